@@ -1,0 +1,53 @@
+import assert from "node:assert/strict";
+import { after, test } from "node:test";
+import { createWorld, role } from "../../test/support/world.ts";
+import { useOllama } from "../support/choose-model.ts";
+import { startLiveOllama } from "../support/live-model.ts";
+import { borrowUserModels } from "../support/user-model.ts";
+
+const named = process.env.PI_SUBAGENT_TEST_MODEL;
+const ollama = named ? undefined : await startLiveOllama();
+after(() => ollama?.close());
+const skip = ollama && !ollama.tools && `${ollama.id} cannot call tools`;
+
+/** The parent is scripted, so that each test is about the child. */
+async function ask(t, call, options) {
+  const world = await createWorld(t, options);
+  if (named) borrowUserModels(world);
+  world.settings({ model: named ?? useOllama(world, ollama.origin, ollama.id), maxTurns: 5 });
+  const [result] = await world.start().delegate(call);
+  t.diagnostic(`${result.details.role} on ${result.details.model}, ${result.details.turns} turns: ${result.text}`);
+  assert.equal(result.isError, false, result.text);
+  return result;
+}
+
+test("a child answers from the context supplied", async (t) => {
+  const { text, details } = await ask(t, {
+    agent: "sme",
+    task: "The server's name is Juniper. What is the server's name?",
+  });
+  assert.match(text, /juniper/i);
+  assert.ok(details.usage.input > 0 && details.usage.output > 0);
+});
+
+test("a child answers from the project's AGENTS.md", async (t) => {
+  const files = { "AGENTS.md": "The project's mascot is a walrus." };
+  assert.match(
+    (await ask(t, { agent: "sme", task: "Which animal is the project's mascot?" }, { files })).text,
+    /walrus/i,
+  );
+});
+
+test("a child reads a real file, and answers a question about it", { skip }, async (t) => {
+  const options = {
+    files: { "config.txt": "host = example.test\nport = 48213\n" },
+    roles: { reader: role({ tools: "read" }, "Call read on the file. Then answer the question in one sentence.") },
+  };
+  const { text, details } = await ask(
+    t,
+    { agent: "reader", task: "Read the file config.txt. What is the port?" },
+    options,
+  );
+  assert.match(text, /48213/);
+  assert.ok(details.turns >= 2);
+});

@@ -1,0 +1,42 @@
+// Finds the programs that development needs, and installs the missing ones from conda-forge into .tools/.
+// Plain JavaScript, because it runs before there is a Node that is new enough.
+import { spawnSync } from "node:child_process";
+import { delimiter, join } from "node:path";
+import { fileURLToPath } from "node:url";
+
+export const ROOT = fileURLToPath(new URL("..", import.meta.url));
+export const TOOLS = join(ROOT, ".tools");
+
+const PROGRAMS = {
+  node: { least: [22, 19], spec: "nodejs>=22.19,<23", name: "Node.js 22.19 or later" },
+  rg: { spec: "ripgrep", name: "ripgrep" },
+  fd: { least: [9, 0], spec: "fd-find", name: "fd 9 or later" },
+  tmux: { flag: "-V", spec: "tmux", name: "tmux" },
+  ollama: { flag: "--help", spec: "ollama=0.24.*=cpu*", name: "Ollama" },
+  "llama-server": { spec: "llama.cpp=*=cpu*", name: "llama.cpp" },
+};
+
+function works(program, { flag = "--version", least = [0, 0] } = {}) {
+  const { status, stdout } = spawnSync(program, [flag], { encoding: "utf8" });
+  const [major = 0, minor = 0] = stdout?.match(/\d+/g)?.map(Number) ?? [];
+  return status === 0 && (major > least[0] || (major === least[0] && minor >= least[1]));
+}
+
+/** Puts `program` on this process's PATH. */
+export function need(program) {
+  const wanted = PROGRAMS[program];
+  if (works(program, wanted)) return;
+  const prefix = join(TOOLS, program);
+  process.env.PATH = [join(prefix, "bin"), process.env.PATH].join(delimiter);
+  if (works(program, wanted)) return;
+  if (works("micromamba")) {
+    console.error(`Installing ${wanted.name} from conda-forge into ${prefix}`);
+    const args = ["create", "--yes", "--quiet", "--prefix", prefix, "--override-channels", "-c", "conda-forge"];
+    spawnSync("micromamba", [...args, wanted.spec], { stdio: ["ignore", 2, 2] });
+  }
+  if (works(program, wanted)) return;
+  console.error(
+    `Install ${wanted.name}, so that \`${program}\` is on PATH. With micromamba, this script does it for you.`,
+  );
+  process.exit(1);
+}

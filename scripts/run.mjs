@@ -1,0 +1,44 @@
+// Behind every npm script: sets up what the task needs, then runs it.
+import { spawnSync } from "node:child_process";
+import { existsSync, readdirSync, statSync } from "node:fs";
+import { homedir } from "node:os";
+import { delimiter, join } from "node:path";
+import { need, ROOT } from "./programs.mjs";
+
+const [task, ...args] = process.argv.slice(2);
+
+function run(command, ...rest) {
+  const { status } = spawnSync(command, rest, { cwd: ROOT, stdio: "inherit" });
+  if (status !== 0) process.exit(status ?? 1);
+}
+
+const script = (...rest) => run("node", "--import", "tsx", ...rest);
+
+/** Arguments that name files run just those; the others go to Node's test runner. */
+function tests(folder, ...options) {
+  const found = readdirSync(join(ROOT, folder), { recursive: true }).filter((name) => name.endsWith(".test.ts"));
+  const files = args.some((arg) => arg.endsWith(".ts")) ? [] : found.map((name) => join(folder, name));
+  script("--test", "--test-reporter=spec", ...options, ...args, ...files);
+}
+
+const TASKS = {
+  test() {
+    run("biome", "ci", "--error-on-warnings");
+    run("tsc");
+    tests("test", "--test-concurrency=3", "--test-timeout=300000");
+  },
+  integration: () => tests("integration/live"),
+  demo: () => script("scripts/demo.ts", ...args),
+};
+
+// Last comes the folder where Pi keeps the rg and fd that it has fetched.
+const piPrograms = join(process.env.PI_CODING_AGENT_DIR ?? join(homedir(), ".pi", "agent"), "bin");
+process.env.PATH = [join(ROOT, "node_modules", ".bin"), process.env.PATH, piPrograms].join(delimiter);
+for (const program of ["node", "rg", "fd"]) need(program);
+
+const installed = join(ROOT, "node_modules", ".package-lock.json");
+const complete = existsSync(join(ROOT, "node_modules", "tsx")) && existsSync(installed);
+if (!complete || statSync(installed).mtimeMs + 1000 < statSync(join(ROOT, "package-lock.json")).mtimeMs) {
+  if (spawnSync("npm", ["ci", "--include=dev"], { cwd: ROOT, stdio: ["ignore", 2, 2] }).status !== 0) process.exit(1);
+}
+TASKS[task]();

@@ -1,0 +1,37 @@
+/** The extension that every child loads first. */
+import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import { faultOf } from "../errors.ts";
+import { fitContext } from "./context.ts";
+import { gitDiffTool } from "./git-diff.ts";
+import { holdLifeline } from "./lifeline.ts";
+import { enforceLimits } from "./limits.ts";
+import { overridePiSettings } from "./pi-settings.ts";
+import { type Brief, FAULT_ENTRY, type ToChild } from "./protocol.ts";
+import { checkModel, keepToolRules, provideTools, readTask } from "./start.ts";
+
+export default async function child(pi: ExtensionAPI): Promise<void> {
+  holdLifeline(pi);
+  const brief = await new Promise<Brief>((resolve) => {
+    process.on("message", (message: ToChild) => resolve(message.brief));
+  });
+
+  if (brief.tools.includes("git_diff")) pi.registerTool(gitDiffTool);
+  overridePiSettings(pi);
+  keepToolRules(pi);
+  // The limits come first: they compare tool results as they were before any cut.
+  enforceLimits(pi, brief);
+  fitContext(pi);
+
+  pi.on("input", async ({ text, source }, ctx) => {
+    if (source === "extension") return { action: "continue" };
+    try {
+      checkModel(ctx, brief);
+      await provideTools(pi, brief);
+      return { action: "transform", text: readTask(pi, text) };
+    } catch (error) {
+      // Pi would log a thrown error, and then run the task all the same.
+      pi.appendEntry(FAULT_ENTRY, faultOf(error));
+      return { action: "handled" };
+    }
+  });
+}

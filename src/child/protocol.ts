@@ -1,0 +1,33 @@
+/** What parent and child say to each other, beside the task on stdin and Pi's events on stdout. */
+import { Failure } from "../errors.ts";
+
+/** Holds the child's private folder. Every Pi that inherits it, through a shell too, goes without the subagent tool. */
+export const CHILD_ENV = "PI_SUBAGENT_CHILD";
+
+/** The type of the session entry in which the child reports a `Fault`. As an event, it keeps its place among the others. */
+export const FAULT_ENTRY = "pi-subagent-fault";
+
+export interface Brief {
+  provider: string;
+  model: string;
+  tools: string[];
+  maxTurns: number;
+}
+
+export type ToChild = { brief: Brief };
+
+/** The process groups of the child's shells, which the parent ends if the child cannot. */
+export type ToParent = { shells: number[] };
+
+export function killGroup(pid: number, signal: NodeJS.Signals | 0): boolean {
+  try {
+    return process.kill(-pid, signal);
+  } catch {
+    return false; // it has ended, or this is Windows, which has no groups
+  }
+}
+
+export function unknownProvider(provider: string): Failure {
+  const fix = 'Add the extension that provides it to the `extensions` setting, under "pi-subagent".';
+  return new Failure("MODEL_NOT_FOUND", `the child cannot load this model of provider \`${provider}\`. ${fix}`);
+}

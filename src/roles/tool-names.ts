@@ -1,0 +1,50 @@
+/** Pi's tools, and what other agents call theirs. */
+import { fold } from "../text/names.ts";
+
+export const DEFAULT_TOOLS = ["read", "bash", "edit", "write"];
+export const SEARCH_TOOLS = ["grep", "find", "ls"];
+export const READ_ONLY_TOOLS = ["read", ...SEARCH_TOOLS, "git_diff"];
+export const SHELL_TOOLS = ["bash", "powershell"];
+/** What a child has without any extension but ours. */
+export const OWN_TOOLS = [...READ_ONLY_TOOLS, ...SHELL_TOOLS, "edit", "write"];
+export const DELEGATION_TOOLS = ["subagent", "subagent_runs"];
+
+const EQUIVALENTS: [string[], string][] = [
+  [["read"], "readfile view notebookread"],
+  [["grep"], "textsearch searchfilecontent grepsearch"],
+  [["find"], "glob filesearch"],
+  [["ls"], "list listdir listdirectory"],
+  [["read", ...SEARCH_TOOLS], "search codebase"],
+  [["git_diff"], "changes"],
+  [["edit"], "multiedit editfile replace patch applypatch"],
+  [["write"], "writefile createfile"],
+  [["edit", "write"], "editfiles"],
+  [["bash"], "shell execute terminal runcommands runinterminal runshellcommand"],
+  [DEFAULT_TOOLS, "* all inherit"],
+  [[], "none false"],
+];
+
+const WITHOUT_EQUIVALENT = `webfetch websearch web fetch todowrite todoread todo todos task agent runsubagent skill
+  slashcommand notebookedit bashoutput killshell killbash exitplanmode enterplanmode askuserquestion question lsp
+  taskcreate taskupdate tasklist taskget taskoutput taskstop sendmessage teamcreate teamdelete toolsearch codesearch
+  listmcpresourcestool readmcpresourcetool usages problems githubrepo github vscode vscodeapi extensions new think
+  findtestfiles searchresults opensimplebrowser runtasks runtests runnotebooks testfailure terminallastcommand
+  terminalselection browser playwright memory`.split(/\s+/);
+
+/** Pi's tools for another agent's, such as `Glob` or `search/codebase`. */
+export function equivalents(name: string): string[] | undefined {
+  const [group = "", member] = fold(name).split("/");
+  if (member && !/^(read|edit|search|execute|runcommands)$/.test(group)) return undefined;
+  const wanted = member === undefined || member === "*" ? group : member;
+  return EQUIVALENTS.find(([, names]) => names.split(" ").includes(wanted))?.[0];
+}
+
+/** Whether it is a well-known tool of another agent that Pi lacks. Copilot writes its own as `set/tool`. */
+export function isForeignTool(name: string): boolean {
+  return WITHOUT_EQUIVALENT.includes(fold(name)) || name.includes("/");
+}
+
+/** Whether an entry of a tool list, which may end in `*`, stands for the tool. */
+export function covers(entry: string, tool: string): boolean {
+  return entry.endsWith("*") ? tool.startsWith(entry.slice(0, -1)) : entry === tool;
+}

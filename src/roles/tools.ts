@@ -1,0 +1,163 @@
+/** From every way in which a file can grant or deny tools to one list. Where a reading is in doubt, the narrow one wins. */
+import { type Static, Type } from "typebox";
+import { isRecord } from "../schema.ts";
+import { byLikeness, fold, nearMiss } from "../text/names.ts";
+import { oneLine } from "../text/printable.ts";
+import { type Problem, ToolList } from "./role.ts";
+import {
+  covers,
+  DEFAULT_TOOLS,
+  DELEGATION_TOOLS,
+  equivalents,
+  isForeignTool,
+  OWN_TOOLS,
+  READ_ONLY_TOOLS,
+  SEARCH_TOOLS,
+  SHELL_TOOLS,
+} from "./tool-names.ts";
+
+const Verdict = Type.Enum(["allow", "ask", "deny"]);
+const Permission = Type.Union([
+  Type.Enum(["allow", "ask", "deny", "read-only"]),
+  Type.Record(Type.String(), Type.Union([Verdict, Type.Record(Type.String(), Verdict), Type.Array(Type.String())])),
+]);
+
+/** `tools`, and the keys with which other agents restrict a role. */
+export const ToolKeys = Type.Partial(
+  Type.Object({
+    tools: ToolList,
+    allowedTools: ToolList,
+    disallowedTools: ToolList,
+    deniedTools: ToolList,
+    denyTools: ToolList,
+    excludeTools: ToolList,
+    permission: Permission,
+    permissions: Permission,
+    readonly: Type.Boolean(),
+    permissionMode: Type.String(),
+    sandboxMode: Type.String(),
+  }),
+);
+
+export interface ToolRules {
+  /** A tool must be in every one of these. */
+  allow: string[][];
+  deny: string[];
+  readOnly: boolean;
+}
+
+export function readToolRules(keys: Static<typeof ToolKeys>): ToolRules {
+  const modes = [keys.permissionMode, keys.sandboxMode, keys.permission, keys.permissions];
+  const readOnly =
+    keys.readonly || modes.some((mode) => typeof mode === "string" && /^(plan|readonly)$/.test(fold(mode)));
+  const rules: ToolRules = { allow: [], deny: [], readOnly };
+
+  for (const list of [keys.tools, keys.allowedTools]) {
+    if (isRecord(list)) readSwitches(Object.entries(list), rules);
+    else if (list !== undefined) readList(split(list), rules);
+  }
+  for (const list of [keys.disallowedTools, keys.deniedTools, keys.denyTools, keys.excludeTools]) {
+    rules.deny.push(...(isRecord(list) ? Object.keys(list) : split(list ?? [])));
+  }
+  for (const permission of [keys.permission, keys.permissions]) {
+    if (permission === "deny" || permission === "ask") rules.allow.push([]);
+    if (isRecord(permission)) readPermissions(permission, rules);
+  }
+  return rules;
+}
+
+/** Splits on commas and spaces, but not inside `Bash(git diff, git log)`. */
+function split(list: string | string[]): string[] {
+  return (
+    [list]
+      .flat()
+      .join(",")
+      .match(/[^\s,;()]+(?:\s*\([^)]*\)?)?/g) ?? []
+  );
+}
+
+function readList(names: string[], rules: ToolRules): void {
+  const signed = names.length > 0 && names.every((name) => /^[-+!]/.test(name));
+  rules.deny.push(...names.filter((name) => /^[-!]/.test(name)).map((name) => name.slice(1)));
+  const granted = names.filter((name) => !/^[-!]/.test(name)).map((name) => name.replace(/^\+/, ""));
+  rules.allow.push(signed ? [...DEFAULT_TOOLS, ...granted] : granted);
+}
+
+/** A map that switches some tools off leaves `read` on, as it does in OpenCode. */
+function readSwitches(switches: [string, boolean][], rules: ToolRules): void {
+  const on = switches.filter(([, value]) => value).map(([name]) => name);
+  const off = switches.filter(([, value]) => !value).map(([name]) => name);
+  rules.deny.push(...off.filter((name) => name !== "*"));
+  if (off.length === 0 || off.includes("*")) rules.allow.push(on);
+  else if (on.length > 0) rules.allow.push(["read", ...on]);
+}
+
+/** A child can ask nobody, and Pi has no rules by command or path: all but a plain `allow` denies the tool. */
+function readPermissions(permissions: Record<string, string | string[] | object>, rules: ToolRules): void {
+  const allowed: string[] = [];
+  for (const [name, rule] of Object.entries(permissions)) {
+    const names = name === "edit" ? ["edit", "write"] : [name];
+    if (Array.isArray(rule) && name === "allow") rules.allow.push(split(rule));
+    else if (Array.isArray(rule)) rules.deny.push(...(name === "deny" || name === "ask" ? split(rule) : names));
+    else if ((isRecord(rule) ? Object.values(rule) : [rule]).every((one) => one === "allow")) allowed.push(...names);
+    else if (name !== "*") rules.deny.push(...names);
+  }
+  if ("*" in permissions && !allowed.includes("*")) rules.allow.push(allowed);
+}
+
+type Finding = Pick<Problem, "severity" | "message">;
+
+/**
+ * `installed` is what the parent has. With `open`, the child loads extensions that the parent may not, so an unknown
+ * name is left for the child to check.
+ */
+export function selectTools(
+  rules: ToolRules,
+  installed: string[],
+  open: boolean,
+): { tools: string[]; findings: Finding[] } {
+  const known = [...OWN_TOOLS, ...DELEGATION_TOOLS, ...installed];
+  const findings: Finding[] = [];
+  const leaveOut = (severity: Finding["severity"], name: string, why: string): string[] => {
+    findings.push({ severity, message: `tool \`${oneLine(name, 60)}\` ${why}` });
+    return [];
+  };
+  const translate = (name: string): string[] | undefined => {
+    // Pi spells a server's `-` as `_`, and `mcp__server` alone means all of its tools.
+    if (/^mcp_(_[\w-]*\*?|\*)$/i.test(name)) {
+      const tool = `mcp${name.slice(3).replaceAll("-", "_")}`;
+      return [tool.endsWith("*") || tool.split("__").length > 2 ? tool : `${tool}__*`];
+    }
+    const tool = known.includes(name) ? name : known.find((other) => fold(other) === fold(name));
+    return tool ? [tool] : equivalents(name);
+  };
+  const grant = (name: string): string[] => {
+    if (name.includes("(")) return leaveOut("warning", name, "is left out: Pi cannot enforce a pattern.");
+    const tools = translate(name);
+    if (tools) return tools;
+    if (isForeignTool(name) || name.includes("*"))
+      return leaveOut("warning", name, "is left out: Pi has no such tool.");
+    if (open && /^\w[\w.-]*$/.test(name)) return [name];
+    return leaveOut("error", name, `is unknown. Did you mean \`${byLikeness(name, known)[0]}\`?`);
+  };
+  const deny = (entry: string): string[] => {
+    const name = entry.replace(/\s*\(.*/s, "");
+    if (name !== entry) leaveOut("warning", entry, `is denied as a whole: Pi cannot enforce a pattern.`);
+    const tools = /^(\*|all)$/i.test(name) ? ["*"] : translate(name);
+    const meant = !tools && !isForeignTool(name) && nearMiss(name, known);
+    if (meant) return leaveOut("error", name, `is unknown. Did you mean \`${meant}\`?`);
+    return tools?.includes("bash") ? [...tools, ...SHELL_TOOLS] : (tools ?? [name]);
+  };
+
+  const denied = rules.deny.flatMap(deny);
+  // Pi's defaults search through the shell, so a role that loses it gets the search tools in its place.
+  const searches = rules.readOnly || (denied.includes("bash") && !denied.includes("read"));
+  const [first = searches ? [...DEFAULT_TOOLS, ...SEARCH_TOOLS] : DEFAULT_TOOLS, ...others] = rules.allow.map((names) =>
+    names.flatMap(grant),
+  );
+  const tools = [...new Set(first)]
+    .filter((tool) => others.every((list) => list.some((entry) => covers(entry, tool))))
+    .filter((tool) => !denied.some((entry) => covers(entry, tool) || covers(tool, entry)))
+    .filter((tool) => !rules.readOnly || READ_ONLY_TOOLS.includes(tool));
+  return { tools, findings };
+}

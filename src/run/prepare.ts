@@ -1,0 +1,54 @@
+/** Looks up what a role's child needs from the parent's installation, and plans the child. */
+import { existsSync } from "node:fs";
+import { isAbsolute } from "node:path";
+import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import { Failure } from "../errors.ts";
+import type { Choice } from "../models/resolve.ts";
+import type { Role } from "../roles/role.ts";
+import { covers, DELEGATION_TOOLS, OWN_TOOLS } from "../roles/tool-names.ts";
+import { byLikeness } from "../text/names.ts";
+import type { Parent } from "./parent.ts";
+import { type Plan, planChild } from "./plan.ts";
+
+export async function prepare(parent: Parent, role: Role, choice: Choice, cwd: string): Promise<Plan> {
+  const { pi, settings } = parent;
+  const named = [...settings.extensions, ...(role.extensions ?? [])];
+  const lost = [...named, ...(role.skills ?? [])].find((path) => isAbsolute(path) && !existsSync(path));
+  if (lost) throw new Failure("ROLE_INVALID", `${lost} does not exist. Correct it in the role or the settings.`);
+
+  return planChild({
+    ...choice,
+    role,
+    cwd,
+    maxTurns: role.maxTurns ?? settings.maxTurns,
+    extensions: [...named, ...toolSources(pi, role.tools)],
+    skills: (role.skills ?? []).map((skill) => (isAbsolute(skill) ? skill : installedSkill(pi, skill))),
+    trusted: parent.trustOf(cwd) === "trusted",
+  });
+}
+
+/** The extensions behind the role's tools. One that replaces a tool of Pi's, such as `bash`, follows only if named. */
+function toolSources(pi: ExtensionAPI, tools: string[]): string[] {
+  const wanted = tools.filter((tool) => !OWN_TOOLS.includes(tool) && !DELEGATION_TOOLS.includes(tool));
+  return wanted.flatMap((entry) => {
+    const paths = pi
+      .getAllTools()
+      .filter(({ name }) => covers(entry, name))
+      .map(({ sourceInfo }) => sourceInfo.path);
+    // The parent's MCP servers may still be connecting.
+    if (paths.length === 0 && entry.startsWith("mcp_")) return ["builtin:mcp"];
+    return paths.filter((path) => isAbsolute(path) || path.startsWith("builtin:"));
+  });
+}
+
+function installedSkill(pi: ExtensionAPI, name: string): string {
+  const skills = pi.getCommands().filter(({ source }) => source === "skill");
+  const found = skills.find((skill) => skill.name === `skill:${name}`);
+  if (found) return found.sourceInfo.path;
+  const [nearest] = byLikeness(
+    name,
+    skills.map((skill) => skill.name.slice("skill:".length)),
+  );
+  const hint = nearest ? `Did you mean \`${nearest}\`?` : "Install it, or give its path.";
+  throw new Failure("ROLE_INVALID", `there is no skill \`${name}\`. ${hint}`);
+}

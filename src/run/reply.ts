@@ -1,0 +1,39 @@
+/** Outcome → the text that enters the parent's context, within what the parent can spare. */
+import type { ContextUsage } from "@earendil-works/pi-coding-agent";
+import { formatFault, messageOf } from "../errors.ts";
+import { estimateTokens, headWithin } from "../text/tokens.ts";
+import type { Outcome } from "./run.ts";
+
+/** An answer this short costs less than the line that would replace it. */
+const ALWAYS_WHOLE = 64;
+
+/** The answers that arrive together share half of what is free. The other half is for the parent to act on them. */
+export function replyCap(maxReplyTokens: number, context: ContextUsage | undefined, answers: number): number {
+  if (!context) return maxReplyTokens;
+  // Right after a compaction, Pi doesn't know how much is in use.
+  const free = context.contextWindow - (context.tokens ?? context.contextWindow / 2);
+  return Math.max(0, Math.min(maxReplyTokens, Math.floor(free / 2 / Math.max(1, answers))));
+}
+
+/** `keep` stores the whole text, and returns where. */
+export function reply(
+  { role, model, error, text, notes }: Outcome,
+  cap: number,
+  keep: (text: string) => string,
+): string {
+  const head = error ? [formatFault(error, role, model), ...(text ? ["", "Partial answer:"] : [])] : [];
+  const compose = (body: string, ...last: string[]): string => {
+    const foot = [...last, ...notes];
+    return [...head, ...(body ? [body] : []), ...(foot.length > 0 ? ["", ...foot] : [])].join("\n").replace(/^\n/, "");
+  };
+  const whole = compose(text);
+  if (estimateTokens(whole) <= cap || estimateTokens(text) <= ALWAYS_WHOLE) return whole;
+
+  let where: string;
+  try {
+    where = `[Cut. The whole answer is in ${keep(text)}]`;
+  } catch (problem) {
+    where = `[Cut. The whole answer could not be saved: ${messageOf(problem)}]`;
+  }
+  return compose(headWithin(text, cap - estimateTokens(compose("", where)) - 2), where);
+}

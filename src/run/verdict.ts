@@ -1,0 +1,80 @@
+/** The answer, or why there is none. Pure. JSON mode exits 0 whatever happened, so the last message decides. */
+import type { Api, Model } from "@earendil-works/pi-ai";
+import { flawOf } from "../child/answer.ts";
+import { unknownProvider } from "../child/protocol.ts";
+import { Failure } from "../errors.ts";
+import { oneLine, printable } from "../text/printable.ts";
+import { withoutThinking } from "../text/thinking.ts";
+import type { Attempt, Last } from "./events.ts";
+import type { Ending } from "./supervise.ts";
+
+export function verdict(
+  { last, fault, settled }: Attempt,
+  ending: Ending,
+  model: Model<Api>,
+  tools: string[],
+): string | Failure {
+  if (ending.stopped) return ending.stopped;
+  if (fault) return new Failure(fault.code, fault.message);
+  if (!settled) return crash(ending, model);
+  if (!last) return new Failure("NO_ANSWER", "it ended without a message of at most 32 MB. Run it again.");
+  if (last.stopReason === "error" || last.stopReason === "aborted") return serverFailure(last, model);
+  if (last.stopReason === "length") {
+    const fix = "Ask for less, lower `thinking`, or raise the model's `maxTokens` or context size.";
+    return new Failure("ANSWER_CUT", `the answer hit the output limit. ${fix}`);
+  }
+  if (last.called) return new Failure("NO_ANSWER", "a tool ended the run before it answered. Check the role's tools.");
+  const flaw = flawOf(last.text, last.thought, tools);
+  if (!flaw) return withoutThinking(last.text);
+  const fix =
+    flaw === "a tool call as text"
+      ? "Use a model and chat template that can call tools."
+      : "Try again, or use a stronger model.";
+  return new Failure("NO_ANSWER", `it wrote ${flaw}, even after a reminder. ${fix}`);
+}
+
+function crash({ how, stderr }: Ending, model: Model<Api>): Failure {
+  if (/Error: (Unknown provider|No models available)/.test(stderr) && !stderr.includes("Failed to load extension")) {
+    return unknownProvider(model.provider);
+  }
+  if (/No API key found|Authentication failed for/.test(stderr)) {
+    return new Failure("AUTH_FAILED", `the child has no credentials for it. Run /login ${model.provider}.`);
+  }
+  const end = printable(stderr).trim().slice(-1000).toWellFormed();
+  const detail = end ? `Its stderr ends: ${end}` : "It printed nothing. Check its `extensions`, and free memory.";
+  return new Failure("CHILD_CRASHED", `the child ${how} before it answered. ${detail}`);
+}
+
+const UNREACHABLE: [RegExp, string][] = [
+  [/ECONNREFUSED|ConnectionRefused|Unable to connect/, "connection refused at"],
+  [/ENOTFOUND|EAI_AGAIN/, "no such host as"],
+  [/EHOSTUNREACH|ENETUNREACH|UND_ERR_CONNECT_TIMEOUT|Connect Timeout/, "no route to"],
+];
+
+export function serverFailure({ error, overflow }: Last, model: Model<Api>): Failure {
+  const words = oneLine(error, 600) || "the request failed";
+  const status = /^(?:[\w -]+ \()?([45]\d\d)\b/.exec(error)?.[1];
+  // With a status, a gateway has answered, and these words are about what lies behind it.
+  const cause = status ? undefined : UNREACHABLE.find(([pattern]) => pattern.test(error))?.[1];
+  if (cause) {
+    const origin = URL.parse(model.baseUrl)?.origin ?? model.baseUrl;
+    const fix = /ollama/i.test(model.provider)
+      ? "Start it with `ollama serve`."
+      : "Start the server, or correct its `baseUrl`.";
+    return new Failure("SERVER_UNREACHABLE", `${cause} ${origin}. ${fix}`);
+  }
+  if (overflow) {
+    const fix = "Narrow the task, or give the model a larger context.";
+    return new Failure("CONTEXT_OVERFLOW", `the work outgrew the model's context: ${words}. ${fix}`);
+  }
+  if (status === "401" || status === "403" || /(invalid|incorrect|no) api.?key|unauthori[sz]ed/i.test(error)) {
+    return new Failure(
+      "AUTH_FAILED",
+      `the credentials were refused: ${words}. Check the key, or run /login ${model.provider}.`,
+    );
+  }
+  if (/model\b.{0,200}(not.found|does not exist)|unknown model/i.test(error)) {
+    return new Failure("MODEL_NOT_FOUND", `the server doesn't have it: ${words}. Install it there, or correct its id.`);
+  }
+  return new Failure("PROVIDER_ERROR", `the server said: ${words}. Check its log, then try again.`);
+}

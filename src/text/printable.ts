@@ -1,0 +1,18 @@
+/** Text from a role or a model, made safe to show. */
+import { stripVTControlCharacters } from "node:util";
+
+/** Without escape sequences, control characters and the marks that reorder a line. Keeps newlines and tabs. */
+export function printable(text: string): string {
+  return stripVTControlCharacters(text).replace(/[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu, "");
+}
+
+/** At most `max` UTF-16 units, and never half a character. */
+export function clip(text: string, max: number): string {
+  if (text.length <= max) return text;
+  // A slice keeps the whole of its source in memory; a clone does not.
+  return structuredClone(`${text.slice(0, max - 1).replace(/[\ud800-\udbff]$/, "")}…`);
+}
+
+export function oneLine(text: string, max: number): string {
+  return clip(printable(text).replace(/\s+/g, " ").trim(), max);
+}

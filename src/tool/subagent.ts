@@ -1,0 +1,59 @@
+/** The subagent tool, and the list of roles beside it: all that the parent's model sees of this package. */
+import { StringEnum } from "@earendil-works/pi-ai";
+import type { NormalizedBuildSystemPromptOptions, ToolDefinition } from "@earendil-works/pi-coding-agent";
+import { type TSchema, Type } from "typebox";
+import { findEntry, listRoles } from "../roles/find.ts";
+import type { Role } from "../roles/role.ts";
+import type { Parent } from "../run/parent.ts";
+import type { Details } from "../run/run.ts";
+import { oneLine } from "../text/printable.ts";
+import { type Arguments, mendArguments } from "./arguments.ts";
+
+export const TOOL = "subagent";
+
+/** One line that cannot close or open a section of the prompt. */
+export function roleLine({ name, description }: Role): string {
+  return `${name}: ${oneLine(description.replace(/<(?=\/?[a-z|!])/gi, "‹"), 160)}`;
+}
+
+export function addRoleList(parent: Parent, options: NormalizedBuildSystemPromptOptions): void {
+  const list = listRoles(parent.catalog).map(roleLine).join("\n");
+  options.sections.subagents = list;
+  // An extension before this one has replaced the whole prompt, and Pi then ignores the sections.
+  if (options.forceSystemPrompt !== undefined) options.forceSystemPrompt += `\n\n<subagents>\n${list}\n</subagents>`;
+}
+
+export function subagentTool(parent: Parent, names: string[]): ToolDefinition<TSchema, Details> {
+  return {
+    name: TOOL,
+    label: "Subagent",
+    description: "Delegate a task and get only the answer. The agent cannot see this chat: give it all it needs.",
+    parameters: Type.Object({ agent: StringEnum(names), task: Type.String() }),
+    exposure: names.length > 0 ? "direct" : "hidden",
+
+    prepareArguments(raw): Arguments & { unlisted?: string } {
+      const { agent, task } = mendArguments(raw);
+      const name = findEntry(parent.catalog, agent)?.name;
+      if (name && names.includes(name)) return { agent: name, task };
+      // Pi's own refusal would have no code and no details. This passes its check, and the pipeline refuses it.
+      return { agent: names[0] ?? "", task, unlisted: agent };
+    },
+
+    async execute(_id, params, signal) {
+      const { agent, task, unlisted } = params as Arguments & { unlisted?: string };
+      const cap = parent.cap(callsInTurn(parent));
+      const outcome = await parent.start({ agent: unlisted ?? agent, task, signal }).outcome;
+      const { text: _text, notes: _notes, ...details } = outcome;
+      const content = [{ type: "text" as const, text: parent.reply(outcome, cap) }];
+      return { content, details, usage: outcome.usage, isError: outcome.error !== undefined };
+    },
+  };
+}
+
+function callsInTurn({ ctx }: Parent): number {
+  const entry = ctx.sessionManager
+    .getBranch()
+    .findLast((one) => one.type === "message" && one.message.role === "assistant");
+  if (entry?.type !== "message" || entry.message.role !== "assistant") return 1;
+  return entry.message.content.filter(({ type }) => type === "toolCall").length;
+}

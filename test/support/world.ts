@@ -1,0 +1,180 @@
+// A home, a project, a temporary folder and a model server of a test's own, with this package installed.
+import { execFileSync } from "node:child_process";
+import {
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join, resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { execa } from "execa";
+import { freePort, ModelServer } from "./model-server.ts";
+import { PI, Pi, ROOT } from "./pi.ts";
+
+const CACHE = join(ROOT, ".tools", "cache");
+
+export const MODELS = [
+  { id: "parent", reasoning: true, contextWindow: 1_000_000 },
+  { id: "fast", cost: { input: 1, output: 2, cacheRead: 0, cacheWrite: 0 } },
+  { id: "deep", reasoning: true },
+  { id: "8k", contextWindow: 8192, maxTokens: 4096 },
+  { id: "16k", contextWindow: 16_384, maxTokens: 4096 },
+];
+
+export function provider(origin, models = MODELS) {
+  return { api: "openai-completions", baseUrl: `${origin}/v1`, apiKey: "test-key", models };
+}
+
+export function role(keys, body = "Do the task.") {
+  const lines = Object.entries(keys).map(([key, value]) => `${key}: ${JSON.stringify(value)}\n`);
+  return `---\n${lines.join("")}---\n${body}\n`;
+}
+
+/** With a test's context, it cleans up after that test. */
+export async function createWorld(
+  t,
+  { roles = {}, settings = {}, pi = {}, files = {}, providers = {}, env = {} } = {},
+) {
+  const world = new World(await new ModelServer().listen(), await freePort(), env);
+  t?.after(() => world.close());
+  world.providers(providers);
+  world.settings(settings, pi);
+  for (const [name, keys] of Object.entries(roles)) world.role(name, keys);
+  for (const [path, text] of Object.entries(files)) world.write(path, text);
+  return world;
+}
+
+class World {
+  #started = [];
+
+  constructor(server, ollamaPort, env) {
+    this.server = server;
+    this.root = realpathSync(mkdtempSync(join(tmpdir(), "pis-")));
+    this.home = join(this.root, "home");
+    this.agentDir = join(this.home, ".pi", "agent");
+    this.cwd = join(this.root, "project");
+    this.tmp = join(this.root, "tmp");
+    for (const folder of [this.agentDir, this.cwd, this.tmp, join(CACHE, "jiti")])
+      mkdirSync(folder, { recursive: true });
+    // Compiled code is shared between tests, or every Pi would compile the extension again.
+    symlinkSync(join(CACHE, "jiti"), join(this.tmp, "jiti"));
+    this.env = {
+      PATH: process.env.PATH,
+      LANG: "C.UTF-8",
+      HOME: this.home,
+      TMPDIR: this.tmp,
+      NODE_COMPILE_CACHE: join(CACHE, "node"),
+      PI_CODING_AGENT_DIR: this.agentDir,
+      PI_OFFLINE: "1",
+      OLLAMA_HOST: `127.0.0.1:${ollamaPort}`,
+      ...env,
+    };
+  }
+
+  /** A path is relative to the project, or starts with `~/`. */
+  path(path) {
+    return path.startsWith("~/") ? join(this.home, path.slice(2)) : resolve(this.cwd, path);
+  }
+
+  write(path, content) {
+    mkdirSync(dirname(this.path(path)), { recursive: true });
+    writeFileSync(this.path(path), content.constructor === Object ? JSON.stringify(content) : content);
+    return this.path(path);
+  }
+
+  read(path) {
+    return readFileSync(this.path(path), "utf8");
+  }
+
+  role(name, keys) {
+    return this.write(`~/.pi/agent/agents/${name}.md`, keys.constructor === Object ? role(keys) : keys);
+  }
+
+  providers(others) {
+    this.write("~/.pi/agent/models.json", { providers: { mock: provider(this.server.origin), ...others } });
+  }
+
+  settings(ours, pi = {}) {
+    const base = { packages: [ROOT], defaultProvider: "mock", defaultModel: "parent", retry: { baseDelayMs: 10 } };
+    this.write("~/.pi/agent/settings.json", { ...base, "pi-subagent": ours, ...pi });
+  }
+
+  git(...args) {
+    const identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"];
+    return execFileSync("git", [...identity, ...args], {
+      cwd: this.cwd,
+      env: this.env,
+      encoding: "utf8",
+      stdio: "pipe",
+    });
+  }
+
+  /** Makes the project a repository, with all its files committed. */
+  commit() {
+    this.git("init", "-q");
+    this.git("add", "-A");
+    this.git("commit", "-q", "--allow-empty", "-m", "work");
+  }
+
+  /** `pi.delegate(...calls)` makes the parent's model send the calls in one turn, and returns their results. */
+  start(args = [], cwd = this.cwd) {
+    const pi = new Pi(args, { cwd, env: this.env });
+    pi.delegate = (...calls) => pi.prompt(this.calling(...calls));
+    this.#started.push(pi);
+    return pi;
+  }
+
+  /** A prompt that makes the parent's model send these calls. */
+  calling(...calls) {
+    return this.server.script({ calls: calls.map((args) => ["subagent", args]) }, "done");
+  }
+
+  /** A call whose child gets these replies. */
+  ask(agent, ...replies) {
+    return { agent, task: this.server.script(...replies) };
+  }
+
+  run(args, options = {}) {
+    const defaults = { cwd: this.cwd, env: this.env, extendEnv: false, stdin: "ignore", reject: false };
+    return execa(process.execPath, [PI, ...args], { ...defaults, ...options });
+  }
+
+  /** The children of this world, and all that they started. Needs Linux's /proc. */
+  children() {
+    return readdirSync("/proc").flatMap((pid) => {
+      try {
+        const isOurs = readFileSync(`/proc/${pid}/environ`, "utf8").includes(`PI_SUBAGENT_CHILD=${this.tmp}`);
+        return isOurs ? [Number(pid)] : [];
+      } catch {
+        return [];
+      }
+    });
+  }
+
+  leftovers() {
+    return [...this.children(), ...readdirSync(this.tmp).filter((name) => name !== "jiti")];
+  }
+
+  async close() {
+    await Promise.all(this.#started.map((pi) => pi.quit()));
+    this.server.close();
+    rmSync(this.root, { recursive: true, force: true, maxRetries: 5 });
+  }
+}
+
+/** For what sends no event, such as a file or a process that goes away. */
+export async function eventually(check, ms = 30_000) {
+  for (const deadline = Date.now() + ms; ; await sleep(25)) {
+    try {
+      return await check();
+    } catch (error) {
+      if (Date.now() > deadline) throw error;
+    }
+  }
+}
