@@ -28,7 +28,10 @@ const TASKS = {
     tests("test", "--test-concurrency=3", "--test-timeout=300000");
   },
   integration: () => tests("integration/live"),
+  servers: () => tests("integration/servers", "--test-concurrency=2", "--test-timeout=300000"),
   demo: () => script("scripts/demo.ts", ...args),
+  soak: () => script("scripts/soak.ts"),
+  bench: () => script("scripts/bench/main.ts", ...args),
 };
 
 // Last comes the folder where Pi keeps the rg and fd that it has fetched.

@@ -1,5 +1,5 @@
 // A private Ollama with a small open instruct model from Hugging Face, cached in .tools/.
-import { createWriteStream, existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { createWriteStream, existsSync, mkdirSync, realpathSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { TOOLS } from "../../scripts/programs.mjs";
@@ -69,7 +69,14 @@ export async function startLiveOllama() {
         await download(repository, folder);
         const parameters = 'PARAMETER temperature 0\nPARAMETER num_predict 400\nPARAMETER stop "<|im_end|>"\n';
         writeFileSync(join(folder, "Modelfile"), `FROM .\nTEMPLATE """${chatTemplate(tools)}"""\n${parameters}`);
-        await ollama.cli("create", idOf(repository), "--quantize", "q8_0", "-f", join(folder, "Modelfile"));
+        await ollama.cli(
+          "create",
+          idOf(repository),
+          "--quantize",
+          "q8_0",
+          "-f",
+          realpathSync(join(folder, "Modelfile")),
+        );
         rmSync(folder, { recursive: true });
       }
       return Object.assign(ollama, { id: idOf(repository), tools: Boolean(tools) });

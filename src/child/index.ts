@@ -7,7 +7,7 @@ import { holdLifeline } from "./lifeline.ts";
 import { enforceLimits } from "./limits.ts";
 import { overridePiSettings } from "./pi-settings.ts";
 import { type Brief, FAULT_ENTRY, type ToChild } from "./protocol.ts";
-import { checkModel, keepToolRules, provideTools, readTask } from "./start.ts";
+import { keepToolRules, provideModel, provideTools, readTask } from "./start.ts";
 
 export default async function child(pi: ExtensionAPI): Promise<void> {
   holdLifeline(pi);
@@ -25,7 +25,7 @@ export default async function child(pi: ExtensionAPI): Promise<void> {
   pi.on("input", async ({ text, source }, ctx) => {
     if (source === "extension") return { action: "continue" };
     try {
-      checkModel(ctx, brief);
+      await provideModel(ctx, brief);
       await provideTools(pi, brief);
       return { action: "transform", text: readTask(pi, text) };
     } catch (error) {

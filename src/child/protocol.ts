@@ -12,6 +12,8 @@ export interface Brief {
   model: string;
   tools: string[];
   maxTurns: number;
+  /** A key that only the parent's process has, from `--api-key` or the SDK. */
+  apiKey?: string;
 }
 
 export type ToChild = { brief: Brief };

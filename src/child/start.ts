@@ -1,6 +1,6 @@
 /** Makes sure that the child starts as planned: this task, on this model, with these tools. */
 import { setTimeout as sleep } from "node:timers/promises";
-import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { ExtensionAPI, ExtensionContext, ModelRuntime } from "@earendil-works/pi-coding-agent";
 import { Failure } from "../errors.ts";
 import { covers, OWN_TOOLS, READ_ONLY_TOOLS } from "../roles/tool-names.ts";
 import { byLikeness } from "../text/names.ts";
@@ -16,9 +16,12 @@ export function readTask(pi: ExtensionAPI, stdin: string): string {
 }
 
 /** Pi matches `--model` loosely, and sends an id that it doesn't know anyway. */
-export function checkModel({ model, modelRegistry }: ExtensionContext, brief: Brief): void {
+export async function provideModel({ model, modelRegistry }: ExtensionContext, brief: Brief): Promise<void> {
   const exact = model?.provider === brief.provider && model.id === brief.model;
   if (!exact || !modelRegistry.find(brief.provider, brief.model)) throw unknownProvider(brief.provider);
+  // The public way is `--api-key`, which would show the key in a process list.
+  const { runtime } = modelRegistry as unknown as { runtime: ModelRuntime };
+  if (brief.apiKey) await runtime.setRuntimeApiKey(brief.provider, brief.apiKey);
 }
 
 /** Pi drops an unknown name from `--tools` without a word. MCP tools come late, and inactive. */

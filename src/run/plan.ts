@@ -24,9 +24,20 @@ export interface Ingredients extends Choice {
   extensions: string[];
   skills: string[];
   trusted: boolean;
+  apiKey?: string;
 }
 
-export function planChild({ role, model, thinking, cwd, maxTurns, extensions, skills, trusted }: Ingredients): Plan {
+export function planChild({
+  role,
+  model,
+  thinking,
+  cwd,
+  maxTurns,
+  extensions,
+  skills,
+  trusted,
+  apiKey,
+}: Ingredients): Plan {
   const tools = role.tools.filter((tool) => !DELEGATION_TOOLS.includes(tool));
   const args = [
     ["--mode", "json", "-p", "--no-session"],
@@ -42,5 +53,10 @@ export function planChild({ role, model, thinking, cwd, maxTurns, extensions, sk
     ...[...new Set([packagePath("src", "child", "index.ts"), ...extensions])].map((source) => ["--extension", source]),
     ...skills.map((path) => ["--skill", path]),
   ].flat();
-  return { args, cwd, prompt: role.body, brief: { provider: model.provider, model: model.id, tools, maxTurns } };
+  return {
+    args,
+    cwd,
+    prompt: role.body,
+    brief: { provider: model.provider, model: model.id, tools, maxTurns, apiKey },
+  };
 }

@@ -16,6 +16,8 @@ export async function prepare(parent: Parent, role: Role, choice: Choice, cwd: s
   const lost = [...named, ...(role.skills ?? [])].find((path) => isAbsolute(path) && !existsSync(path));
   if (lost) throw new Failure("ROLE_INVALID", `${lost} does not exist. Correct it in the role or the settings.`);
 
+  const { modelRegistry } = parent.ctx;
+  const keyIsPrivate = modelRegistry.getProviderAuthStatus(choice.model.provider).source === "runtime";
   return planChild({
     ...choice,
     role,
@@ -24,6 +26,7 @@ export async function prepare(parent: Parent, role: Role, choice: Choice, cwd: s
     extensions: [...named, ...toolSources(pi, role.tools)],
     skills: (role.skills ?? []).map((skill) => (isAbsolute(skill) ? skill : installedSkill(pi, skill))),
     trusted: parent.trustOf(cwd) === "trusted",
+    apiKey: keyIsPrivate ? await modelRegistry.getApiKeyForProvider(choice.model.provider) : undefined,
   });
 }
 

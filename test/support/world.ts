@@ -15,7 +15,7 @@ import { dirname, join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { execa } from "execa";
 import { freePort, ModelServer } from "./model-server.ts";
-import { PI, Pi, ROOT } from "./pi.ts";
+import { PI, PI_PACKAGE, Pi, ROOT } from "./pi.ts";
 
 const CACHE = join(ROOT, ".tools", "cache");
 
@@ -143,6 +143,27 @@ class World {
   run(args, options = {}) {
     const defaults = { cwd: this.cwd, env: this.env, extendEnv: false, stdin: "ignore", reject: false };
     return execa(process.execPath, [PI, ...args], { ...defaults, ...options });
+  }
+
+  /** Runs a program that embeds Pi through its SDK. `code` has the `session`. */
+  embed(code) {
+    this.write(
+      "~/app/main.mjs",
+      `import { createAgentSession, SessionManager } from "@earendil-works/pi-coding-agent";
+      const { session } = await createAgentSession({ sessionManager: SessionManager.inMemory() });
+      await session.bindExtensions({});
+      ${code}
+      session.dispose();`,
+    );
+    mkdirSync(this.path("~/app/node_modules"));
+    symlinkSync(dirname(PI_PACKAGE), this.path("~/app/node_modules/@earendil-works"));
+    symlinkSync(ROOT, this.path("~/app/node_modules/pi-subagent"));
+    return execa(process.execPath, [this.path("~/app/main.mjs")], {
+      cwd: this.cwd,
+      env: this.env,
+      extendEnv: false,
+      stdin: "ignore",
+    });
   }
 
   /** The children of this world, and all that they started. Needs Linux's /proc. */

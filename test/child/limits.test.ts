@@ -1,0 +1,61 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
+import { call, HANG } from "../support/model-server.ts";
+import { createWorld } from "../support/world.ts";
+
+test("a child that gets nothing new is warned and then stopped, and one that gets new results works on", async (t) => {
+  const world = await createWorld(t, { files: { a: "a", b: "b" } });
+  const [a, b] = [call("read", { path: "a" }), call("read", { path: "b" })];
+  const same = world.ask("scout", a);
+  const circling = world.ask("scout", ({ results }) => (results.length % 2 ? a : b));
+  const heeding = world.ask("scout", ({ users }) => (users.length > 1 ? "heeded" : a));
+  const polling = world.ask("worker", ({ results }) =>
+    results.length < 12 ? call("bash", { command: "echo >> log; wc -l log" }) : "polled",
+  );
+  const results = await world.start().delegate(same, circling, heeding, polling);
+
+  assert.deepEqual(
+    results.map(({ code, text }) => code ?? text),
+    ["LOOP", "LOOP", "heeded", "polled"],
+  );
+  for (const { task } of [same, circling]) {
+    assert.ok(world.server.seen(task).length <= 10);
+    assert.match(world.server.seen(task).at(-1).users.at(-1), /repeating the same call/);
+  }
+});
+
+test("at maxTurns the child gets one last turn without tools, which is the partial answer", async (t) => {
+  const world = await createWorld(t, { settings: { maxTurns: 2 } });
+  const busy = ({ results }) => ({ text: "Chatter.", ...call("ls", { limit: results.length + 1 }) });
+  const obedient = world.ask("scout", busy, busy, "I found half.");
+  const stubborn = world.ask("scout", busy);
+  const inTime = world.ask("scout", busy, "Just in time.");
+  const results = await world.start().delegate(obedient, stubborn, inTime);
+
+  assert.match(results[0].text, /^\[TURN_LIMIT\].*2 turns.*\n\nPartial answer:\nI found half\.$/);
+  assert.deepEqual(
+    world.server.seen(obedient.task).map(({ tools }) => tools.length),
+    [4, 4, 0],
+  );
+  assert.deepEqual([results[1].code, world.server.seen(stubborn.task).length], ["TURN_LIMIT", 3]);
+  assert.equal(results[2].text, "Just in time.");
+});
+
+test("a slow server is waited for, whatever Pi's idle timeout says", async (t) => {
+  const world = await createWorld(t, { pi: { httpIdleTimeoutMs: 500, retry: { enabled: false } } });
+  const [result] = await world.start().delegate(world.ask("sme", () => sleep(2500, "slow")));
+  assert.equal(result.text, "slow");
+});
+
+test("half an hour without a sign of life is TIMEOUT", async (t) => {
+  // The parent's half hours pass when the file appears.
+  const clock = `import { existsSync } from "node:fs";
+    const real = setTimeout;
+    globalThis.setTimeout = (run, ms, ...rest) =>
+      ms === 1_800_000 ? setInterval(() => existsSync("later") && run(), 20) : real(run, ms, ...rest);
+    export default () => {};`;
+  const world = await createWorld(t, { files: { "~/.pi/agent/extensions/clock.ts": clock } });
+  const [result] = await world.start().delegate(world.ask("sme", () => world.write("later", "") && HANG));
+  assert.match(result.text, /^\[TIMEOUT\].*30 minutes/);
+});
