@@ -1,8 +1,8 @@
 // A real parent Pi sends two roles at this checkout in parallel. It runs in a temporary home.
 import { parseArgs } from "node:util";
-import { useOllama } from "../integration/support/choose-model.ts";
 import { startLiveOllama } from "../integration/support/live-model.ts";
 import { borrowUserModels } from "../integration/support/user-model.ts";
+import { ollamaUrl, ollamaVariable } from "../src/ollama/host.ts";
 import { printable } from "../src/text/printable.ts";
 import { call } from "../test/support/model-server.ts";
 import { ROOT } from "../test/support/pi.ts";
@@ -18,7 +18,7 @@ const say = (text = "") => console.log(printable(text));
 /** The smallest model that can call tools, on the user's running Ollama. */
 async function runningOllama() {
   const { Ollama } = await import("ollama");
-  const host = process.env.OLLAMA_HOST || "127.0.0.1:11434";
+  const host = ollamaUrl(ollamaVariable("OLLAMA_HOST"));
   const ollama = new Ollama({ host, fetch: (url, init) => fetch(url, { ...init, signal: AbortSignal.timeout(3000) }) });
   const { models } = await ollama.list().catch(() => ({ models: [] }));
   for (const { name } of models.filter((model) => !model.remote_host).sort((a, b) => a.size - b.size)) {
@@ -56,7 +56,8 @@ const live = values.live ? await startLiveOllama() : undefined;
 try {
   const ollama = values.model ? undefined : (live ?? (await runningOllama()));
   if (values.model) borrowUserModels(world);
-  const model = values.model ?? (ollama && useOllama(world, ollama.origin, ollama.id));
+  if (ollama) world.env.OLLAMA_HOST = ollama.origin;
+  const model = values.model ?? (ollama && `ollama-native/${ollama.id}`);
   let results = [];
   if (model) {
     say(`Model: ${model}\n`);

@@ -1,7 +1,6 @@
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
 import { createWorld, role } from "../../test/support/world.ts";
-import { useOllama } from "../support/choose-model.ts";
 import { startLiveOllama } from "../support/live-model.ts";
 import { borrowUserModels } from "../support/user-model.ts";
 
@@ -14,7 +13,8 @@ const skip = ollama && !ollama.tools && `${ollama.id} cannot call tools`;
 async function ask(t, call, options) {
   const world = await createWorld(t, options);
   if (named) borrowUserModels(world);
-  world.settings({ model: named ?? useOllama(world, ollama.origin, ollama.id), maxTurns: 5 });
+  else world.env.OLLAMA_HOST = ollama.origin;
+  world.settings({ model: named ?? `ollama/${ollama.id}`, maxTurns: 5, ollama: named ? {} : { contextWindow: 8192 } });
   const [result] = await world.start().delegate(call);
   t.diagnostic(`${result.details.role} on ${result.details.model}, ${result.details.turns} turns: ${result.text}`);
   assert.equal(result.isError, false, result.text);
@@ -41,11 +41,16 @@ test("a child answers from the project's AGENTS.md", async (t) => {
 test("a child reads a real file, and answers a question about it", { skip }, async (t) => {
   const options = {
     files: { "config.txt": "host = example.test\nport = 48213\n" },
-    roles: { reader: role({ tools: "read" }, "Call read on the file. Then answer the question in one sentence.") },
+    roles: {
+      reader: role(
+        { tools: "read" },
+        "Call read with the relative path that the task gives. Then answer in one sentence.",
+      ),
+    },
   };
   const { text, details } = await ask(
     t,
-    { agent: "reader", task: "Read the file config.txt. What is the port?" },
+    { agent: "reader", task: 'Read the file at path "./config.txt". What is the port?' },
     options,
   );
   assert.match(text, /48213/);

@@ -1,17 +1,19 @@
 // Real model servers of our own, on free ports, with a home of their own.
-import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
+
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { execa } from "execa";
 import { need } from "../../scripts/programs.mjs";
 import { freePort } from "../../test/support/model-server.ts";
 import { eventually } from "../../test/support/world.ts";
+import { modelfile, tinyGguf } from "./tiny-gguf.ts";
 
 async function serve(program, configure, health) {
   need(program);
   const port = await freePort();
   const home = mkdtempSync(join(tmpdir(), "pis-server-"));
-  const { args, env: own } = configure(port);
+  const { args, env: own } = configure(port, home);
   const options = { env: { PATH: process.env.PATH, HOME: home, ...own }, extendEnv: false };
   const subprocess = execa(program, args, {
     ...options,
@@ -41,11 +43,32 @@ async function serve(program, configure, health) {
   return server;
 }
 
-export function startOllama(env = {}) {
+export async function startOllama(env = {}) {
   if (env.OLLAMA_MODELS) mkdirSync(env.OLLAMA_MODELS, { recursive: true });
   const configure = (port) => ({
     args: ["serve"],
     env: { OLLAMA_HOST: `127.0.0.1:${port}`, OLLAMA_NO_CLOUD: "1", ...env },
   });
-  return serve("ollama", configure, "/api/version");
+  const ollama = await serve("ollama", configure, "/api/version");
+  return Object.assign(ollama, {
+    /** Installs a tiny model. The options are those of tiny-gguf.ts. */
+    async create(name, options = {}) {
+      const file = join(ollama.home, name);
+      writeFileSync(`${file}.gguf`, tinyGguf({ name, ...options }));
+      writeFileSync(file, modelfile(`${file}.gguf`, options));
+      await ollama.cli("create", name, "-f", file);
+    },
+    loads: () => ollama.log.match(/msg=load request="\{Operation:commit/g)?.length ?? 0,
+  });
+}
+
+/** With one name it serves that tiny model, and with several it is a router. */
+export function startLlama(names, ...flags) {
+  const configure = (port, home) => {
+    for (const name of names)
+      writeFileSync(join(home, `${name}.gguf`), tinyGguf({ name, reply: `Hello from ${name}.` }));
+    const models = names.length > 1 ? ["--models-dir", home] : ["-m", join(home, `${names[0]}.gguf`), "-a", names[0]];
+    return { args: ["--host", "127.0.0.1", "--port", `${port}`, "--threads", "1", ...models, ...flags] };
+  };
+  return serve("llama-server", configure, "/health");
 }

@@ -2,12 +2,11 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { faultOf } from "../errors.ts";
 import { fitContext } from "./context.ts";
-import { gitDiffTool } from "./git-diff.ts";
 import { holdLifeline } from "./lifeline.ts";
 import { enforceLimits } from "./limits.ts";
 import { overridePiSettings } from "./pi-settings.ts";
-import { type Brief, FAULT_ENTRY, type ToChild } from "./protocol.ts";
-import { keepToolRules, provideModel, provideTools, readTask } from "./start.ts";
+import { type Brief, FAULT_ENTRY, type Start, type ToChild } from "./protocol.ts";
+import { guardTask, keepToolRules, provideModel, provideTools } from "./start.ts";
 
 export default async function child(pi: ExtensionAPI): Promise<void> {
   holdLifeline(pi);
@@ -15,7 +14,8 @@ export default async function child(pi: ExtensionAPI): Promise<void> {
     process.on("message", (message: ToChild) => resolve(message.brief));
   });
 
-  if (brief.tools.includes("git_diff")) pi.registerTool(gitDiffTool);
+  if (brief.tools.includes("git_diff")) pi.registerTool((await import("./git-diff.ts")).gitDiffTool);
+  if (brief.temperature !== undefined) (await import("./temperature.ts")).setTemperature(pi, brief.temperature);
   overridePiSettings(pi);
   keepToolRules(pi);
   // The limits come first: they compare tool results as they were before any cut.
@@ -27,7 +27,9 @@ export default async function child(pi: ExtensionAPI): Promise<void> {
     try {
       await provideModel(ctx, brief);
       await provideTools(pi, brief);
-      return { action: "transform", text: readTask(pi, text) };
+      const { task, watchForCuts }: Start = JSON.parse(text);
+      if (watchForCuts) (await import("./cut-prompt.ts")).watchForCuts(pi, watchForCuts);
+      return { action: "transform", text: guardTask(pi, task) };
     } catch (error) {
       // Pi would log a thrown error, and then run the task all the same.
       pi.appendEntry(FAULT_ENTRY, faultOf(error));

@@ -1,5 +1,7 @@
 /** What parent and child say to each other, beside the task on stdin and Pi's events on stdout. */
+
 import { Failure } from "../errors.ts";
+import type { Address } from "../models/server.ts";
 
 /** Holds the child's private folder. Every Pi that inherits it, through a shell too, goes without the subagent tool. */
 export const CHILD_ENV = "PI_SUBAGENT_CHILD";
@@ -12,8 +14,16 @@ export interface Brief {
   model: string;
   tools: string[];
   maxTurns: number;
+  temperature?: number;
   /** A key that only the parent's process has, from `--api-key` or the SDK. */
   apiKey?: string;
+}
+
+/** What goes in on stdin, as JSON: Pi trims plain text, and runs a leading `/` as a command. */
+export interface Start {
+  task: string;
+  /** The Ollama behind a provider that lets it cut prompts. */
+  watchForCuts?: Address;
 }
 
 export type ToChild = { brief: Brief };

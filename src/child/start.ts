@@ -8,9 +8,8 @@ import { type Brief, unknownProvider } from "./protocol.ts";
 
 const MCP_WAIT_MS = 15_000;
 
-/** The task comes as a JSON string, since Pi trims stdin, and runs a leading `/` as a command. */
-export function readTask(pi: ExtensionAPI, stdin: string): string {
-  const task: string = JSON.parse(stdin);
+/** Pi would expand a task that starts with the name of a skill or a prompt template. */
+export function guardTask(pi: ExtensionAPI, task: string): string {
   const expands = pi.getCommands().some(({ name, source }) => source !== "extension" && task.startsWith(`/${name}`));
   return expands ? `\n${task}` : task;
 }

@@ -11,6 +11,7 @@ export const RoleSchema = Type.Partial(
     name: Type.String({ description: "What the parent calls it" }),
     description: Type.String({ description: "Its line in the parent's prompt, cut there at 160 characters" }),
     ...RunKeys,
+    temperature: Type.Number({ minimum: 0, maximum: 2, description: "The sampling temperature" }),
     tools: ToolList,
     skills: Type.Array(Text, { description: "Installed skills' names, or paths relative to the role's file" }),
     contextFiles: Type.Boolean({ default: true, description: "`false` leaves AGENTS.md out" }),

@@ -4,8 +4,8 @@ import { FAULT_ENTRY } from "../child/protocol.ts";
 import type { Fault } from "../errors.ts";
 import { clip } from "../text/printable.ts";
 import { withoutThinking } from "../text/thinking.ts";
+import { addUsage, NO_USAGE } from "../usage.ts";
 import type { ChildEvent } from "./lines.ts";
-import { addUsage, NO_USAGE } from "./usage.ts";
 
 const MAX_DRAFT = 256 * 1024;
 const MAX_EARLIER = 16 * 1024;

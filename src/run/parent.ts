@@ -1,19 +1,22 @@
 /** The parent's session, as the pipeline sees it: its settings, its roles and its runs. */
+import type { Api, Model } from "@earendil-works/pi-ai";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { lazy } from "../lazy.ts";
+import { OLLAMA } from "../ollama/provider.ts";
 import { isWithin, packagePath } from "../paths.ts";
 import { type Catalog, loadCatalog } from "../roles/catalog.ts";
 import type { DraftCache } from "../roles/discover.ts";
 import { findEntry } from "../roles/find.ts";
-import { formatProblem } from "../roles/role.ts";
+import { formatProblem, type Role } from "../roles/role.ts";
 import { judgeTrust, type Trust } from "../roles/trust.ts";
-import { readSettings, type Settings, userSettings } from "../settings.ts";
+import { readSettings, type ServerLimits, type Settings, userSettings } from "../settings.ts";
 import { oneLine } from "../text/printable.ts";
 import { keepAnswer } from "./answers.ts";
 import { reply, replyCap } from "./reply.ts";
 import { type Call, type Outcome, Run } from "./run.ts";
+import { Standby } from "./standby.ts";
 
-const pipeline = lazy(() => import("./pipeline.ts"));
+export const pipeline = lazy(() => import("./pipeline.ts"));
 
 export class Parent {
   readonly pi: ExtensionAPI;
@@ -22,7 +25,11 @@ export class Parent {
   readonly #notify: (text: string) => void;
   readonly #told = new Set<string>();
   readonly #drafts: DraftCache = new Map();
+  readonly standby = new Standby();
+  /** The tool calls of this turn that have been seen, and whether each has yet to start. */
+  readonly #expected = new Map<string, boolean>();
   readonly #running = new Set<Run>();
+  #closed = false;
   settings!: Settings;
   catalog!: Catalog;
 
@@ -53,6 +60,7 @@ export class Parent {
 
   /** The user hears of each thing once. */
   warn(...texts: string[]): void {
+    if (this.#closed) return; // Pi throws at any use of an ended session
     const news = texts.filter((text) => !this.#told.has(text));
     for (const text of news) this.#told.add(text);
     const more = news.length > 8 ? [`${news.length - 8} more: see /subagents roles`] : [];
@@ -68,18 +76,53 @@ export class Parent {
     return reply(outcome, cap, (text) => keepAnswer(outcome.run, text));
   }
 
+  serverLimits(provider: string): ServerLimits {
+    const { servers = {} } = this.settings;
+    const ours = provider === OLLAMA && !this.ctx.modelRegistry.getProvider("ollama");
+    return servers[provider] ?? (ours ? servers.ollama : undefined) ?? {};
+  }
+
+  /** The parent's model, unless the parent is idle or waits for a child. */
+  modelAtWork(): Model<Api> | undefined {
+    const waits = [...this.#running].some(({ detached }) => !detached);
+    return waits || this.ctx.isIdle() ? undefined : this.ctx.model;
+  }
+
+  /** Boots the child for a call that is still being written. If that fails, the call itself will say why. */
+  expect(callId: string, role: Role): void {
+    if (this.#expected.has(callId)) return;
+    this.#expected.set(callId, true);
+    const wanted = (): boolean => this.#expected.get(callId) === true;
+    pipeline()
+      .then(({ anticipate }) => anticipate(this, role, callId, wanted))
+      .catch(() => {});
+  }
+
+  /** Sends away the children whose calls never came. */
+  endTurn(): void {
+    for (const [callId, pending] of this.#expected) if (pending) this.standby.drop(callId);
+    this.#expected.clear();
+  }
+
   start(call: Call): Run {
     const name = findEntry(this.catalog, call.agent)?.name ?? (oneLine(call.agent, 64) || "subagent");
-    const run = new Run(name, async (started) => (await pipeline()).perform(this, call, started));
+    const run = new Run(name, call, async (started) => (await pipeline()).perform(this, call, started));
     run.follow(call.signal);
+    if (call.id) this.#expected.set(call.id, false);
     this.#running.add(run);
-    void run.outcome.then(() => this.#running.delete(run));
+    void run.outcome.then(() => {
+      this.#running.delete(run);
+      this.standby.drop(run.callId);
+    });
     return run;
   }
 
   /** Settles once no child is left. */
   async close(): Promise<void> {
+    this.#closed = true;
+    this.endTurn();
     for (const run of this.#running) run.stop("the parent's session ended.");
     await Promise.all([...this.#running].map((run) => run.outcome));
+    await this.standby.settled();
   }
 }

@@ -1,6 +1,8 @@
 /** Role → command line. Pure. */
+
 import type { Brief } from "../child/protocol.ts";
 import type { Choice } from "../models/resolve.ts";
+import { isOurs, MODEL_ENV } from "../ollama/provider.ts";
 import { packagePath } from "../paths.ts";
 import type { Role } from "../roles/role.ts";
 import { DELEGATION_TOOLS } from "../roles/tool-names.ts";
@@ -12,6 +14,7 @@ export const PREAMBLE = "You are a subagent. Nobody can answer questions, and on
 export interface Plan {
   args: string[];
   cwd: string;
+  env: Record<string, string>;
   /** The role's body, which goes in a private file: on the command line, anyone could read it. */
   prompt: string;
   brief: Brief;
@@ -56,7 +59,8 @@ export function planChild({
   return {
     args,
     cwd,
+    env: isOurs(model) ? { [MODEL_ENV]: JSON.stringify(model) } : {},
     prompt: role.body,
-    brief: { provider: model.provider, model: model.id, tools, maxTurns, apiKey },
+    brief: { provider: model.provider, model: model.id, tools, maxTurns, temperature: role.temperature, apiKey },
   };
 }

@@ -1,32 +1,41 @@
 /** Looks up what a role's child needs from the parent's installation, and plans the child. */
+
 import { existsSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { Failure } from "../errors.ts";
 import type { Choice } from "../models/resolve.ts";
+import { providerSources } from "../models/source.ts";
 import type { Role } from "../roles/role.ts";
 import { covers, DELEGATION_TOOLS, OWN_TOOLS } from "../roles/tool-names.ts";
 import { byLikeness } from "../text/names.ts";
 import type { Parent } from "./parent.ts";
 import { type Plan, planChild } from "./plan.ts";
 
-export async function prepare(parent: Parent, role: Role, choice: Choice, cwd: string): Promise<Plan> {
-  const { pi, settings } = parent;
+/** Who is to run, on what, and where. */
+export interface Subject extends Choice {
+  parent: Parent;
+  role: Role;
+  cwd: string;
+}
+
+export async function prepare({ parent, role, cwd, model, thinking }: Subject): Promise<Plan> {
+  const { pi, ctx, settings } = parent;
   const named = [...settings.extensions, ...(role.extensions ?? [])];
   const lost = [...named, ...(role.skills ?? [])].find((path) => isAbsolute(path) && !existsSync(path));
   if (lost) throw new Failure("ROLE_INVALID", `${lost} does not exist. Correct it in the role or the settings.`);
 
-  const { modelRegistry } = parent.ctx;
-  const keyIsPrivate = modelRegistry.getProviderAuthStatus(choice.model.provider).source === "runtime";
+  const keyIsPrivate = ctx.modelRegistry.getProviderAuthStatus(model.provider).source === "runtime";
   return planChild({
-    ...choice,
+    model,
+    thinking,
     role,
     cwd,
     maxTurns: role.maxTurns ?? settings.maxTurns,
-    extensions: [...named, ...toolSources(pi, role.tools)],
+    extensions: [...named, ...toolSources(pi, role.tools), ...(await providerSources(model, ctx))],
     skills: (role.skills ?? []).map((skill) => (isAbsolute(skill) ? skill : installedSkill(pi, skill))),
     trusted: parent.trustOf(cwd) === "trusted",
-    apiKey: keyIsPrivate ? await modelRegistry.getApiKeyForProvider(choice.model.provider) : undefined,
+    apiKey: keyIsPrivate ? await ctx.modelRegistry.getApiKeyForProvider(model.provider) : undefined,
   });
 }
 

@@ -9,6 +9,10 @@ export interface Call {
   agent: string;
   task: string;
   signal?: AbortSignal;
+  /** Pi's id of the tool call. */
+  id?: string;
+  /** The parent goes on working meanwhile. */
+  detached?: boolean;
 }
 
 /** What the parent's session keeps of a run. */
@@ -35,12 +39,21 @@ export class Run {
   readonly signal = this.#stopper.signal;
   /** Never rejects. */
   readonly outcome: Promise<Outcome>;
+  readonly callId: string;
+  readonly detached: boolean;
+  readonly #watchers = new Set<() => void>();
   role: string;
   model?: string;
+  /** What it is queued for. */
+  waiting?: string;
+  /** The server is loading its model. */
+  loading = false;
   progress: Progress = NO_PROGRESS;
 
-  constructor(role: string, perform: (run: Run) => Promise<string>) {
+  constructor(role: string, call: Call, perform: (run: Run) => Promise<string>) {
     this.role = role;
+    this.callId = call.id ?? this.id;
+    this.detached = call.detached ?? false;
     this.outcome = perform(this).then(
       (text) => ({ ...this.details, text, notes: this.notes }),
       (error) => ({ ...this.details, text: partialAnswer(this.progress), notes: this.notes, error: faultOf(error) }),
@@ -51,8 +64,14 @@ export class Run {
     return { run: this.id, role: this.role, model: this.model, turns: this.progress.turns, usage: this.progress.usage };
   }
 
-  update(change: Partial<Pick<Run, "model" | "progress">>): void {
+  update(change: Partial<Pick<Run, "model" | "waiting" | "loading" | "progress">>): void {
     Object.assign(this, change);
+    for (const watcher of this.#watchers) watcher();
+  }
+
+  /** Calls `watcher` after every change. */
+  watch(watcher: () => void): void {
+    this.#watchers.add(watcher);
   }
 
   stop(why = "the user stopped it."): void {

@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { execa } from "execa";
-import { CHILD_ENV, killGroup, type ToChild, type ToParent } from "../child/protocol.ts";
+import { CHILD_ENV, killGroup, type Start, type ToChild, type ToParent } from "../child/protocol.ts";
 import { piCommand } from "../host.ts";
 import { type ChildEvent, eventReader } from "./lines.ts";
 import type { Plan } from "./plan.ts";
@@ -21,7 +21,7 @@ export interface Exit {
 
 export interface Child {
   /** Until then it waits on stdin, and has sent nothing to any server. */
-  start(task: string, onEvent: (event: ChildEvent) => void): void;
+  start(start: Start, onEvent: (event: ChildEvent) => void): void;
   send(message: ToChild): void;
   stop(): void;
   /** Settles once nothing of it is left. */
@@ -36,7 +36,7 @@ export function bootChild(plan: Plan): Child {
 
   const subprocess = execa(command, [...script, ...plan.args, "--append-system-prompt", promptFile], {
     cwd: plan.cwd,
-    env: { [CHILD_ENV]: folder },
+    env: { ...plan.env, [CHILD_ENV]: folder },
     ipc: true,
     serialization: "json", // the only kind that a compiled Pi shares with Node
     buffer: false,
@@ -82,9 +82,9 @@ export function bootChild(plan: Plan): Child {
   const send = (message: ToChild): void => void (process.connected && process.send(message, () => {}));
   send({ brief: plan.brief });
   return {
-    start(task, onEvent) {
+    start(start, onEvent) {
       listener = onEvent;
-      subprocess.stdin.end(JSON.stringify(task));
+      subprocess.stdin.end(JSON.stringify(start));
     },
     send,
     stop: () => void (process.exitCode === null && process.signalCode === null && subprocess.kill()),

@@ -1,6 +1,8 @@
 /** Watches one child from its task to its end. Abort, timeout, a hopeless error and success all stop it here. */
+
+import type { Start } from "../child/protocol.ts";
 import { Failure } from "../errors.ts";
-import { advance, type Progress } from "./events.ts";
+import { advance } from "./events.ts";
 import type { Run } from "./run.ts";
 import type { Child, Exit } from "./spawn.ts";
 
@@ -11,17 +13,20 @@ const LIFE = /^(message_update|tool_execution_|compaction_)/;
 export interface Watch {
   /** In seconds. */
   timeout?: number;
-  /** Called after each of the child's messages. A failure stops the child. */
-  check(progress: Progress): Failure | undefined;
+  /** Whether an error from the server is one that Pi would retry in vain. */
+  isHopeless(error: string): boolean;
 }
 
 export interface Ending extends Exit {
   /** Why the parent stopped the child before it had settled. */
   stopped?: Failure;
+  /** The parent cut its retries short. */
+  gaveUp: boolean;
 }
 
-export async function supervise(child: Child, task: string, run: Run, { timeout, check }: Watch): Promise<Ending> {
+export async function supervise(child: Child, start: Start, run: Run, { timeout, isHopeless }: Watch): Promise<Ending> {
   let stopped: Failure | undefined;
+  let gaveUp = false;
   const stop = (reason: Failure): void => {
     if (!run.progress.settled) stopped ??= reason;
     child.stop();
@@ -38,24 +43,23 @@ export async function supervise(child: Child, task: string, run: Run, { timeout,
   run.signal.addEventListener("abort", abort);
   if (run.signal.aborted) abort();
   else {
-    child.start(task, (event) => {
-      if (stopped) return;
+    child.start(start, (event) => {
+      if (stopped || gaveUp) return;
       if (LIFE.test(event.type)) silence.refresh();
       try {
         run.update({ progress: advance(run.progress, event) });
       } catch {
         return; // an extension's noise that only looks like an event
       }
-      const hopeless = event.type === "message_end" && check(run.progress);
-      if (hopeless) stop(hopeless);
+      const { settled, fault, last } = run.progress;
+      gaveUp = isHopeless(last?.error ?? "");
       // An extension can keep the process alive after the work is over.
-      const { settled, fault } = run.progress;
-      if (settled || (fault && fault.code !== "TURN_LIMIT")) child.stop();
+      if (settled || gaveUp || (fault && fault.code !== "TURN_LIMIT")) child.stop();
     });
   }
   const exit = await child.ended;
   clearTimeout(silence);
   clearTimeout(limit);
   run.signal.removeEventListener("abort", abort);
-  return { ...exit, stopped };
+  return { ...exit, stopped, gaveUp };
 }

@@ -7,7 +7,7 @@ function cost(char: string): number {
   if ((char >= "a" && char <= "z") || char === " ") return 0.25;
   if (char >= "0" && char <= "9") return 1;
   if (char < "\u0800") return 0.5;
-  return char.length; // 2 beyond the basic plane, where emoji are
+  return char.length > 1 || (char >= "\u200b" && char <= "\u200d") ? 3 : 1; // emoji and their joiners
 }
 
 export function estimateTokens(text: string): number {

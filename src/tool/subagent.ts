@@ -39,10 +39,17 @@ export function subagentTool(parent: Parent, names: string[]): ToolDefinition<TS
       return { agent: names[0] ?? "", task, unlisted: agent };
     },
 
-    async execute(_id, params, signal) {
+    async execute(id, params, signal, onUpdate) {
       const { agent, task, unlisted } = params as Arguments & { unlisted?: string };
       const cap = parent.cap(callsInTurn(parent));
-      const outcome = await parent.start({ agent: unlisted ?? agent, task, signal }).outcome;
+      const run = parent.start({ agent: unlisted ?? agent, task, signal, id });
+      let said: string | undefined;
+      run.watch(() => {
+        if (run.waiting !== said)
+          onUpdate?.({ content: [{ type: "text", text: run.waiting ?? "" }], details: run.details });
+        said = run.waiting;
+      });
+      const outcome = await run.outcome;
       const { text: _text, notes: _notes, ...details } = outcome;
       const content = [{ type: "text" as const, text: parent.reply(outcome, cap) }];
       return { content, details, usage: outcome.usage, isError: outcome.error !== undefined };

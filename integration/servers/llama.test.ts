@@ -1,0 +1,35 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { createWorld, provider } from "../../test/support/world.ts";
+import { startLlama } from "../support/servers.ts";
+
+test("children that overrun the context which the slots share all answer in the end", async (t) => {
+  const llama = await startLlama(["one"], "-c", "8192");
+  t.after(() => llama.close());
+  const world = await createWorld(t, {
+    settings: { model: "local/one" },
+    providers: { local: provider(llama.origin, [{ id: "one" }]) },
+  });
+  const task = (letter, count) => ({ agent: "sme", task: `${letter} `.repeat(count) });
+  const results = await world.start().delegate(task("a", 1500), task("b", 1500), task("c", 1500), task("d", 4500));
+  assert.deepEqual(
+    results.map(({ code, text }) => code ?? text),
+    [...Array(3).fill("Hello from one."), "CONTEXT_OVERFLOW"],
+  );
+  t.diagnostic(`the shared context ran out: ${llama.log.includes("Context size has been exceeded")}`);
+});
+
+test("on a router with room for one model, Pi's own provider follows the child, and each model loads once", async (t) => {
+  const llama = await startLlama(["one", "two"], "--models-max", "1", "-c", "8192");
+  t.after(() => llama.close());
+  const world = await createWorld(t, {
+    roles: { a: { model: "llama.cpp/one", tools: [] }, b: { model: "llama.cpp/two", tools: [] } },
+    env: { LLAMA_BASE_URL: llama.origin },
+  });
+  const results = await world.start().delegate(...[..."abab"].map((agent) => ({ agent, task: "Go." })));
+  assert.deepEqual(
+    results.map(({ text }) => text),
+    Array(2).fill(["Hello from one.", "Hello from two."]).flat(),
+  );
+  assert.equal(llama.log.match(/spawning server instance with name=/g).length, 2);
+});

@@ -1,0 +1,28 @@
+/** The bundled Ollama provider: an extension of its own, which parent and child both load. */
+import { createAssistantMessageEventStream } from "@earendil-works/pi-ai";
+import type { ExtensionAPI, ProviderConfig } from "@earendil-works/pi-coding-agent";
+import { lazy } from "../lazy.ts";
+import { MODEL_ENV, OLLAMA, type OllamaModel } from "./provider.ts";
+
+const streaming = lazy(() => import("./stream.ts"));
+const discovery = lazy(() => import("./discover.ts"));
+
+const PROVIDER: ProviderConfig = {
+  name: "Ollama",
+  api: OLLAMA,
+  apiKey: "none", // Pi offers only the models of a provider that has a key; this one is never sent
+  streamSimple(model, { messages }, options = {}) {
+    const stream = createAssistantMessageEventStream();
+    void streaming().then(({ chat }) => chat(stream, model as OllamaModel, messages, options));
+    return stream;
+  },
+};
+
+export default async function ollama(pi: ExtensionAPI): Promise<void> {
+  const handed = process.env[MODEL_ENV];
+  if (!handed) return (await discovery()).registerInstalled(pi, PROVIDER);
+  delete process.env[MODEL_ENV]; // a Pi that the child's shell starts finds its own models
+  const model: OllamaModel = JSON.parse(handed);
+  pi.registerProvider(OLLAMA, { ...PROVIDER, baseUrl: model.baseUrl, models: [model] });
+  await streaming();
+}

@@ -1,0 +1,141 @@
+/** One request to Ollama, as the stream of events that Pi expects of a provider. */
+import { randomUUID } from "node:crypto";
+import {
+  type AssistantMessage,
+  type AssistantMessageEventStream,
+  calculateCost,
+  type Message,
+  type SimpleStreamOptions,
+  type ToolCall,
+} from "@earendil-works/pi-ai";
+import type { ChatResponse } from "ollama/browser";
+import { messageOf } from "../errors.ts";
+import { NO_USAGE } from "../usage.ts";
+import { connect } from "./client.ts";
+import { type OllamaModel, pullHint } from "./provider.ts";
+import { chatRequest, type Request } from "./request.ts";
+
+/** Never rejects: a failure is the stream's last event. */
+export async function chat(
+  stream: AssistantMessageEventStream,
+  model: OllamaModel,
+  messages: Message[],
+  options: SimpleStreamOptions,
+): Promise<void> {
+  const message: AssistantMessage = {
+    role: "assistant",
+    api: model.api,
+    provider: model.provider,
+    model: model.id,
+    content: [],
+    usage: structuredClone(NO_USAGE),
+    stopReason: "pending",
+    timestamp: Date.now(),
+  };
+  const blocks = blockWriter(stream, message);
+  try {
+    const request = chatRequest(model, messages, options);
+    const payload = ((await options.onPayload?.(request, model)) ?? request) as Request;
+    const chunks = await connect(model.baseUrl, options.signal, observedFetch(model, options)).chat(payload);
+    stream.push({ type: "start", partial: message });
+    for await (const chunk of chunks) {
+      await options.onProviderStreamEvent?.(chunk, model);
+      blocks.write(chunk.message);
+      if (!chunk.done) continue;
+      blocks.close();
+      stream.push({ type: "done", reason: finish(message, chunk, model), message });
+    }
+  } catch (error) {
+    blocks.close();
+    message.stopReason = options.signal?.aborted ? "aborted" : "error";
+    message.errorMessage = options.signal?.aborted ? "Request was aborted" : explain(error, model);
+    stream.push({ type: "error", reason: message.stopReason, error: message });
+  }
+  stream.end();
+}
+
+function observedFetch(model: OllamaModel, options: SimpleStreamOptions): typeof fetch {
+  return async (url, init) => {
+    const headers = new Headers(init?.headers);
+    for (const [name, value] of Object.entries({ ...model.headers, ...options.headers })) {
+      if (value) headers.set(name, value);
+    }
+    const response = await (options.fetch ?? fetch)(url, { ...init, headers });
+    await options.onResponse?.({ status: response.status, headers: Object.fromEntries(response.headers) }, model);
+    if (response.ok) return response;
+    // The package would print to the terminal on an error page that is not JSON, such as a gateway's.
+    const body = await response.text();
+    throw new Error(
+      `${response.status} ${/"error":\s*"(.*)"/.exec(body)?.[1]?.replaceAll('\\"', '"') ?? body.slice(0, 500)}`,
+    );
+  };
+}
+
+/** Opens, fills and closes the message's blocks, each with its events. */
+function blockWriter(
+  stream: AssistantMessageEventStream,
+  partial: AssistantMessage,
+): { write(delta?: ChatResponse["message"]): void; close(): void } {
+  let open: "text" | "thinking" | undefined;
+  let content = "";
+  const at = (): { contentIndex: number; partial: AssistantMessage } => ({
+    contentIndex: partial.content.length - 1,
+    partial,
+  });
+  const close = (): void => {
+    if (open) stream.push({ type: `${open}_end`, content, ...at() });
+    [open, content] = [undefined, ""];
+  };
+  const append = (type: "text" | "thinking", delta: string): void => {
+    if (open !== type) {
+      close();
+      open = type;
+      partial.content.push(type === "text" ? { type, text: "" } : { type, thinking: "" });
+      stream.push({ type: `${type}_start`, ...at() });
+    }
+    content += delta;
+    Object.assign(partial.content.at(-1) ?? {}, { [type]: content });
+    stream.push({ type: `${type}_delta`, delta, ...at() });
+  };
+  const write = (delta?: ChatResponse["message"]): void => {
+    if (delta?.thinking) append("thinking", delta.thinking);
+    if (delta?.content) append("text", delta.content);
+    for (const call of delta?.tool_calls ?? []) {
+      close();
+      const id = (call as { id?: string }).id || `call_${randomUUID()}`;
+      const toolCall: ToolCall = {
+        type: "toolCall",
+        id,
+        name: call.function.name,
+        arguments: call.function.arguments ?? {},
+      };
+      partial.content.push(toolCall);
+      stream.push({ type: "toolcall_start", ...at() });
+      stream.push({ type: "toolcall_delta", delta: JSON.stringify(toolCall.arguments), ...at() });
+      stream.push({ type: "toolcall_end", toolCall, ...at() });
+    }
+  };
+  return { write, close };
+}
+
+function finish(message: AssistantMessage, last: ChatResponse, model: OllamaModel): "stop" | "length" | "toolUse" {
+  const { prompt_eval_count: input = 0, eval_count: output = 0 } = last;
+  Object.assign(message.usage, { input, output, totalTokens: input + output });
+  calculateCost(model, message.usage);
+  // After a tool call, too, Ollama says `stop`.
+  const called = message.content.some(({ type }) => type === "toolCall");
+  message.stopReason = last.done_reason === "length" ? "length" : called ? "toolUse" : "stop";
+  return message.stopReason;
+}
+
+/** Pi decides from these words whether to retry, to compact or to give up. */
+function explain(error: unknown, { id, baseUrl }: OllamaModel): string {
+  const words = messageOf(error);
+  const cause = (error as { cause?: { code?: string; message?: string } }).cause;
+  if (cause) return `${words}: ${cause.code ?? cause.message} at ${baseUrl}. Is \`ollama serve\` running?`;
+  if (/exceeds the (available )?context/.test(words)) return `context_length_exceeded: ${words}`;
+  if (/^404 .*not found/.test(words)) return `${words}. ${pullHint(id)}`;
+  if (words.startsWith("Did not receive done"))
+    return "Ollama broke off the answer, as it does when a model repeats itself";
+  return words;
+}

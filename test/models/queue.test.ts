@@ -1,0 +1,149 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { call, freePort, gate, HANG, ModelServer } from "../support/model-server.ts";
+import { createWorld, eventually, provider } from "../support/world.ts";
+
+const updates = (pi) => pi.events.flatMap(({ partialResult }) => partialResult?.content[0]?.text ?? []).join("\n");
+
+test("children take turns by model, a crash frees its slot, and another server does not wait", async (t) => {
+  const other = await new ModelServer().listen();
+  t.after(() => other.close());
+  const world = await createWorld(t, {
+    roles: { a: { model: "mock/fast", timeout: 60 }, b: { model: "twin/deep" }, far: { model: "far/fast" } },
+    settings: { servers: { mock: { slots: 1, models: 1 }, twin: { slots: 1, models: 1 } } },
+  });
+  world.providers({
+    far: provider(other.origin),
+    twin: provider(world.server.origin.replace("127.0.0.1", "localhost")),
+  });
+  const farAnswered = gate();
+  other.otherwise = () => farAnswered.open() ?? "far";
+  const crash = () => farAnswered.then(() => call("bash", { command: "kill -9 $PPID" }));
+  const pi = world.start();
+  const results = await pi.delegate(world.ask("a", crash), world.ask("b", "b"), world.ask("a", "a"), {
+    agent: "far",
+    task: "Go.",
+  });
+
+  assert.deepEqual(
+    results.map(({ code, text }) => code ?? text),
+    ["CHILD_CRASHED", "b", "a", "far"],
+  );
+  assert.deepEqual(
+    world.server.requests.map(({ body }) => body.model),
+    ["parent", "fast", "fast", "deep", "parent"],
+  );
+  assert.match(updates(pi), /queued for a slot behind fast \(servers\.mock\.slots\)/);
+  assert.match(updates(pi), /queued until fast frees the GPU \(servers\.twin\.models\)/);
+});
+
+test("few children wait booted, and Esc empties the queue", async (t) => {
+  const world = await createWorld(t);
+  world.server.pages["/props"] = { total_slots: 1 };
+  const pi = world.start();
+  const ask = world.ask("sme", HANG);
+  const results = pi.delegate(...Array(12).fill(ask));
+  await world.server.until(() => world.server.seen(ask.task).length > 0);
+  assert.ok(world.children().length >= 2 && world.children().length <= 4, `${world.children().length} children`);
+  await pi.send({ type: "abort" });
+
+  assert.deepEqual(
+    (await results).map(({ code }) => code),
+    Array(12).fill("ABORTED"),
+  );
+  assert.equal(world.server.seen(ask.task).length, 1);
+  await eventually(() => assert.deepEqual(world.leftovers(), []), 3000);
+});
+
+test("a child boots while its call is written, and goes away unheard if the call never comes", async (t) => {
+  const world = await createWorld(t, { pi: { retry: { enabled: false } } });
+  const pi = world.start();
+  let booted = false;
+  const seeing = eventually(() => assert.equal(world.children().length, 1)).then(() => {
+    booted = true;
+  });
+  await pi.prompt(
+    world.server.script({
+      ...call("subagent", { agent: "scout", task: "Never sent." }),
+      drop: (response) => seeing.finally(() => response.destroy()),
+    }),
+  );
+  assert.ok(booted);
+  await eventually(() => assert.deepEqual(world.leftovers(), []), 3000);
+  assert.equal(world.server.requests.length, 1);
+});
+
+test("after llama.cpp's shared context has run out, its children take turns", async (t) => {
+  const world = await createWorld(t);
+  world.server.pages["/props"] = { total_slots: 4 };
+  const full = { status: 500, error: "Context size has been exceeded." };
+  const pi = world.start();
+  const results = await pi.delegate(world.ask("sme", full, "alone"), world.ask("scout", call("ls"), full));
+  assert.equal(results[0].text, "alone");
+  assert.match(results[1].text, /^\[CONTEXT_OVERFLOW\].*`servers\.mock\.slots`/);
+  assert.match(pi.notices().join(), /Children now take turns/);
+  await pi.delegate(world.ask("sme", "a"), world.ask("sme", "b"));
+  assert.match(updates(pi), /queued for a slot/);
+});
+
+test("a fallback answers only in place of a model that is missing or unreachable, and the reply says so", async (t) => {
+  const world = await createWorld(t, {
+    roles: {
+      patient: { model: ["nothing", "dead/fast", "sonnet"], temperature: 0 },
+      refused: { model: ["mock/fast", "mock/deep"] },
+    },
+    settings: { aliases: { sonnet: "mock/deep:high" } },
+    providers: { dead: provider(`http://127.0.0.1:${await freePort()}`) },
+  });
+  const patient = world.ask("patient", "third");
+  const gone = { status: 404, error: "model 'fast' not found" };
+  const results = await world
+    .start()
+    .delegate(
+      patient,
+      world.ask("refused", { status: 400, error: "no" }),
+      world.ask("refused", call("read", { path: "x" }), gone),
+    );
+
+  assert.equal(
+    results[0].text,
+    "third\n\n[Answered by mock/deep, in place of nothing (MODEL_NOT_FOUND), dead/fast (SERVER_UNREACHABLE).]",
+  );
+  const { temperature, reasoning_effort } = world.server.seen(patient.task)[0].body;
+  assert.deepEqual([temperature, reasoning_effort], [0, "high"]);
+  assert.deepEqual(
+    results.slice(1).map(({ code, details }) => [code, details.model]),
+    [
+      ["PROVIDER_ERROR", "mock/fast"],
+      ["MODEL_NOT_FOUND", "mock/fast"],
+    ],
+  );
+});
+
+test("a provider extension follows its model into the child, or the error names the setting", async (t) => {
+  const world = await createWorld(t, { roles: { a: { model: "mine/m" }, b: { model: "secret/m" } } });
+  const config = JSON.stringify({
+    ...provider(world.server.origin, [
+      {
+        id: "m",
+        name: "m",
+        input: ["text"],
+        contextWindow: 32_000,
+        maxTokens: 99,
+        cost: { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 },
+      },
+    ]),
+  });
+  world.write("~/.pi/agent/extensions/mine/index.ts", 'export { default } from "./lib.js";');
+  world.write(
+    "~/.pi/agent/extensions/mine/lib.ts",
+    `const NAME = "mine"; export default (pi) => pi.registerProvider(NAME, ${config});`,
+  );
+  world.write(
+    "~/.pi/agent/extensions/hidden.ts",
+    `export default (pi) => pi.registerProvider("sec" + "ret", ${config});`,
+  );
+  const [followed, lost] = await world.start().delegate(world.ask("a", "followed"), world.ask("b", "no"));
+  assert.equal(followed.text, "followed");
+  assert.match(lost.text, /^\[MODEL_NOT_FOUND\].*`extensions` setting/);
+});
