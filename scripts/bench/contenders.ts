@@ -1,0 +1,70 @@
+// This package and its peers, each with the way to call it.
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { execa } from "execa";
+import { PI_PACKAGE, ROOT } from "../../test/support/pi.ts";
+import { createWorld } from "../../test/support/world.ts";
+import { TOOLS } from "../programs.mjs";
+
+const PEERS = join(TOOLS, "peers");
+const EXAMPLE = join(PI_PACKAGE, "examples", "extensions", "subagent");
+const dependencies = { "pi-subagents": "0.88.1", "@tintinweb/pi-subagents": "0.19.0" };
+
+export async function installPeers() {
+  if (Object.keys(dependencies).every((name) => existsSync(join(PEERS, "node_modules", name)))) return;
+  mkdirSync(PEERS, { recursive: true });
+  writeFileSync(join(PEERS, "package.json"), JSON.stringify({ dependencies }));
+  await execa("npm", ["install", "--legacy-peer-deps", "--ignore-scripts"], { cwd: PEERS });
+}
+
+/** The example's roles must be copied by hand, and name a cloud model. */
+const exampleRoles = Object.fromEntries(
+  readdirSync(join(EXAMPLE, "agents")).map((file) => [
+    file.replace(".md", ""),
+    readFileSync(join(EXAMPLE, "agents", file), "utf8").replace(/^model:.*\n/m, ""),
+  ]),
+);
+
+export const OURS = {
+  name: "pi-subagent",
+  source: ROOT,
+  scout: "scout",
+  call: (agent, task) => ["subagent", { agent, task }],
+};
+
+export const CONTENDERS = [
+  OURS,
+  { ...OURS, name: "Pi's example", source: join(EXAMPLE, "index.ts"), roles: exampleRoles },
+  {
+    name: "pi-subagents",
+    source: join(PEERS, "node_modules", "pi-subagents"),
+    scout: "scout",
+    call: (agent, task) => ["subagent", { agent, task, async: false }],
+    // It takes one call in a turn.
+    batch: (tasks) => [["subagent", { workflow: "parallel", args: { tasks }, async: false }]],
+  },
+  {
+    name: "@tintinweb/pi-subagents",
+    source: join(PEERS, "node_modules", "@tintinweb", "pi-subagents"),
+    scout: "Explore",
+    call: (subagent_type, prompt) => [
+      "Agent",
+      { subagent_type, prompt, description: "Task", run_in_background: false },
+    ],
+  },
+];
+
+/** Runs `measure` in a world that has only this contender installed. */
+export async function within(contender, options, measure) {
+  const roles = { ...contender?.roles, ...options.roles };
+  const world = await createWorld(undefined, {
+    ...options,
+    roles,
+    pi: { packages: contender ? [contender.source] : [] },
+  });
+  try {
+    return await measure(world);
+  } finally {
+    await world.close();
+  }
+}

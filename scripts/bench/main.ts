@@ -1,0 +1,17 @@
+// npm run bench [measure…]. Needs Linux's /proc.
+import { cpus, totalmem } from "node:os";
+import { installPeers } from "./contenders.ts";
+import { batch, latency, roles, scale, start, tokens } from "./measures.ts";
+
+const measures = { tokens, latency, batch, start, scale, roles };
+
+const asked = process.argv.slice(2);
+const unknown = asked.find((name) => !(name in measures));
+if (unknown) throw new Error(`There is no measure ${unknown}. They are: ${Object.keys(measures).join(", ")}.`);
+
+await installPeers();
+console.log(`${cpus().length} × ${cpus()[0].model}, ${Math.round(totalmem() / 2 ** 30)} GB, Node ${process.version}`);
+for (const name of asked.length > 0 ? asked : Object.keys(measures)) {
+  console.log(`\n${name}`);
+  console.table(await measures[name]());
+}

@@ -1,0 +1,193 @@
+// Each measure returns rows for one table.
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { startOllama } from "../../integration/support/servers.ts";
+import { ROOT } from "../../test/support/pi.ts";
+import { promptTokens } from "../../test/support/tokens.ts";
+import { provider } from "../../test/support/world.ts";
+import { CONTENDERS, OURS, within } from "./contenders.ts";
+
+const median = (values) => Math.round(values.toSorted((a, b) => a - b)[values.length >> 1]);
+const probe = (name, model) => ({ name, description: "probe", model, tools: "read" });
+
+/** Takes the samples in turns, so that a slow minute costs every contender alike. The first round only warms caches. */
+async function inTurns(subjects, rounds, sample) {
+  const samples = subjects.map(() => []);
+  for (let round = 0; round <= rounds; round++) {
+    for (const [index, subject] of subjects.entries()) samples[index].push(await sample(subject));
+  }
+  return subjects.map(({ name }, index) => {
+    const kept = samples[index].slice(1);
+    return {
+      name,
+      ...Object.fromEntries(Object.keys(kept[0]).map((key) => [key, median(kept.map((one) => one[key]))])),
+    };
+  });
+}
+
+export async function tokens() {
+  // Peers put paths in the prompt, so the baseline is a Pi in a world of the same shape.
+  const bare = await within(undefined, {}, async (world) => {
+    await world.start().prompt("Hello.");
+    return promptTokens(world.server.requests[0]);
+  });
+  const rows = [];
+  for (const contender of CONTENDERS) {
+    await within(contender, {}, async (world) => {
+      const task = world.server.script("found");
+      await world.start().prompt(world.server.script({ calls: [contender.call(contender.scout, task)] }, "done"));
+      const [parent, child] = [world.server.requests[0], world.server.seen(task)[0]].map(promptTokens);
+      rows.push({ name: contender.name, "added to the parent": parent - bare, "scout's first request": child });
+    });
+  }
+  return rows;
+}
+
+export function latency() {
+  return inTurns(CONTENDERS, 7, (contender) =>
+    within(contender, { roles: { probe: probe("probe", "mock/fast") } }, async (world) => {
+      const pi = world.start();
+      const time = async (streamMs) => {
+        const task = `${world.server.script("found")} ${"Find the needle. ".repeat(30)}`;
+        const calls = [contender.call("probe", task)];
+        // A parent's server takes a moment before it writes.
+        const prompt = world.server.script(() => sleep(500, { calls, streamMs }), "done");
+        await pi.prompt(prompt);
+        return world.server.seen(task)[0].at - world.server.seen(prompt)[0].answeredAt;
+      };
+      return {
+        "first call, whole (ms)": await time(0),
+        "whole (ms)": await time(0),
+        "streamed over 2 s (ms)": await time(2000),
+      };
+    }),
+  );
+}
+
+export async function batch() {
+  const ollama = await startOllama({
+    OLLAMA_MAX_LOADED_MODELS: "1",
+    OLLAMA_CONTEXT_LENGTH: "32768",
+    OLLAMA_DEBUG: "1",
+  });
+  try {
+    for (const name of ["one", "two"]) await ollama.create(name, { reply: `Hello from ${name}.` });
+    return await inTurns(CONTENDERS, 3, (contender) => {
+      const on = contender === OURS ? "ollama-native" : "own";
+      const options = {
+        roles: { a: probe("a", `${on}/one:latest`), b: probe("b", `${on}/two:latest`) },
+        providers: { own: provider(ollama.origin, [{ id: "one:latest" }, { id: "two:latest" }]) },
+        files: { "hello.txt": "some words\n".repeat(50) },
+        env: { OLLAMA_HOST: ollama.origin },
+      };
+      return within(contender, options, async (world) => {
+        for (const { name } of (await ollama.get("/api/ps")).models) await ollama.cli("stop", name);
+        const pi = world.start();
+        await pi.prompt("Hello.");
+        ollama.log = "";
+        const tasks = [..."ababab"].map((agent, index) => ({
+          agent,
+          task: `${index}: ${"Read the file. ".repeat(40)}`,
+        }));
+        const calls = contender.batch?.(tasks) ?? tasks.map(({ agent, task }) => contender.call(agent, task));
+        const started = performance.now();
+        const results = await pi.prompt(world.server.script({ calls }, "done"));
+        const wall = performance.now() - started;
+        const evaluated = [...ollama.log.matchAll(/loading cache slot.*remaining=(\d+)/g)].map(([, count]) =>
+          Number(count),
+        );
+        assert.ok(evaluated.length >= 12, `${contender.name} did not finish the batch: ${results[0].text}`);
+        return {
+          loads: ollama.loads(),
+          "wall (ms)": wall,
+          "prompt tokens evaluated": evaluated.reduce((a, b) => a + b),
+        };
+      });
+    });
+  } finally {
+    await ollama.close();
+  }
+}
+
+export async function start() {
+  const ollama = await startOllama();
+  try {
+    for (const name of ["one", "two", "three"]) await ollama.create(name);
+    const withOllama = { ...OURS, name: "pi-subagent, Ollama running", env: { OLLAMA_HOST: ollama.origin } };
+    const rows = await inTurns([{ name: "Pi alone" }, withOllama, ...CONTENDERS], 9, (subject) =>
+      within(subject.source && subject, { env: subject.env }, async (world) => {
+        const time = async () => {
+          const started = performance.now();
+          const pi = world.start();
+          await pi.send({ type: "get_state" });
+          const ms = performance.now() - started;
+          await pi.quit();
+          return ms;
+        };
+        await time(); // the first start in a new home writes Pi's own files
+        return { "start (ms)": await time() };
+      }),
+    );
+    return rows.map((row) => ({ ...row, "added (ms)": row["start (ms)"] - rows[0]["start (ms)"] }));
+  } finally {
+    await ollama.close();
+  }
+}
+
+function residentMB(pid) {
+  try {
+    return Number(/VmRSS:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))[1]) / 1024;
+  } catch {
+    return 0; // it has just ended
+  }
+}
+
+export async function scale() {
+  const rows = [];
+  for (const calls of [10, 100]) {
+    await within(OURS, { settings: { servers: { mock: { slots: 2 } } } }, async (world) => {
+      const pi = world.start();
+      await pi.delegate(world.ask("sme", "warm"));
+      let [parent, children] = [0, 0];
+      const sampler = setInterval(() => {
+        parent = Math.max(parent, residentMB(pi.process.pid));
+        children = Math.max(
+          children,
+          world.children().reduce((sum, pid) => sum + residentMB(pid), 0),
+        );
+      }, 200);
+      const started = performance.now();
+      const results = await pi.delegate(...Array(calls).fill(world.ask("sme", "ok")));
+      const each = Math.round((performance.now() - started) / calls);
+      clearInterval(sampler);
+      assert.ok(results.every(({ text }) => text === "ok"));
+      rows.push({
+        calls,
+        "ms a call": each,
+        "parent's peak (MB)": Math.round(parent),
+        "children's peak (MB)": Math.round(children),
+      });
+    });
+  }
+  return rows;
+}
+
+export function roles() {
+  const many = Object.fromEntries(
+    Array.from({ length: 1000 }, (_, index) => [`role-${index}`, probe(`role-${index}`, "fast")]),
+  );
+  // Two extensions, loaded before and after ours, time its handler.
+  const files = {
+    "~/before.ts":
+      'export default (pi) => pi.on("before_agent_start", () => { globalThis.began = performance.now(); });',
+    "~/after.ts":
+      'export default (pi) => pi.on("before_agent_start", (_, ctx) => ctx.ui.notify(String(performance.now() - began)));',
+  };
+  return within(undefined, { roles: many, files }, async (world) => {
+    const pi = world.start([world.path("~/before.ts"), ROOT, world.path("~/after.ts")].flatMap((path) => ["-e", path]));
+    for (let count = 0; count < 11; count++) await pi.prompt("Hello.");
+    assert.match(world.server.requests[0].system, /role-999/);
+    return [{ roles: 1000, "look before a prompt (ms)": median(pi.notices().map(Number)) }];
+  });
+}
