@@ -1,46 +1,48 @@
-/** The extension's wiring. */
+/** The extension's entry. It is all that Pi loads of it while it starts: the rest waits in session.ts. */
 
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { CHILD_ENV } from "./child/protocol.ts";
 import { lazy } from "./lazy.ts";
-import { OLLAMA } from "./ollama/provider.ts";
-import { Parent, pipeline } from "./run/parent.ts";
-import { anticipateCall } from "./tool/anticipate.ts";
-import { offerTools } from "./tool/offer.ts";
-import { warn } from "./ui/output.ts";
-import { completeRole, sub } from "./ui/sub.ts";
+import type { Session } from "./session.ts";
 
-const spill = lazy(() => import("./models/spill.ts"));
+/** Long enough for Pi to show its editor first. */
+const OPEN_AFTER_MS = 50;
+
+const load = lazy(() => import("./session.ts"));
 
 export default function piSubagent(pi: ExtensionAPI): void {
   if (process.env[CHILD_ENV]) return;
 
-  let session: { parent: Parent; offer: ReturnType<typeof offerTools> } | undefined;
-  /** A program on the SDK need not send `session_start`, so whichever event comes first opens the session. */
-  const look = (ctx: ExtensionContext): NonNullable<typeof session> => {
-    if (!session) {
-      const parent = new Parent(pi, ctx, (text) => warn(ctx, text));
-      session = { parent, offer: offerTools(parent) };
-    }
-    session.parent.look();
+  let session: Promise<Session> | undefined;
+  let timer: NodeJS.Timeout | undefined;
+  /** A program on the SDK need not send `session_start`, so whatever comes first opens the session. */
+  const open = (ctx: ExtensionContext): Promise<Session> => {
+    session ??= load().then(({ openSession }) => openSession(pi, ctx));
     return session;
   };
 
-  pi.on("session_start", (_event, ctx) => look(ctx).offer());
-  pi.on("before_agent_start", (event, ctx) => look(ctx).offer(event.systemPromptOptions));
-  pi.on("message_update", (event) => session && anticipateCall(session.parent, event));
-  // While the parent's server reads the prompt, this process has nothing else to do.
-  pi.on("before_provider_request", () => void setTimeout(pipeline, 20).unref());
-  pi.on("turn_end", () => session?.parent.endTurn());
-  pi.on("agent_end", (_event, { model }) => {
-    if (model?.provider !== OLLAMA) return;
-    void spill().then(async ({ spillNotice }) => session?.parent.warn(...(await spillNotice(model))));
+  pi.on("session_start", async (_event, ctx) => {
+    // Pi draws a resumed conversation at once, and needs our cards for that.
+    const resumed = ctx.sessionManager.getEntries().some(({ type }) => type.endsWith("message"));
+    if (resumed || !ctx.hasUI) await open(ctx);
+    // A failure shows at the first prompt.
+    else timer = setTimeout(() => open(ctx).catch(() => {}), OPEN_AFTER_MS);
   });
-  pi.on("session_shutdown", () => session?.parent.close());
+  pi.on("before_agent_start", async (event, ctx) => (await open(ctx)).beforePrompt(event.systemPromptOptions));
+  pi.on("session_shutdown", async () => {
+    clearTimeout(timer);
+    await (await session)?.close();
+  });
 
-  pi.registerCommand("sub", {
-    description: "Run a role yourself: /sub <role> <task>",
-    getArgumentCompletions: (prefix) => (session ? completeRole(session.parent, prefix) : null),
-    handler: (args, ctx) => sub(look(ctx).parent, args),
-  });
+  const commands = {
+    sub: "Run a role yourself: /sub <role> <task>",
+    subagents: "The runs, live. Or: roles, edit <role>, model <role>, clean",
+  };
+  for (const name of ["sub", "subagents"] as const) {
+    pi.registerCommand(name, {
+      description: commands[name],
+      getArgumentCompletions: async (prefix) => (await session)?.commands[name].complete(prefix) ?? null,
+      handler: async (args, ctx) => (await open(ctx)).commands[name].run(args),
+    });
+  }
 }

@@ -23,6 +23,7 @@ export async function notFound(name: string, registry: ModelRegistry): Promise<F
   const hints = [
     nearest.length > 0 ? `The nearest are ${nearest.map(modelName).join(", ")}.` : "None is available.",
     host && !silence && mayBeOllamas && pullHint(id ?? name.replace(/^ollama\//, "")),
+    /^(sonnet|opus|haiku)$/i.test(name) && "The `aliases` setting can map this name to a model of yours.",
     id && !host && "Our Ollama provider is off: check the `ollama` setting.",
     silence && name.includes(":") && `No Ollama answers at ${host}.`,
   ];

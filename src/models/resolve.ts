@@ -69,7 +69,7 @@ function match(name: string, ctx: ExtensionContext): Model<Api> | undefined {
 let refreshing: Promise<unknown> | undefined;
 
 /** The model may have been pulled since Pi started. Callers share one refresh, since a second would cancel the first. */
-function refresh(registry: ModelRegistry): Promise<unknown> {
+export function refresh(registry: ModelRegistry): Promise<unknown> {
   refreshing ??= registry
     .refresh({ providers: [OLLAMA, "llama.cpp"], allowNetwork: true, signal: AbortSignal.timeout(REFRESH_MS) })
     .finally(() => {

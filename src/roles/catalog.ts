@@ -1,4 +1,5 @@
 /** The roles of one working directory: the places in order, who overrides whom, and who may run. */
+
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { CONFIG_DIR_NAME, getAgentDir } from "@earendil-works/pi-coding-agent";
@@ -7,6 +8,7 @@ import { ancestors, packagePath, realPath } from "../paths.ts";
 import type { Settings } from "../settings.ts";
 import { fold } from "../text/names.ts";
 import { admit, type Entry, type Place, type Surroundings } from "./admit.ts";
+import { checkChain } from "./chains.ts";
 import { type DraftCache, discover } from "./discover.ts";
 import type { Draft } from "./parse.ts";
 import type { Problem } from "./role.ts";
@@ -43,6 +45,7 @@ export function loadCatalog(around: Surroundings, trustOf: (folder: string) => T
       if (draft) entries.set(key, admit(withTwins(draft, twins), place, around, entries.get(key)));
     }
   }
+  for (const entry of entries.values()) checkChain(entry, entries, around);
   const sorted = new Map([...entries].sort(([a], [b]) => (a < b ? -1 : 1)));
   return { entries: sorted, problems: [...problems, ...[...sorted.values()].flatMap((entry) => entry.problems)] };
 }

@@ -26,7 +26,7 @@ export interface Document {
 }
 
 export function readDocument(saved: string): Document {
-  const text = saved.replace(/\r\n?/g, "\n");
+  const text = saved.replace(/^\ufeff/, "").replace(/\r\n?/g, "\n");
   const start = text.length - text.trimStart().length;
   const [opening, language] = /^(?:---+|\+\+\+)(.*)/.exec(text.slice(start)) ?? [];
   if (opening === undefined) return withoutFrontmatter(text);

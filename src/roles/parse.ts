@@ -1,4 +1,5 @@
 /** One file's bytes → what it says, and what is wrong with it. Never throws. */
+
 import { basename, dirname } from "node:path";
 import { Type } from "typebox";
 import { messageOf } from "../errors.ts";
@@ -6,15 +7,16 @@ import { extensionSource, userPath } from "../paths.ts";
 import { readKeys } from "../schema.ts";
 import { fold } from "../text/names.ts";
 import { oneLine } from "../text/printable.ts";
+import { ForeignKeys, respell, translateKeys } from "./foreign.ts";
 import { type Document, readDocument, SyntaxProblem } from "./frontmatter.ts";
 import { type Problem, type Role, RoleSchema } from "./role.ts";
 import { readToolRules, ToolKeys, type ToolRules } from "./tools.ts";
 
-const Keys = Type.Object({ ...RoleSchema.properties, ...ToolKeys.properties });
+const Keys = Type.Object({ ...RoleSchema.properties, ...ToolKeys.properties, ...ForeignKeys.properties });
 /** Misspelling one of these would give the child more than its author meant. */
-const RESTRICTING = Object.keys(ToolKeys.properties);
+const RESTRICTING = [...Object.keys(ToolKeys.properties), "sandbox", "worktree", "invocation"];
 /** Other agents' keys that only look like a slip of ours. */
-const LOOKALIKES = ["mode", "hooks"];
+const LOOKALIKES = ["hooks", "tags", "role", "goal", "code", "type", "temp", "version"];
 const NOT_ROLES = /^(readme([._-].*)?|licen[cs]e|changelog|contributing|agents|claude|index)\.md$/i;
 
 export interface Draft {
@@ -44,21 +46,18 @@ export function brokenRole(file: string, message: string, line?: number, name = 
   return { name: slug(name), file, problems: [{ severity: "error", file, line, message }] };
 }
 
-function decode(bytes: Buffer): string {
+/** Keeps a BOM, so that a rewritten file does. */
+export function decode(bytes: Buffer): string {
   try {
     // UTF-16 without a BOM is valid UTF-8, but for its NULs.
-    if (!bytes.includes(0)) return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+    if (!bytes.includes(0)) return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(bytes);
   } catch {}
   throw new Error("it is not UTF-8 text. Save it as UTF-8.");
 }
 
 export function draftRole(file: string, { data = {}, body, lines }: Document): Draft {
-  // An empty list of tools is none, where any other empty key is just left out.
-  const typed = Object.entries(data).map(([key, value]) => [
-    key,
-    /^(allowed)?tools$/.test(fold(key)) ? value || [] : value,
-  ]);
-  const { values, remarks } = readKeys(Keys, Object.fromEntries(typed));
+  const { values, remarks } = readKeys(Keys, Object.fromEntries(Object.entries(data).map(respell)));
+  const { disabled, ...translated } = translateKeys(values);
   const problems: Problem[] = [];
   const report = (severity: Problem["severity"], key: string, message: string): void => {
     problems.push({ severity, file, line: lines.get(fold(key)), message });
@@ -76,12 +75,29 @@ export function draftRole(file: string, { data = {}, body, lines }: Document): D
   }
   if (!body && Object.keys(data).length === 0) report("error", "", "it is empty. Write the role's prompt in it.");
 
+  if (disabled) report("off", "", "it is switched off in its file.");
+  const worktree = values.worktree ?? translated.worktree;
+  if (values.session === "persistent" && (worktree || values.steps?.length)) {
+    report(
+      "error",
+      "session",
+      `\`session: persistent\` cannot go with \`${worktree ? "worktree" : "steps"}\`. Remove one.`,
+    );
+  }
+
   const folder = dirname(file);
   const rules = readToolRules(values);
   const { tools: _, ...keys } = values;
   const role = {
     ...keys,
     name,
+    maxTurns: values.maxTurns ?? translated.maxTurns,
+    invocation: translated.invocation ?? values.invocation,
+    worktree,
+    steps: values.steps?.length
+      ? values.steps.map((step) => (typeof step === "string" ? { agent: step } : step))
+      : undefined,
+    sandbox: values.sandbox ? { allowedDomains: [], ...(values.sandbox === true ? {} : values.sandbox) } : undefined,
     description: values.description || (body.split("\n", 1)[0] ?? "").replace(/^#+ */, ""),
     body,
     extensions: values.extensions?.map((source) => extensionSource(source, folder)),
@@ -96,7 +112,7 @@ function nameOf(file: string): string {
 }
 
 /** A name is one word, since it follows `/sub`, and names files. */
-function slug(name: string): string {
+export function slug(name: string): string {
   const words = oneLine(name, 200).match(/[\p{L}\p{M}\p{N}_+#.-]+/gu) ?? [];
   return words
     .join("-")

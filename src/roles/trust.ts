@@ -7,9 +7,9 @@ import {
   ProjectTrustStore,
 } from "@earendil-works/pi-coding-agent";
 import { piArguments } from "../host.ts";
-import { isWithin, realPath, repositoryOf } from "../paths.ts";
+import { isWithin, realPath, repositoryOf, userPath } from "../paths.ts";
 import { userSettings } from "../settings.ts";
-import type { Role } from "./role.ts";
+import type { Role, Sandbox } from "./role.ts";
 
 export type Trust = "trusted" | "undecided" | "distrusted";
 
@@ -39,9 +39,18 @@ export function judgeTrust(ctx: ExtensionContext): (folder: string) => Trust {
 }
 
 /** What a role from the untrusted `folder` asks for that needs trust: the key, and what it does. */
-export function overreach(role: Role, folder: string): [key: string, what: string] | undefined {
+export function overreach(
+  role: Role,
+  folder: string,
+  cwd: string,
+  replaced?: Sandbox,
+): [key: string, what: string] | undefined {
   const outside = (path: string): boolean => !isWithin(realPath(path), realPath(folder));
   if (role.extensions?.length) return ["extensions", "loads extensions"];
   if (role.skills?.filter(isAbsolute).some(outside)) return ["skills", "names a skill outside the project"];
+  if (role.cwd && outside(userPath(role.cwd, cwd))) return ["cwd", "works outside the project"];
+  if (replaced && !role.sandbox?.allowedDomains.every((domain) => replaced.allowedDomains.includes(domain))) {
+    return ["sandbox", `${role.sandbox ? "widens" : "drops"} the sandbox of the role that it replaces`];
+  }
   return undefined;
 }

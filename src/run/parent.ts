@@ -38,10 +38,11 @@ export class Parent {
     this.ctx = ctx;
     this.#notify = notify;
     this.trustOf = judgeTrust(ctx);
+    this.look();
   }
 
-  /** Reads the settings and the roles again, and tells the user of new problems. */
-  look(): void {
+  /** Reads the settings and the roles again, and tells the user of new problems. With "quietly", the caller does. */
+  look(manner: "aloud" | "quietly" = "aloud"): void {
     const { pi, ctx } = this;
     this.settings = readSettings(pi.getSettings(), userSettings(), ctx.cwd);
     const tools = pi.getAllTools();
@@ -54,8 +55,12 @@ export class Parent {
     };
     this.catalog = loadCatalog(around, this.trustOf, this.#drafts);
     // A bundled role that a read-only parent cannot use is nothing for the user to mend.
-    const problems = this.catalog.problems.filter(({ file }) => !isWithin(file, packagePath("agents")));
-    this.warn(...this.settings.problems, ...problems.map(formatProblem));
+    const problems = this.catalog.problems.filter(
+      ({ file, severity }) => severity !== "off" && !isWithin(file, packagePath("agents")),
+    );
+    const texts = [...this.settings.problems, ...problems.map(formatProblem)];
+    if (manner === "aloud") this.warn(...texts);
+    else for (const text of texts) this.#told.add(text);
   }
 
   /** The user hears of each thing once. */

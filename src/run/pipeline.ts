@@ -13,9 +13,9 @@ import { bootChild } from "./spawn.ts";
 import { checkTask } from "./task.ts";
 
 /** Returns the answer, or throws a `Failure`. */
-export async function perform(parent: Parent, { agent, task }: Call, run: Run): Promise<string> {
+export async function perform(parent: Parent, { agent, task, origin }: Call, run: Run): Promise<string> {
   checkTask(agent, task);
-  const role = findRole(parent.catalog, agent);
+  const role = findRole(parent.catalog, agent, origin === "user" ? "user" : "program");
   if (parent.settings.blocker) throw new Failure("ROLE_INVALID", parent.settings.blocker);
   return tryModels(parent, role, task, parent.ctx.cwd, run);
 }

@@ -5,14 +5,16 @@ import type { Usage } from "@earendil-works/pi-ai";
 import { Failure, type Fault, faultOf } from "../errors.ts";
 import { NO_PROGRESS, type Progress, partialAnswer } from "./events.ts";
 
+/** The door that a call came through. A `background` call is a tool call that has returned. */
+export type Origin = "tool" | "background" | "user" | "api";
+
 export interface Call {
   agent: string;
   task: string;
   signal?: AbortSignal;
   /** Pi's id of the tool call. */
   id?: string;
-  /** The parent goes on working meanwhile. */
-  detached?: boolean;
+  origin: Origin;
 }
 
 /** What the parent's session keeps of a run. */
@@ -53,7 +55,7 @@ export class Run {
   constructor(role: string, call: Call, perform: (run: Run) => Promise<string>) {
     this.role = role;
     this.callId = call.id ?? this.id;
-    this.detached = call.detached ?? false;
+    this.detached = call.origin === "background" || call.origin === "user";
     this.outcome = perform(this).then(
       (text) => ({ ...this.details, text, notes: this.notes }),
       (error) => ({ ...this.details, text: partialAnswer(this.progress), notes: this.notes, error: faultOf(error) }),

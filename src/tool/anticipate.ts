@@ -15,5 +15,5 @@ export function anticipateCall(parent: Parent, { assistantMessageEvent: update }
   const complete = update.type === "toolcall_end" || (task && Object.values(call.arguments).at(-1) !== agent);
   const entry = complete ? findEntry(parent.catalog, agent) : undefined;
   const role = entry && runnable(entry);
-  if (role) parent.expect(call.id, role);
+  if (role && role.invocation !== "manual") parent.expect(call.id, role);
 }

@@ -3,21 +3,16 @@ import { StringEnum } from "@earendil-works/pi-ai";
 import type { NormalizedBuildSystemPromptOptions, ToolDefinition } from "@earendil-works/pi-coding-agent";
 import { type TSchema, Type } from "typebox";
 import { findEntry, listRoles } from "../roles/find.ts";
-import type { Role } from "../roles/role.ts";
+import { roleLine } from "../roles/line.ts";
 import type { Parent } from "../run/parent.ts";
 import type { Details } from "../run/run.ts";
-import { oneLine } from "../text/printable.ts";
 import { type Arguments, mendArguments } from "./arguments.ts";
 
 export const TOOL = "subagent";
 
-/** One line that cannot close or open a section of the prompt. */
-export function roleLine({ name, description }: Role): string {
-  return `${name}: ${oneLine(description.replace(/<(?=\/?[a-z|!])/gi, "‹"), 160)}`;
-}
-
 export function addRoleList(parent: Parent, options: NormalizedBuildSystemPromptOptions): void {
-  const list = listRoles(parent.catalog).map(roleLine).join("\n");
+  if (!parent.pi.getActiveTools().includes(TOOL)) return;
+  const list = listRoles(parent.catalog, "program").map(roleLine).join("\n");
   options.sections.subagents = list;
   // An extension before this one has replaced the whole prompt, and Pi then ignores the sections.
   if (options.forceSystemPrompt !== undefined) options.forceSystemPrompt += `\n\n<subagents>\n${list}\n</subagents>`;
@@ -42,7 +37,7 @@ export function subagentTool(parent: Parent, names: string[]): ToolDefinition<TS
     async execute(id, params, signal, onUpdate) {
       const { agent, task, unlisted } = params as Arguments & { unlisted?: string };
       const cap = parent.cap(callsInTurn(parent));
-      const run = parent.start({ agent: unlisted ?? agent, task, signal, id });
+      const run = parent.start({ agent: unlisted ?? agent, task, signal, id, origin: "tool" });
       let said: string | undefined;
       run.watch(() => {
         if (run.waiting !== said)

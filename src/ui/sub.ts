@@ -1,26 +1,17 @@
 /** `/sub <role> <task>`: the user runs a role, with no parent turn. */
-import type { AutocompleteItem } from "@earendil-works/pi-tui";
 import { listRoles } from "../roles/find.ts";
 import type { Parent } from "../run/parent.ts";
-import { fold } from "../text/names.ts";
 import { oneLine } from "../text/printable.ts";
 import { fail, show } from "./output.ts";
-
-export function completeRole(parent: Parent, prefix: string): AutocompleteItem[] {
-  if (/\s/.test(prefix)) return [];
-  return listRoles(parent.catalog)
-    .filter(({ name }) => fold(name).startsWith(fold(prefix)))
-    .map(({ name, description }) => ({ value: `${name} `, label: name, description: oneLine(description, 80) }));
-}
 
 export async function sub(parent: Parent, args: string): Promise<void> {
   const { pi, ctx } = parent;
   const [, agent, task] = /^\s*(\S+)\s+(\S.*)$/s.exec(args) ?? [];
   if (!agent || !task) {
-    const names = listRoles(parent.catalog).map(({ name }) => name);
+    const names = listRoles(parent.catalog, "user").map(({ name }) => name);
     return fail(ctx, `Use /sub <role> <task>. The roles are: ${oneLine(names.join(", "), 1000) || "none"}.`);
   }
-  const outcome = await parent.start({ agent, task }).outcome;
+  const outcome = await parent.start({ agent, task, origin: "user" }).outcome;
   const content = parent.reply(outcome, parent.cap(1));
   pi.sendMessage({ customType: "subagent", content, display: true }, { triggerTurn: false });
   if (ctx.hasUI) return;

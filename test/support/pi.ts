@@ -71,6 +71,16 @@ export class Pi extends EventEmitter {
     return this.notices(from).join("\n");
   }
 
+  /** Runs a slash command that opens a dialog, and fills that in with `answer(request)`. */
+  async answering(message, answer) {
+    const from = this.events.length;
+    const shown = this.command(message);
+    const request = await this.event(({ method }) => method === "select" || method === "editor", from);
+    const response = { type: "extension_ui_response", id: request.id, value: answer(request) };
+    this.process.stdin.write(`${JSON.stringify(response)}\n`);
+    return shown;
+  }
+
   messages(role, from = 0) {
     return this.events
       .slice(from)

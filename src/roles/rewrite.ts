@@ -1,0 +1,55 @@
+/** Changes a role file's text, and keeps the rest of it as it was saved. Pure. */
+import { isDeepStrictEqual } from "node:util";
+import { fold } from "../text/names.ts";
+import { printable } from "../text/printable.ts";
+import { readDocument } from "./frontmatter.ts";
+
+/** The `model` key, with the lines of its list. */
+const MODEL = /^([ \t]*)model[ \t]*:.*(?:\r?\n(?:\1[ \t]+\S|\1- ).*)*/im;
+
+const CLOSING = /^(\s*---.*?\n)([ \t]*)---/s;
+
+function newlineOf(text: string): string {
+  return text.includes("\r\n") ? "\r\n" : "\n";
+}
+
+export function withModel(saved: string, model: string): string {
+  const newline = newlineOf(saved);
+  const line = `model: ${/^\w[\w./:-]*\w$/.test(model) ? model : JSON.stringify(model)}`;
+  const { data, body, lines } = readDocument(saved);
+  const parts = saved.split(/(?<=\n)/);
+  const at = lines.get("model");
+  let text: string;
+  if (!data) text = saved.replace(/^\ufeff?/, (bom) => [`${bom}---`, line, "---", ""].join(newline));
+  else if (!at) text = saved.replace(CLOSING, (_all, head, indent) => `${head}${indent}${line}${newline}${indent}---`);
+  else {
+    const rest = parts.slice(at - 1).join("");
+    text = parts.slice(0, at - 1).join("") + rest.replace(MODEL, (_old, indent) => indent + line);
+  }
+
+  const others = (keys = {}): unknown => Object.entries(keys).filter(([key]) => fold(key) !== "model");
+  const after = readDocument(text);
+  if (after.data?.model === model && after.body === body && isDeepStrictEqual(others(after.data), others(data)))
+    return text;
+  throw new Error("its frontmatter is written in a way that cannot be changed safely");
+}
+
+/** A line as Pi's editor holds it. */
+function asEdited(line: string): string {
+  return printable(line.replace(/^\ufeff/, "")).replaceAll("\t", "    ");
+}
+
+export function forEditor(saved: string): string {
+  return saved.split(/\r?\n/).map(asEdited).join("\n");
+}
+
+/** The editor turns tabs into spaces, drops CRs and trims. The lines that the user left alone get theirs back. */
+export function fromEditor(edited: string, saved: string): string {
+  const bom = saved.startsWith("\ufeff") ? "\ufeff" : "";
+  const originals = Map.groupBy(saved.slice(bom.length).split(/\r?\n/), asEdited);
+  const lines = edited
+    .trim()
+    .split("\n")
+    .map((line) => originals.get(line)?.shift() ?? line);
+  return bom + [...lines, ""].join(newlineOf(saved));
+}
