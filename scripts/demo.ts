@@ -41,11 +41,13 @@ async function delegate(world, model, prompt) {
   pi.on("event", () => {
     for (const event of pi.events.slice(pi.shown)) {
       if (event.type === "tool_execution_start") say(`→ subagent(${JSON.stringify(event.args)})`);
+      // One round is the demo. A small parent may go on delegating for ever.
+      if (event.type === "turn_end") pi.send({ type: "abort" }).catch(() => {});
     }
     pi.shown = pi.events.length;
   });
   const results = await pi.prompt(prompt);
-  const { errorMessage } = pi.messages("assistant").at(-1);
+  const { errorMessage } = pi.messages("assistant")[0];
   if (errorMessage) throw new Error(`The parent's model failed: ${errorMessage}`);
   return results;
 }

@@ -23,6 +23,7 @@ function tests(folder, ...options) {
 
 const TASKS = {
   test() {
+    need("tmux");
     run("biome", "ci", "--error-on-warnings");
     run("tsc");
     tests("test", "--test-concurrency=3", "--test-timeout=300000");

@@ -16,22 +16,23 @@ export default function piSubagent(pi: ExtensionAPI): void {
   let session: Promise<Session> | undefined;
   let timer: NodeJS.Timeout | undefined;
   /** A program on the SDK need not send `session_start`, so whatever comes first opens the session. */
-  const open = (ctx: ExtensionContext): Promise<Session> => {
-    session ??= load().then(({ openSession }) => openSession(pi, ctx));
+  const open = (ctx: ExtensionContext, reloaded = false): Promise<Session> => {
+    session ??= load().then(({ openSession }) => openSession(pi, ctx, reloaded));
     return session;
   };
 
-  pi.on("session_start", async (_event, ctx) => {
+  pi.registerFlag("role", { type: "string", description: "Run Pi itself as a pi-subagent role" });
+  pi.on("session_start", async ({ reason }, ctx) => {
     // Pi draws a resumed conversation at once, and needs our cards for that.
     const resumed = ctx.sessionManager.getEntries().some(({ type }) => type.endsWith("message"));
-    if (resumed || !ctx.hasUI) await open(ctx);
+    if (resumed || !ctx.hasUI || pi.getFlag("role") !== undefined) await open(ctx, reason === "reload");
     // A failure shows at the first prompt.
     else timer = setTimeout(() => open(ctx).catch(() => {}), OPEN_AFTER_MS);
   });
   pi.on("before_agent_start", async (event, ctx) => (await open(ctx)).beforePrompt(event.systemPromptOptions));
-  pi.on("session_shutdown", async () => {
+  pi.on("session_shutdown", async ({ reason }) => {
     clearTimeout(timer);
-    await (await session)?.close();
+    await (await session)?.close(reason);
   });
 
   const commands = {

@@ -37,6 +37,10 @@ export const SettingsSchema = Type.Partial(
       default: 8000,
       description: "The most that one answer may add to the parent",
     }),
+    keepRunsDays: Type.Number({
+      minimum: 0,
+      description: "Days to keep each run's record, transcript and answer on disk",
+    }),
     servers: Type.Record(Type.String(), ServerSchema, {
       description: "For each provider, `slots` and `models`: children at once, and models at once",
     }),

@@ -1,7 +1,9 @@
 /** The extension that every child loads first. */
+
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { faultOf } from "../errors.ts";
 import { fitContext } from "./context.ts";
+import { deliverMessages } from "./inbox.ts";
 import { holdLifeline } from "./lifeline.ts";
 import { enforceLimits } from "./limits.ts";
 import { overridePiSettings } from "./pi-settings.ts";
@@ -10,8 +12,9 @@ import { guardTask, keepToolRules, provideModel, provideTools } from "./start.ts
 
 export default async function child(pi: ExtensionAPI): Promise<void> {
   holdLifeline(pi);
+  const inbox: string[] = [];
   const brief = await new Promise<Brief>((resolve) => {
-    process.on("message", (message: ToChild) => resolve(message.brief));
+    process.on("message", (sent: ToChild) => ("brief" in sent ? resolve(sent.brief) : inbox.push(sent.message)));
   });
 
   if (brief.tools.includes("git_diff")) pi.registerTool((await import("./git-diff.ts")).gitDiffTool);
@@ -20,6 +23,7 @@ export default async function child(pi: ExtensionAPI): Promise<void> {
   keepToolRules(pi);
   // The limits come first: they compare tool results as they were before any cut.
   enforceLimits(pi, brief);
+  deliverMessages(pi, inbox);
   fitContext(pi);
 
   pi.on("input", async ({ text, source }, ctx) => {

@@ -1,6 +1,6 @@
 /** Between the child's turns: one reminder for a missing answer, a warning for a loop, a wrap-up at the turn limit. */
 import { type AssistantMessage, contentText } from "@earendil-works/pi-ai";
-import type { ExtensionAPI, TurnEndEventResult } from "@earendil-works/pi-coding-agent";
+import type { ExtensionAPI, ExtensionContext, TurnEndEvent } from "@earendil-works/pi-coding-agent";
 import type { Fault } from "../errors.ts";
 import { flawOf } from "./answer.ts";
 import { type Brief, FAULT_ENTRY } from "./protocol.ts";
@@ -9,10 +9,6 @@ import { countRepeats } from "./repeats.ts";
 const WARN_AFTER = 3;
 const STOP_AFTER = 6;
 
-function tell(content: string): TurnEndEventResult {
-  return { entries: [{ type: "custom_message", customType: "pi-subagent", content, display: true }], continue: true };
-}
-
 export function enforceLimits(pi: ExtensionAPI, { maxTurns, tools }: Brief): void {
   const repeatsAfter = countRepeats(pi);
   const report = (fault: Fault): void => pi.appendEntry(FAULT_ENTRY, fault);
@@ -20,7 +16,7 @@ export function enforceLimits(pi: ExtensionAPI, { maxTurns, tools }: Brief): voi
   let reminded = false;
   let wrappingUp = false;
 
-  const remind = ({ content, stopReason }: AssistantMessage): TurnEndEventResult | undefined => {
+  const remind = ({ content, stopReason }: AssistantMessage): string | undefined => {
     const flaw = flawOf(
       contentText(content),
       content.some(({ type }) => type === "thinking"),
@@ -29,28 +25,38 @@ export function enforceLimits(pi: ExtensionAPI, { maxTurns, tools }: Brief): voi
     if (!flaw || reminded || stopReason === "length") return undefined;
     reminded = true;
     const either = tools.length > 0 ? "Make a real tool call, or write" : "You have no tools. Write";
-    return tell(`You wrote ${flaw}, which is not an answer. ${either} your final answer as plain text.`);
+    return `You wrote ${flaw}, which is not an answer. ${either} your final answer as plain text.`;
   };
 
-  pi.on("turn_end", ({ message, toolResults, outcome }, ctx) => {
+  /** What to tell the child, if anything. */
+  const review = ({ message, toolResults, outcome }: TurnEndEvent, ctx: ExtensionContext): string | undefined => {
     if (message.role !== "assistant" || outcome !== "completed") return undefined;
     turns++;
-    if (wrappingUp) return ctx.abort();
+    if (wrappingUp) return void ctx.abort();
     if (toolResults.length === 0) return remind(message);
 
     const repeats = repeatsAfter(message, toolResults);
     if (repeats >= STOP_AFTER) {
       const what = `it kept calling \`${toolResults[0]?.toolName}\` and getting the same result, even after a warning`;
       report({ code: "LOOP", message: `${what}. Give it a more concrete task, or a stronger model.` });
-      return ctx.abort();
+      return void ctx.abort();
     }
     if (turns >= maxTurns) {
       wrappingUp = true;
       pi.setActiveTools([]);
       report({ code: "TURN_LIMIT", message: `it used all ${maxTurns} turns. Narrow the task, or raise \`maxTurns\`.` });
-      return tell("You are out of turns, and have no more tools. Say what you found or did, and what is left.");
+      return "You are out of turns, and have no more tools. Say what you found or did, and what is left.";
     }
     if (repeats !== WARN_AFTER) return undefined;
-    return tell("You are repeating the same call and getting the same result. Try something else, or answer now.");
+    return "You are repeating the same call and getting the same result. Try something else, or answer now.";
+  };
+
+  pi.on("turn_end", (event, ctx) => {
+    const content = review(event, ctx);
+    if (!content) return undefined;
+    return {
+      entries: [...event.entries, { type: "custom_message", customType: "pi-subagent", content, display: true }],
+      continue: true,
+    };
   });
 }

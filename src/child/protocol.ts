@@ -9,6 +9,9 @@ export const CHILD_ENV = "PI_SUBAGENT_CHILD";
 /** The type of the session entry in which the child reports a `Fault`. As an event, it keeps its place among the others. */
 export const FAULT_ENTRY = "pi-subagent-fault";
 
+/** The type of the entry in which a message from outside enters the child's conversation. */
+export const MESSAGE_ENTRY = "pi-subagent-message";
+
 export interface Brief {
   provider: string;
   model: string;
@@ -26,7 +29,7 @@ export interface Start {
   watchForCuts?: Address;
 }
 
-export type ToChild = { brief: Brief };
+export type ToChild = { brief: Brief } | { message: string };
 
 /** The process groups of the child's shells, which the parent ends if the child cannot. */
 export type ToParent = { shells: number[] };

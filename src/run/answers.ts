@@ -1,7 +1,10 @@
 /** The files that hold answers too long for the parent. */
+import { rmSync } from "node:fs";
 import { basename } from "node:path";
 import { statePath } from "../paths.ts";
-import { pruneFiles, writePrivate } from "./private-files.ts";
+import { isOlder, listFolder, writePrivate } from "../stored.ts";
+import { reply } from "./reply.ts";
+import type { Outcome } from "./run.ts";
 
 const KEEP_DAYS = 7;
 
@@ -9,11 +12,16 @@ export function answerFile(run: string): string {
   return statePath("answers", `${basename(run)}.md`);
 }
 
-export function keepAnswer(run: string, text: string): string {
-  pruneAnswers();
-  return writePrivate(answerFile(run), text);
+/** The reply within `cap` tokens. What is cut from it is kept in the run's file. */
+export function fittedReply(outcome: Outcome, cap: number): string {
+  return reply(outcome, cap, (text) => {
+    pruneAnswers();
+    return writePrivate(answerFile(outcome.run), text);
+  });
 }
 
 export function pruneAnswers(): number {
-  return pruneFiles(statePath("answers"), /^[0-9a-f]{8}\.md$/, KEEP_DAYS);
+  const old = listFolder(statePath("answers"), /^[0-9a-f]{8}\.md$/).filter((file) => isOlder(file, KEEP_DAYS));
+  for (const file of old) rmSync(file, { force: true });
+  return old.length;
 }

@@ -1,6 +1,6 @@
 /** Events → progress. Pure, and bounded: what a child streams does not pile up in the parent. */
 import { type AssistantMessage, contentText, isContextOverflow, type Usage } from "@earendil-works/pi-ai";
-import { FAULT_ENTRY } from "../child/protocol.ts";
+import { FAULT_ENTRY, MESSAGE_ENTRY } from "../child/protocol.ts";
 import type { Fault } from "../errors.ts";
 import { clip } from "../text/printable.ts";
 import { withoutThinking } from "../text/thinking.ts";
@@ -30,6 +30,9 @@ export interface Attempt {
   /** What the child itself reported. */
   fault?: Fault;
   settled: boolean;
+  spent: Usage;
+  /** How many of the run's messages it has got. */
+  heard: number;
 }
 
 export interface Progress extends Attempt {
@@ -37,7 +40,15 @@ export interface Progress extends Attempt {
   usage: Usage;
 }
 
-export const NO_ATTEMPT: Attempt = { draft: "", written: "", last: undefined, fault: undefined, settled: false };
+export const NO_ATTEMPT: Attempt = {
+  draft: "",
+  written: "",
+  last: undefined,
+  fault: undefined,
+  settled: false,
+  spent: NO_USAGE,
+  heard: 0,
+};
 export const NO_PROGRESS: Progress = { ...NO_ATTEMPT, turns: 0, usage: NO_USAGE };
 
 export function advance(progress: Progress, event: ChildEvent): Progress {
@@ -53,9 +64,11 @@ export function advance(progress: Progress, event: ChildEvent): Progress {
     case "message_end":
       return event.message.role === "assistant" ? finishTurn(progress, event.message) : progress;
     case "compaction_end":
-      return { ...progress, usage: addUsage(progress.usage, event.result?.usage) };
+      return charge(progress, event.result?.usage);
     case "entry_appended": {
       const { entry } = event;
+      if (entry.type === "custom_message" && entry.customType === MESSAGE_ENTRY)
+        return { ...progress, heard: progress.heard + 1 };
       return entry.type === "custom" && entry.customType === FAULT_ENTRY
         ? { ...progress, fault: entry.data as Fault }
         : progress;
@@ -67,14 +80,17 @@ export function advance(progress: Progress, event: ChildEvent): Progress {
   }
 }
 
+function charge(progress: Progress, usage: Usage | undefined): Progress {
+  return { ...progress, usage: addUsage(progress.usage, usage), spent: addUsage(progress.spent, usage) };
+}
+
 function finishTurn(progress: Progress, message: AssistantMessage): Progress {
   const { content, stopReason, errorMessage = "" } = message;
   const text = contentText(content);
   const has = (type: string): boolean => content.some((block) => block.type === type);
   return {
-    ...progress,
+    ...charge(progress, message.usage),
     turns: progress.turns + (stopReason === "error" || stopReason === "aborted" ? 0 : 1),
-    usage: addUsage(progress.usage, message.usage),
     draft: "",
     written: append(progress.written, text),
     last: {

@@ -11,12 +11,14 @@ import { formatProblem, type Role } from "../roles/role.ts";
 import { judgeTrust, type Trust } from "../roles/trust.ts";
 import { readSettings, type ServerLimits, type Settings, userSettings } from "../settings.ts";
 import { oneLine } from "../text/printable.ts";
-import { keepAnswer } from "./answers.ts";
-import { reply, replyCap } from "./reply.ts";
-import { type Call, type Outcome, Run } from "./run.ts";
+import { replyCap } from "./reply.ts";
+import { type Call, Run } from "./run.ts";
+import { Runs } from "./runs.ts";
 import { Standby } from "./standby.ts";
 
 export const pipeline = lazy(() => import("./pipeline.ts"));
+
+const ENDED = "the parent's session ended.";
 
 export class Parent {
   readonly pi: ExtensionAPI;
@@ -28,7 +30,7 @@ export class Parent {
   readonly standby = new Standby();
   /** The tool calls of this turn that have been seen, and whether each has yet to start. */
   readonly #expected = new Map<string, boolean>();
-  readonly #running = new Set<Run>();
+  readonly runs = new Runs();
   #closed = false;
   settings!: Settings;
   catalog!: Catalog;
@@ -77,10 +79,6 @@ export class Parent {
     return replyCap(this.settings.maxReplyTokens, this.ctx.getContextUsage(), answers);
   }
 
-  reply(outcome: Outcome, cap: number): string {
-    return reply(outcome, cap, (text) => keepAnswer(outcome.run, text));
-  }
-
   serverLimits(provider: string): ServerLimits {
     const { servers = {} } = this.settings;
     const ours = provider === OLLAMA && !this.ctx.modelRegistry.getProvider("ollama");
@@ -89,8 +87,7 @@ export class Parent {
 
   /** The parent's model, unless the parent is idle or waits for a child. */
   modelAtWork(): Model<Api> | undefined {
-    const waits = [...this.#running].some(({ detached }) => !detached);
-    return waits || this.ctx.isIdle() ? undefined : this.ctx.model;
+    return this.runs.awaited || this.ctx.isIdle() ? undefined : this.ctx.model;
   }
 
   /** Boots the child for a call that is still being written. If that fails, the call itself will say why. */
@@ -112,13 +109,10 @@ export class Parent {
   start(call: Call): Run {
     const name = findEntry(this.catalog, call.agent)?.name ?? (oneLine(call.agent, 64) || "subagent");
     const run = new Run(name, call, async (started) => (await pipeline()).perform(this, call, started));
-    run.follow(call.signal);
     if (call.id) this.#expected.set(call.id, false);
-    this.#running.add(run);
-    void run.outcome.then(() => {
-      this.#running.delete(run);
-      this.standby.drop(run.callId);
-    });
+    this.runs.add(run);
+    void run.outcome.then(() => this.standby.drop(run.callId));
+    if (this.#closed) run.stop(ENDED);
     return run;
   }
 
@@ -126,8 +120,9 @@ export class Parent {
   async close(): Promise<void> {
     this.#closed = true;
     this.endTurn();
-    for (const run of this.#running) run.stop("the parent's session ended.");
-    await Promise.all([...this.#running].map((run) => run.outcome));
+    const { running } = this.runs;
+    for (const run of running) run.stop(ENDED);
+    await this.runs.waitFor(running);
     await this.standby.settled();
   }
 }

@@ -23,6 +23,7 @@ export interface Plan {
 export interface Ingredients extends Choice {
   role: Role;
   cwd: string;
+  conversation?: string;
   maxTurns: number;
   extensions: string[];
   skills: string[];
@@ -30,20 +31,12 @@ export interface Ingredients extends Choice {
   apiKey?: string;
 }
 
-export function planChild({
-  role,
-  model,
-  thinking,
-  cwd,
-  maxTurns,
-  extensions,
-  skills,
-  trusted,
-  apiKey,
-}: Ingredients): Plan {
+export function planChild(ingredients: Ingredients): Plan {
+  const { role, model, thinking, cwd, conversation, maxTurns, extensions, skills, trusted, apiKey } = ingredients;
   const tools = role.tools.filter((tool) => !DELEGATION_TOOLS.includes(tool));
   const args = [
-    ["--mode", "json", "-p", "--no-session"],
+    ["--mode", "json", "-p"],
+    conversation ? ["--session", conversation] : ["--no-session"],
     ["--no-extensions", "--no-skills", "--no-prompt-templates", "--no-themes"],
     role.contextFiles === false ? ["--no-context-files"] : [],
     [trusted ? "--approve" : "--no-approve"],

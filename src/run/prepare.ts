@@ -6,20 +6,12 @@ import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { Failure } from "../errors.ts";
 import type { Choice } from "../models/resolve.ts";
 import { providerSources } from "../models/source.ts";
-import type { Role } from "../roles/role.ts";
 import { covers, DELEGATION_TOOLS, OWN_TOOLS } from "../roles/tool-names.ts";
 import { byLikeness } from "../text/names.ts";
-import type { Parent } from "./parent.ts";
+import type { Subject } from "./job.ts";
 import { type Plan, planChild } from "./plan.ts";
 
-/** Who is to run, on what, and where. */
-export interface Subject extends Choice {
-  parent: Parent;
-  role: Role;
-  cwd: string;
-}
-
-export async function prepare({ parent, role, cwd, model, thinking }: Subject): Promise<Plan> {
+export async function prepare({ parent, role, cwd, conversation, model, thinking }: Subject & Choice): Promise<Plan> {
   const { pi, ctx, settings } = parent;
   const named = [...settings.extensions, ...(role.extensions ?? [])];
   const lost = [...named, ...(role.skills ?? [])].find((path) => isAbsolute(path) && !existsSync(path));
@@ -31,6 +23,7 @@ export async function prepare({ parent, role, cwd, model, thinking }: Subject): 
     thinking,
     role,
     cwd,
+    conversation,
     maxTurns: role.maxTurns ?? settings.maxTurns,
     extensions: [...named, ...toolSources(pi, role.tools), ...(await providerSources(model, ctx))],
     skills: (role.skills ?? []).map((skill) => (isAbsolute(skill) ? skill : installedSkill(pi, skill))),

@@ -3,15 +3,18 @@ import type { Obstacle } from "../models/policy.ts";
 import { queueFor, type Slot } from "../models/queue.ts";
 import { type Address, addressOf, load } from "../models/server.ts";
 import { spillNotice } from "../models/spill.ts";
-import type { Job } from "./attempt.ts";
+import type { JobOnModel } from "./job.ts";
+
+/** A child takes longer to boot than a short one takes to answer. */
+const BOOT_AHEAD = 2;
 
 export interface RunSlot extends Slot {
   address: Address;
   goOneAtATime(): void;
 }
 
-/** `onNext` is called, again and again, while the run is next in line. */
-export async function takeSlot({ parent, model, run }: Job, onNext: () => void): Promise<RunSlot> {
+/** `onNext` is called, again and again, while the run is near the head of the line. */
+export async function takeSlot({ parent, model, run }: JobOnModel, onNext: () => void): Promise<RunSlot> {
   const { provider } = model;
   const bare = addressOf(model);
   const address = bare.local ? addressOf(model, await parent.ctx.modelRegistry.getApiKeyForProvider(provider)) : bare;
@@ -33,7 +36,7 @@ export async function takeSlot({ parent, model, run }: Job, onNext: () => void):
     },
     onWait(why, place, behind) {
       run.update({ waiting: describe(why, behind) });
-      if (place === 0) onNext();
+      if (place < BOOT_AHEAD) onNext();
     },
   });
 

@@ -2,29 +2,18 @@
 
 import type { Start } from "../child/protocol.ts";
 import { Failure } from "../errors.ts";
+import { observe } from "./activity.ts";
 import { advance } from "./events.ts";
 import type { Run } from "./run.ts";
-import type { Child, Exit } from "./spawn.ts";
+import type { Child } from "./spawn.ts";
+import { type Ending, isHopeless } from "./verdict.ts";
 
 const SILENCE_MS = 30 * 60_000;
 /** Retries against a server that stays busy are no sign of life. */
 const LIFE = /^(message_update|tool_execution_|compaction_)/;
 
-export interface Watch {
-  /** In seconds. */
-  timeout?: number;
-  /** Whether an error from the server is one that Pi would retry in vain. */
-  isHopeless(error: string): boolean;
-}
-
-export interface Ending extends Exit {
-  /** Why the parent stopped the child before it had settled. */
-  stopped?: Failure;
-  /** The parent cut its retries short. */
-  gaveUp: boolean;
-}
-
-export async function supervise(child: Child, start: Start, run: Run, { timeout, isHopeless }: Watch): Promise<Ending> {
+/** `timeout` is in seconds. */
+export async function supervise(child: Child, start: Start, run: Run, timeout?: number): Promise<Ending> {
   let stopped: Failure | undefined;
   let gaveUp = false;
   const stop = (reason: Failure): void => {
@@ -40,14 +29,23 @@ export async function supervise(child: Child, start: Start, run: Run, { timeout,
     timeout && setTimeout(expire, timeout * 1000, `it ran past ${timeout} s. Narrow the task, or raise \`timeout\`.`);
   const abort = (): void => stop(run.signal.reason);
 
+  // Messages that are waiting go with the task, and later ones as they come.
+  const task = [start.task, ...run.inbox].join("\n\n");
+  let sent = run.inbox.length;
+  run.update({ progress: { ...run.progress, heard: sent } });
+  const unwatch = run.watch(() => {
+    for (const message of run.inbox.slice(sent)) child.send({ message });
+    sent = run.inbox.length;
+  });
+
   run.signal.addEventListener("abort", abort);
   if (run.signal.aborted) abort();
   else {
-    child.start(start, (event) => {
+    child.start({ ...start, task }, (event) => {
       if (stopped || gaveUp) return;
       if (LIFE.test(event.type)) silence.refresh();
       try {
-        run.update({ progress: advance(run.progress, event) });
+        run.update({ progress: advance(run.progress, event), activity: observe(run.activity, event, Date.now()) });
       } catch {
         return; // an extension's noise that only looks like an event
       }
@@ -58,6 +56,7 @@ export async function supervise(child: Child, start: Start, run: Run, { timeout,
     });
   }
   const exit = await child.ended;
+  unwatch();
   clearTimeout(silence);
   clearTimeout(limit);
   run.signal.removeEventListener("abort", abort);

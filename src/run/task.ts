@@ -1,16 +1,11 @@
-/** Refuses a task before anything is spawned for it. */
-
-import type { Api, Model } from "@earendil-works/pi-ai";
+/** What a call must hold, whichever role it is for. */
 import { Failure } from "../errors.ts";
-import { isOurs } from "../ollama/provider.ts";
-import type { Role } from "../roles/role.ts";
-import { estimateTokens } from "../text/tokens.ts";
-import { NO_TOOLS } from "./verdict.ts";
 
 const MAX_TASK_BYTES = 1024 * 1024;
-/** Less than any child needs for Pi's own prompt, and for each tool's schema. */
-const PROMPT_TOKENS = 64;
-const TOOL_TOKENS = 100;
+
+export function isSound(text: string): boolean {
+  return text.trim() !== "" && Buffer.byteLength(text) <= MAX_TASK_BYTES;
+}
 
 export function checkTask(agent: string, task: string): void {
   const missing = agent.trim() === "" ? "agent" : task.trim() === "" ? "task" : undefined;
@@ -25,15 +20,4 @@ export function checkTask(agent: string, task: string): void {
       `the task is ${bytes} bytes, and the limit is 1 MB. Put it in a file, and name that.`,
     );
   }
-}
-
-export function checkFit(role: Role, task: string, model: Model<Api>): void {
-  if (isOurs(model) && !model.ollama.tools && role.tools.length > 0) {
-    throw new Failure("ROLE_INVALID", NO_TOOLS);
-  }
-  const { contextWindow } = model;
-  const tokens = estimateTokens(task + role.body) + PROMPT_TOKENS + role.tools.length * TOOL_TOKENS;
-  if (contextWindow <= 0 || tokens <= contextWindow) return;
-  const sizes = `the task and the role take about ${tokens} tokens, and the model's context holds ${contextWindow}`;
-  throw new Failure("CONTEXT_OVERFLOW", `${sizes}. Shorten the task, or use a model with a larger context.`);
 }

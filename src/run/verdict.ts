@@ -8,11 +8,18 @@ import { isOurs, pullHint } from "../ollama/provider.ts";
 import { oneLine, printable } from "../text/printable.ts";
 import { withoutThinking } from "../text/thinking.ts";
 import type { Attempt, Last } from "./events.ts";
-import type { Ending } from "./supervise.ts";
+import type { Exit } from "./spawn.ts";
 
 export const NO_TOOLS = "the role has tools, and this model cannot call any. Give it another model, or `tools: []`.";
 /** What llama.cpp says when its slots have used up the context that they share. */
 export const SHARED_CONTEXT = /Context size has been exceeded/;
+
+export interface Ending extends Exit {
+  /** Why the parent stopped the child before it had settled. */
+  stopped?: Failure;
+  /** The parent cut its retries short. */
+  gaveUp: boolean;
+}
 
 /** What the child ran on, and with. */
 export interface Setup {

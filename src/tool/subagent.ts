@@ -1,12 +1,16 @@
 /** The subagent tool, and the list of roles beside it: all that the parent's model sees of this package. */
+
 import { StringEnum } from "@earendil-works/pi-ai";
 import type { NormalizedBuildSystemPromptOptions, ToolDefinition } from "@earendil-works/pi-coding-agent";
 import { type TSchema, Type } from "typebox";
 import { findEntry, listRoles } from "../roles/find.ts";
 import { roleLine } from "../roles/line.ts";
+import { fittedReply } from "../run/answers.ts";
 import type { Parent } from "../run/parent.ts";
 import type { Details } from "../run/run.ts";
+import { isSound } from "../run/task.ts";
 import { type Arguments, mendArguments } from "./arguments.ts";
+import { asContent, callsInTurn } from "./turn.ts";
 
 export const TOOL = "subagent";
 
@@ -36,26 +40,28 @@ export function subagentTool(parent: Parent, names: string[]): ToolDefinition<TS
 
     async execute(id, params, signal, onUpdate) {
       const { agent, task, unlisted } = params as Arguments & { unlisted?: string };
+      const call = { agent: unlisted ?? agent, task, id };
+      // A call that will be refused is refused at once.
+      const role = listRoles(parent.catalog, "program").find(({ name }) => name === call.agent);
+      if (role?.background && isSound(task) && !parent.settings.blocker) {
+        const { details } = parent.start({ ...call, origin: "background" });
+        return { content: asContent(`Started as run ${details.run}. Its answer will arrive as a message.`), details };
+      }
+
       const cap = parent.cap(callsInTurn(parent));
-      const run = parent.start({ agent: unlisted ?? agent, task, signal, id, origin: "tool" });
+      const run = parent.start({ ...call, signal, origin: "tool" });
       let said: string | undefined;
       run.watch(() => {
-        if (run.waiting !== said)
-          onUpdate?.({ content: [{ type: "text", text: run.waiting ?? "" }], details: run.details });
+        if (run.waiting !== said) onUpdate?.({ content: asContent(run.waiting ?? ""), details: run.details });
         said = run.waiting;
       });
       const outcome = await run.outcome;
-      const { text: _text, notes: _notes, ...details } = outcome;
-      const content = [{ type: "text" as const, text: parent.reply(outcome, cap) }];
-      return { content, details, usage: outcome.usage, isError: outcome.error !== undefined };
+      return {
+        content: asContent(fittedReply(outcome, cap)),
+        details: run.details,
+        usage: outcome.usage,
+        isError: outcome.error !== undefined,
+      };
     },
   };
-}
-
-function callsInTurn({ ctx }: Parent): number {
-  const entry = ctx.sessionManager
-    .getBranch()
-    .findLast((one) => one.type === "message" && one.message.role === "assistant");
-  if (entry?.type !== "message" || entry.message.role !== "assistant") return 1;
-  return entry.message.content.filter(({ type }) => type === "toolCall").length;
 }

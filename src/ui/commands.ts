@@ -12,6 +12,9 @@ import { sub } from "./sub.ts";
 const roles = lazy(() => import("./roles.ts"));
 const editing = lazy(() => import("./edit.ts"));
 
+const panel = lazy(() => import("./panel.ts"));
+const cleaning = lazy(() => import("./clean.ts"));
+
 const USAGE = "Use /subagents, or /subagents roles | edit <role> | model <role> | clean.";
 
 interface Command {
@@ -53,6 +56,8 @@ function matching(items: AutocompleteItem[], prefix: string): AutocompleteItem[]
 
 async function subagents(parent: Parent, args: string): Promise<void> {
   const [action, role, ...rest] = args.trim().split(/\s+/);
+  if (!action) return (await panel()).showRuns(parent);
+  if (action === "clean" && !role) return show(parent.ctx, await (await cleaning()).clean(parent));
   if (action === "roles" && !role) return show(parent.ctx, await (await roles()).describeRoles(parent));
   if (action === "edit" && role && rest.length === 0) return (await editing()).editRole(parent, role);
   if (action === "model" && role) return (await editing()).pickModel(parent, role, rest.join(" ") || undefined);

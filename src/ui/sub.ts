@@ -1,5 +1,8 @@
 /** `/sub <role> <task>`: the user runs a role, with no parent turn. */
+
 import { listRoles } from "../roles/find.ts";
+import { fittedReply } from "../run/answers.ts";
+import { answerMessage } from "../run/message.ts";
 import type { Parent } from "../run/parent.ts";
 import { oneLine } from "../text/printable.ts";
 import { fail, show } from "./output.ts";
@@ -11,11 +14,15 @@ export async function sub(parent: Parent, args: string): Promise<void> {
     const names = listRoles(parent.catalog, "user").map(({ name }) => name);
     return fail(ctx, `Use /sub <role> <task>. The roles are: ${oneLine(names.join(", "), 1000) || "none"}.`);
   }
-  const outcome = await parent.start({ agent, task, origin: "user" }).outcome;
-  const content = parent.reply(outcome, parent.cap(1));
-  pi.sendMessage({ customType: "subagent", content, display: true }, { triggerTurn: false });
+  const run = parent.start({ agent, task, origin: "user" });
+  const delivered = run.outcome.then((outcome) => {
+    const heading = `[The user asked ${run.role}: ${oneLine(task, 200)}]`;
+    pi.sendMessage(answerMessage(heading, outcome, parent.cap(1)), { triggerTurn: false });
+    return outcome;
+  });
   if (ctx.hasUI) return;
-  const whole = parent.reply(outcome, Number.POSITIVE_INFINITY);
+  const outcome = await delivered;
+  const whole = fittedReply(outcome, Number.POSITIVE_INFINITY);
   if (outcome.error) fail(ctx, whole);
   else await show(ctx, whole);
 }

@@ -130,6 +130,11 @@ class World {
     return pi;
   }
 
+  /** Its `quit` is called before the world goes. */
+  adopt(program) {
+    this.#started.push(program);
+  }
+
   /** A prompt that makes the parent's model send these calls. */
   calling(...calls) {
     return this.server.script({ calls: calls.map((args) => ["subagent", args]) }, "done");

@@ -1,0 +1,112 @@
+/** Events → what the user sees a child do. Pure, and bounded. */
+import { type AssistantMessage, contentText } from "@earendil-works/pi-ai";
+import { clip, oneLine, printable } from "../text/printable.ts";
+import { estimateTokens } from "../text/tokens.ts";
+import type { ChildEvent } from "./lines.ts";
+
+const MAX_LINES = 200;
+const MAX_TEXT = 2000;
+/** Over less time than this, a rate says more about the pipe than about the model. */
+const MIN_SAMPLE_MS = 200;
+
+export interface Line {
+  kind: "task" | "thinking" | "text" | "call" | "result" | "error" | "note";
+  text: string;
+}
+
+export interface Activity {
+  phase: string;
+  lines: Line[];
+  /** The end of the block that is streaming now. */
+  live?: Line;
+  /** The tokens in the child's context. */
+  context: number;
+  /** Tokens a second, in its latest message. */
+  speed?: number;
+  stream?: { since: number; tokens: number };
+}
+
+export const NO_ACTIVITY: Activity = { phase: "starting", lines: [], context: 0 };
+
+/** The first line, which is the task, always stays. */
+export function withLine(activity: Activity, kind: Line["kind"], text: string): Activity {
+  const line = { kind, text: printable(clip(text.trim(), MAX_TEXT)) };
+  if (!line.text) return activity;
+  const lines = [...activity.lines, line];
+  if (lines.length > MAX_LINES) lines.splice(1, 2, { kind: "note", text: "Earlier lines are dropped." });
+  return { ...activity, lines };
+}
+
+export function observe(activity: Activity, event: ChildEvent, now: number): Activity {
+  switch (event.type) {
+    case "turn_start":
+      return { ...activity, phase: "reading the prompt" };
+    case "message_update": {
+      const update = event.assistantMessageEvent;
+      return "delta" in update ? stream(activity, update.type, update.delta, now) : activity;
+    }
+    case "message_end":
+      return event.message.role === "assistant" ? finish(activity, event.message, now) : activity;
+    case "tool_execution_start":
+      return { ...withLine(activity, "call", describeCall(event.toolName, event.args)), phase: "running a tool" };
+    case "tool_execution_end":
+      return withLine(activity, event.isError ? "error" : "result", contentText(event.result.content));
+    case "auto_retry_start":
+      return {
+        ...activity,
+        phase: /loading/i.test(event.errorMessage) ? "loading the model" : "waiting for the server",
+      };
+    case "compaction_start":
+      return { ...activity, phase: "compacting" };
+    case "entry_appended":
+      return event.entry.type === "custom_message"
+        ? withLine(activity, "note", contentText(event.entry.content))
+        : activity;
+    default:
+      return activity;
+  }
+}
+
+function stream(activity: Activity, type: string, delta: string, now: number): Activity {
+  const { since, tokens } = activity.stream ?? { since: now, tokens: 0 };
+  // Most servers send one token at a time.
+  const added = delta.length <= 16 ? 1 : estimateTokens(delta);
+  const kind = type === "thinking_delta" ? "thinking" : "text";
+  const text = ((activity.live?.kind === kind ? activity.live.text : "") + delta).slice(-MAX_TEXT);
+  return {
+    ...activity,
+    phase: kind === "thinking" ? "thinking" : "writing",
+    live: type === "toolcall_delta" ? activity.live : { kind, text },
+    context: activity.context + added,
+    speed: rate(tokens, now - since) ?? activity.speed,
+    stream: { since, tokens: tokens + added },
+  };
+}
+
+function finish(activity: Activity, { content, usage, errorMessage = "" }: AssistantMessage, now: number): Activity {
+  const speed = rate(usage.output, now - (activity.stream?.since ?? now)) ?? activity.speed;
+  let next: Activity = {
+    ...activity,
+    live: undefined,
+    stream: undefined,
+    speed,
+    context: usage.totalTokens || activity.context,
+  };
+  for (const block of content) {
+    if (block.type !== "toolCall")
+      next = withLine(next, block.type, block.type === "text" ? block.text : block.thinking);
+  }
+  // A busy server says the same again and again.
+  return activity.lines.at(-1)?.text === errorMessage ? next : withLine(next, "error", errorMessage);
+}
+
+function rate(tokens: number, ms: number): number | undefined {
+  return tokens > 0 && ms >= MIN_SAMPLE_MS ? (tokens * 1000) / ms : undefined;
+}
+
+/** Such as `read src/a.ts`. */
+function describeCall(tool: string, args: Record<string, unknown> | null): string {
+  const main = [args?.command, args?.pattern, args?.path].filter((value) => typeof value === "string");
+  const all = Object.keys(args ?? {}).length > 0 ? JSON.stringify(args) : "";
+  return oneLine(`${tool} ${main.join(" ") || all}`.slice(0, MAX_TEXT), 300);
+}

@@ -1,0 +1,22 @@
+/** Refuses, before anything is spawned, what the model cannot do. */
+import type { Api, Model } from "@earendil-works/pi-ai";
+import { Failure } from "../errors.ts";
+import { isOurs } from "../ollama/provider.ts";
+import type { Role } from "../roles/role.ts";
+import { estimateTokens } from "../text/tokens.ts";
+import { NO_TOOLS } from "./verdict.ts";
+
+/** Less than any child needs for Pi's own prompt, and for each tool's schema. */
+const PROMPT_TOKENS = 64;
+const TOOL_TOKENS = 100;
+
+export function checkFit(role: Role, task: string, model: Model<Api>): void {
+  if (isOurs(model) && !model.ollama.tools && role.tools.length > 0) {
+    throw new Failure("ROLE_INVALID", NO_TOOLS);
+  }
+  const { contextWindow } = model;
+  const tokens = estimateTokens(task + role.body) + PROMPT_TOKENS + role.tools.length * TOOL_TOKENS;
+  if (contextWindow <= 0 || tokens <= contextWindow) return;
+  const sizes = `the task and the role take about ${tokens} tokens, and the model's context holds ${contextWindow}`;
+  throw new Failure("CONTEXT_OVERFLOW", `${sizes}. Shorten the task, or use a model with a larger context.`);
+}

@@ -1,0 +1,130 @@
+/** The card of a call: live while it runs, then its answer or its failure. */
+import { existsSync, readFileSync } from "node:fs";
+import { contentText } from "@earendil-works/pi-ai";
+import {
+  getMarkdownTheme,
+  keyHint,
+  type MessageRenderer,
+  type Theme,
+  type ToolDefinition,
+} from "@earendil-works/pi-coding-agent";
+import { Box, type Component, Container, Markdown, Text, visibleWidth } from "@earendil-works/pi-tui";
+import type { TSchema } from "typebox";
+import { answerFile } from "../run/answers.ts";
+import type { Details, RunView } from "../run/run.ts";
+import type { Runs } from "../run/runs.ts";
+import { oneLine, printable } from "../text/printable.ts";
+import { estimateTokens } from "../text/tokens.ts";
+import { mendArguments } from "../tool/arguments.ts";
+import { clock, count, figures, joined, LOOKS, lines, stateOf, TICK_MS } from "./format.ts";
+
+const RECENT = 3;
+const FIRST_LINES = 5;
+
+export function cardRenderers(runs: Runs): Pick<ToolDefinition<TSchema, Details>, "renderCall" | "renderResult"> {
+  const ticking = new Set<string>();
+  return {
+    renderCall(args, theme, { toolCallId, isPartial, invalidate }) {
+      const { agent, task } = mendArguments(args);
+      const find = (): RunView | undefined => runs.running.find(({ callId }) => callId === toolCallId)?.view;
+      return lines((width) => {
+        const view = isPartial ? find() : undefined;
+        if (view && !ticking.has(toolCallId)) {
+          ticking.add(toolCallId);
+          setTimeout(() => ticking.delete(toolCallId) && invalidate(), TICK_MS).unref();
+        }
+        return [title(agent, task, theme), ...(view ? liveLines(view, theme, width) : [])];
+      });
+    },
+    renderResult({ content, details }, { expanded, isPartial }, theme) {
+      if (isPartial) return new Container();
+      const view = runs.views.find(({ run }) => run === details?.run);
+      return resultCard(contentText(content), details, view, expanded, theme);
+    },
+  };
+}
+
+export function messageRenderer(runs: Runs): MessageRenderer<Details> {
+  return ({ content, details }, { expanded, outputPad }, theme) => {
+    const [, heading = "", reply = ""] = /^\[(.*?)\]\n(.*)$/s.exec(contentText(content)) ?? [];
+    if (!details) return undefined;
+    const view = runs.views.find(({ run }) => run === details.run);
+    const box = new Box(outputPad, 1, (text) => theme.bg(details.error ? "toolErrorBg" : "customMessageBg", text));
+    box.addChild(lines(() => [title(details.role, view?.lines[0]?.text ?? heading, theme)]));
+    box.addChild(resultCard(reply, details, view, expanded, theme));
+    return box;
+  };
+}
+
+function title(role: string, task: string, theme: Theme): string {
+  return `${theme.fg("toolTitle", theme.bold(oneLine(role, 64) || "subagent"))} ${theme.fg("muted", oneLine(task.slice(0, 1000), 300))}`;
+}
+
+/** Always as many, so that the screen holds still. */
+function liveLines(view: RunView, theme: Theme, width: number): string[] {
+  const recent = view.lines.filter(({ kind }) => kind !== "task" && kind !== "result").slice(-RECENT);
+  const shown = recent.map(({ kind, text }) => {
+    const [mark, color] = LOOKS[kind];
+    const words = [...oneLine(text, text.length)];
+    // Of what the model is writing, the news is at the end.
+    const tail = words.slice(-width);
+    while (visibleWidth(tail.join("")) > Math.max(0, width - 2)) tail.shift();
+    return theme.fg(color, `${mark} ${(kind === "thinking" || kind === "text" ? tail : words).join("")}`);
+  });
+  return [
+    theme.fg("dim", oneLine(joined(view.model, view.thinking), 300)),
+    theme.fg("dim", figures(view)),
+    theme.fg("accent", stateOf(view)),
+    ...shown,
+    ...Array<string>(RECENT - shown.length).fill(""),
+  ];
+}
+
+/** `details` is absent where Pi refused the call, and `view` in a session that was resumed. */
+function resultCard(
+  reply: string,
+  details: Details | undefined,
+  view: RunView | undefined,
+  expanded: boolean,
+  theme: Theme,
+): Component {
+  const card = new Container();
+  const [first = "", ...rest] = printable(reply).split("\n");
+  if (!details?.usage || !(details.model || details.error)) return new Text(theme.fg("dim", printable(reply)), 0, 0);
+
+  const { run, model, turns, usage, error } = details;
+  const cost = `child used ${count(usage.totalTokens)} tokens, parent got ${count(estimateTokens(reply))}`;
+  const about = joined(
+    model,
+    view?.thinking,
+    view && clock(view),
+    turns && `${turns} turn${turns > 1 ? "s" : ""}`,
+    turns && cost,
+  );
+  card.addChild(new Text(theme.fg("dim", oneLine(about, 400)), 0, 0));
+  if (error) card.addChild(new Text(theme.fg("error", printable(`[${error.code}] ${error.message}`)), 0, 0));
+
+  // After a failure's own lines comes what the child had written.
+  const failureLines = error ? printable(error.message).split("\n").length : 0;
+  const body = [first, ...rest].slice(failureLines).join("\n").trim();
+  if (expanded) {
+    // The reply of a cut answer names the file, and then gives any notes.
+    const [, notes] = body.split(`${answerFile(run)}]`);
+    const whole =
+      notes !== undefined && existsSync(answerFile(run))
+        ? printable(readFileSync(answerFile(run), "utf8")) + notes
+        : body;
+    card.addChild(new Markdown(whole, 0, 0, getMarkdownTheme()));
+  } else if (body) {
+    const start = new Text(theme.fg("toolOutput", body.slice(0, 4000)), 0, 0);
+    card.addChild(
+      lines((width) => {
+        const all = start.render(width);
+        return all.length > FIRST_LINES
+          ? [...all.slice(0, FIRST_LINES), `… ${keyHint("app.tools.expand", "to expand")}`]
+          : all;
+      }),
+    );
+  }
+  return card;
+}

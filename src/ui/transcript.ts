@@ -1,0 +1,32 @@
+/** A run's transcript, as the lines of a screen. */
+import { existsSync } from "node:fs";
+import type { Theme } from "@earendil-works/pi-coding-agent";
+import { wrapTextWithAnsi } from "@earendil-works/pi-tui";
+import type { Line } from "../run/activity.ts";
+import { answerFile } from "../run/answers.ts";
+import { recordedAnswer } from "../run/records.ts";
+import type { RunView } from "../run/run.ts";
+import { printable } from "../text/printable.ts";
+import { LOOKS } from "./format.ts";
+
+/** Wrapping a whole transcript at every frame would make scrolling slow. */
+const wrapped = new WeakMap<Line, { width: number; rows: string[] }>();
+
+export function transcriptRows({ run, lines, error }: RunView, theme: Theme, width: number): string[] {
+  const file = [recordedAnswer(run), answerFile(run)].find(existsSync);
+  const end: Line[] = [];
+  if (error) end.push({ kind: "error", text: `[${error.code}] ${error.message}` });
+  if (file) end.push({ kind: "note", text: `The whole answer is in ${file}` });
+
+  return [...lines, ...end].flatMap((line) => {
+    const known = wrapped.get(line);
+    if (known?.width === width) return known.rows;
+    const [mark, color] = LOOKS[line.kind] ?? LOOKS.note;
+    const text = printable(line.text).replaceAll("\t", "  ");
+    const rows = wrapTextWithAnsi(text, Math.max(2, width - 2)).map((row, index) =>
+      theme.fg(color, `${index === 0 ? mark : " "} ${row}`),
+    );
+    wrapped.set(line, { width, rows });
+    return rows;
+  });
+}

@@ -1,0 +1,100 @@
+import assert from "node:assert/strict";
+import { existsSync, readdirSync, rmSync, statSync, utimesSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { freePort } from "../support/model-server.ts";
+import { createWorld, provider } from "../support/world.ts";
+
+const STATE = "~/.pi/agent/pi-subagent";
+const filesIn = (folder) => readdirSync(folder, { recursive: true }).filter((name) => name.endsWith(".jsonl"));
+
+test("a persistent role goes on in order and after a resume, starts afresh elsewhere, and is cleaned with its parent", async (t) => {
+  const world = await createWorld(t, {
+    roles: { notes: { session: "persistent", model: ["dead/fast", "mock/fast"] } },
+    providers: { dead: provider(`http://127.0.0.1:${await freePort()}`) },
+  });
+  const count = async (pi, calls = 1) => {
+    const results = await pi.delegate(
+      ...Array.from({ length: calls }, () => world.ask("notes", ({ users }) => `${users.length}`)),
+    );
+    return results.map(({ text }) => Number.parseInt(text, 10));
+  };
+  const first = world.start();
+  assert.deepEqual(await count(first, 2), [1, 2]);
+  const { sessionFile } = await first.send({ type: "get_state" });
+  await first.quit();
+
+  const resumed = world.start(["--continue"]);
+  assert.deepEqual(await count(resumed), [3]);
+  assert.equal(filesIn(world.path("~/.pi/agent/sessions")).length, 1);
+  await resumed.send({ type: "clone" });
+  assert.deepEqual(await count(resumed), [1]);
+
+  assert.match(await resumed.command("/subagents clean"), /orphaned sessions 0/);
+  rmSync(sessionFile);
+  const [folder] = readdirSync(world.path(`${STATE}/sessions`));
+  const strangers = [
+    world.write(`${STATE}/sessions/${folder}/mine.txt`, "x"),
+    world.write(`${STATE}/sessions/0123456789ab/x.jsonl`, "x"),
+  ];
+  assert.match(await resumed.command("/subagents clean"), /orphaned sessions 1/);
+  assert.ok(strangers.every(existsSync));
+  assert.equal(filesIn(world.path(`${STATE}/sessions`)).length, 2);
+  assert.equal(statSync(world.path(`${STATE}/sessions/${folder}`)).mode & 0o777, 0o700);
+});
+
+test("with keepRunsDays a run is kept privately, shown after a restart, and cleaned when old", async (t) => {
+  const world = await createWorld(t);
+  await world.run(["-p", `/sub sme ${world.server.script("Forgotten.")}`]);
+  assert.equal(existsSync(world.path(`${STATE}/runs`)), false);
+
+  world.settings({ keepRunsDays: 2 });
+  const answer = "word ".repeat(5000).trim();
+  await world.run(["-p", `/sub sme ${world.server.script(answer)}`]);
+  const [record, text] = readdirSync(world.path(`${STATE}/runs`)).map((name) =>
+    join(world.path(`${STATE}/runs`), name),
+  );
+  assert.equal(world.read(text), answer);
+  assert.deepEqual(
+    [record, text].map((file) => statSync(file).mode & 0o777),
+    [0o600, 0o600],
+  );
+
+  // Format 1, as it was first written. It must open in every release.
+  const usage = {
+    input: 9,
+    output: 1,
+    cacheRead: 0,
+    cacheWrite: 0,
+    totalTokens: 10,
+    cost: { input: 0, output: 0, cacheRead: 0, cacheWrite: 0, total: 0 },
+  };
+  const view = {
+    run: "0000000a",
+    role: "elder",
+    model: "p/m",
+    turns: 1,
+    usage,
+    state: "done",
+    context: 10,
+    lines: [{ kind: "task", text: "Old task." }],
+    startedAt: 0,
+    endedAt: 61_000,
+    spending: [],
+  };
+  const old = world.write(`${STATE}/runs/0000000a.json`, { version: 1, cwd: world.cwd, keepDays: 2, view });
+  const strangers = [
+    world.write(`${STATE}/runs/0000000b.json`, { version: 2 }),
+    world.write(`${STATE}/runs/0000000c.json`, "{"),
+    world.write(`${STATE}/runs/notes.md`, "x"),
+  ];
+  for (const file of [old, ...strangers]) utimesSync(file, 1, 1);
+
+  const pi = world.start();
+  assert.match(
+    await pi.command("/subagents"),
+    /\n0000000a +elder +p\/m +done +1:01 +10 +Old task\.\n\w{8} +sme +mock\/parent +done/,
+  );
+  assert.match(await pi.command("/subagents clean"), /old records 1/);
+  assert.deepEqual([old, record, text, ...strangers].map(existsSync), [false, true, true, true, true, true]);
+});
