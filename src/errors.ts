@@ -1,24 +1,6 @@
-/** The closed set of failures, and their one format. */
+/** Failures, and their one format. The closed set of codes is part of the public types. */
 
-export const ERROR_CODES = [
-  "BAD_CALL",
-  "ROLE_INVALID",
-  "MODEL_NOT_FOUND",
-  "AUTH_FAILED",
-  "SERVER_UNREACHABLE",
-  "PROVIDER_ERROR",
-  "CONTEXT_OVERFLOW",
-  "ANSWER_CUT",
-  "NO_ANSWER",
-  "LOOP",
-  "TURN_LIMIT",
-  "TIMEOUT",
-  "ABORTED",
-  "CHILD_CRASHED",
-  "ISOLATION_FAILED",
-] as const;
-
-export type ErrorCode = (typeof ERROR_CODES)[number];
+import type { ErrorCode } from "./api/index.js";
 
 /** `message` gives the cause, then the fix. */
 export interface Fault {

@@ -1,9 +1,11 @@
 /** The extension's entry. It is all that Pi loads of it while it starts: the rest waits in session.ts. */
 
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { Door } from "./api/door.ts";
 import { CHILD_ENV } from "./child/protocol.ts";
 import { lazy } from "./lazy.ts";
 import type { Session } from "./session.ts";
+import { shared } from "./shared.ts";
 
 /** Long enough for Pi to show its editor first. */
 const OPEN_AFTER_MS = 50;
@@ -21,8 +23,13 @@ export default function piSubagent(pi: ExtensionAPI): void {
     return session;
   };
 
+  const doors = shared<(() => Promise<Door>)[]>("doors", () => []);
+  let door: (typeof doors)[number] | undefined;
+
   pi.registerFlag("role", { type: "string", description: "Run Pi itself as a pi-subagent role" });
   pi.on("session_start", async ({ reason }, ctx) => {
+    door = async () => (await open(ctx)).door;
+    doors.push(door);
     // Pi draws a resumed conversation at once, and needs our cards for that.
     const resumed = ctx.sessionManager.getEntries().some(({ type }) => type.endsWith("message"));
     if (resumed || !ctx.hasUI || pi.getFlag("role") !== undefined) await open(ctx, reason === "reload");
@@ -32,6 +39,7 @@ export default function piSubagent(pi: ExtensionAPI): void {
   pi.on("before_agent_start", async (event, ctx) => (await open(ctx)).beforePrompt(event.systemPromptOptions));
   pi.on("session_shutdown", async ({ reason }) => {
     clearTimeout(timer);
+    if (door && doors.includes(door)) doors.splice(doors.indexOf(door), 1);
     await (await session)?.close(reason);
   });
 

@@ -6,6 +6,7 @@ import type {
   NormalizedBuildSystemPromptOptions,
   SessionShutdownEvent,
 } from "@earendil-works/pi-coding-agent";
+import { type Door, openDoor } from "./api/door.ts";
 import { lazy } from "./lazy.ts";
 import { OLLAMA } from "./ollama/provider.ts";
 import { keepAccounts } from "./run/accounts.ts";
@@ -27,6 +28,7 @@ const spill = lazy(() => import("./models/spill.ts"));
 export interface Session {
   beforePrompt(prompt: NormalizedBuildSystemPromptOptions): void;
   commands: Commands;
+  door: Door;
   close(reason: SessionShutdownEvent["reason"]): Promise<void>;
 }
 
@@ -63,6 +65,7 @@ export async function openSession(pi: ExtensionAPI, ctx: ExtensionContext, reloa
       if (ours) addRoleList(parent, prompt);
     },
     commands: commands(parent),
+    door: openDoor(parent),
     async close(reason) {
       await parent.close();
       outbox.close();

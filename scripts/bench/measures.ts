@@ -126,10 +126,14 @@ export async function start() {
           return ms;
         };
         await time(); // the first start in a new home writes Pi's own files
-        return { "start (ms)": await time() };
+        const ready = await time();
+        const started = performance.now();
+        await world.run(["-p", "Hello."]);
+        return { "ready for input (ms)": ready, "pi -p, first request (ms)": world.server.requests[0].at - started };
       }),
     );
-    return rows.map((row) => ({ ...row, "added (ms)": row["start (ms)"] - rows[0]["start (ms)"] }));
+    const [, ...columns] = Object.keys(rows[0]);
+    return rows.map((row) => ({ ...row, "added (ms)": columns.map((key) => row[key] - rows[0][key]).join("; ") }));
   } finally {
     await ollama.close();
   }

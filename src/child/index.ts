@@ -30,6 +30,7 @@ export default async function child(pi: ExtensionAPI): Promise<void> {
     if (source === "extension") return { action: "continue" };
     try {
       await provideModel(ctx, brief);
+      if (brief.sandbox) await (await import("../isolation/sandbox.ts")).applySandbox(pi, ctx.cwd, brief.sandbox);
       await provideTools(pi, brief);
       const { task, watchForCuts }: Start = JSON.parse(text);
       if (watchForCuts) (await import("./cut-prompt.ts")).watchForCuts(pi, watchForCuts);

@@ -1,6 +1,7 @@
 /** What parent and child say to each other, beside the task on stdin and Pi's events on stdout. */
 
 import { Failure } from "../errors.ts";
+import type { SandboxOrder } from "../isolation/sandbox.ts";
 import type { Address } from "../models/server.ts";
 
 /** Holds the child's private folder. Every Pi that inherits it, through a shell too, goes without the subagent tool. */
@@ -18,6 +19,7 @@ export interface Brief {
   tools: string[];
   maxTurns: number;
   temperature?: number;
+  sandbox?: SandboxOrder;
   /** A key that only the parent's process has, from `--api-key` or the SDK. */
   apiKey?: string;
 }

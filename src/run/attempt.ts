@@ -21,7 +21,7 @@ export async function attempt(job: JobOnModel): Promise<string> {
   checkFit(role, task, model);
   const work = async (): Promise<string> => runChild(job, await prepare(job));
   const writes = role.limitsTools && role.tools.some((tool) => tool === "edit" || tool === "write");
-  if (!writes) return work();
+  if (!writes || job.worktree) return work();
   const repository = repositoryOf(realPath(cwd)) ?? realPath(cwd);
   return withLock(repository, run, "queued behind a child that writes in this repository (worktree: true)", work);
 }

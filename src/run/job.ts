@@ -1,4 +1,5 @@
 /** What the stages of a run hand to each other. */
+import type { Worktree } from "../isolation/worktree.ts";
 import type { Choice } from "../models/resolve.ts";
 import type { Catalog } from "../roles/catalog.ts";
 import type { Role } from "../roles/role.ts";
@@ -11,6 +12,8 @@ export interface Subject {
   role: Role;
   /** The directory as the user knows it. */
   cwd: string;
+  /** With this, the child works in the matching folder there. */
+  worktree?: Worktree;
   /** The file of a persistent role's session. */
   conversation?: string;
 }

@@ -1,9 +1,11 @@
 /** The parent's session, as the pipeline sees it: its settings, its roles and its runs. */
+
 import type { Api, Model } from "@earendil-works/pi-ai";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { lazy } from "../lazy.ts";
 import { OLLAMA } from "../ollama/provider.ts";
 import { isWithin, packagePath } from "../paths.ts";
+import type { Surroundings } from "../roles/admit.ts";
 import { type Catalog, loadCatalog } from "../roles/catalog.ts";
 import type { DraftCache } from "../roles/discover.ts";
 import { findEntry } from "../roles/find.ts";
@@ -33,6 +35,7 @@ export class Parent {
   readonly runs = new Runs();
   #closed = false;
   settings!: Settings;
+  around!: Surroundings;
   catalog!: Catalog;
 
   constructor(pi: ExtensionAPI, ctx: ExtensionContext, notify: (text: string) => void) {
@@ -49,13 +52,13 @@ export class Parent {
     this.settings = readSettings(pi.getSettings(), userSettings(), ctx.cwd);
     const tools = pi.getAllTools();
     const onDemand = tools.filter(({ exposure }) => exposure === "codemode" || exposure === "deferred");
-    const around = {
+    this.around = {
       cwd: ctx.cwd,
       settings: this.settings,
       installedTools: tools.map(({ name }) => name),
       usableTools: [...pi.getActiveTools(), ...onDemand.map(({ name }) => name)],
     };
-    this.catalog = loadCatalog(around, this.trustOf, this.#drafts);
+    this.catalog = loadCatalog(this.around, this.trustOf, this.#drafts);
     // A bundled role that a read-only parent cannot use is nothing for the user to mend.
     const problems = this.catalog.problems.filter(
       ({ file, severity }) => severity !== "off" && !isWithin(file, packagePath("agents")),
@@ -107,7 +110,8 @@ export class Parent {
   }
 
   start(call: Call): Run {
-    const name = findEntry(this.catalog, call.agent)?.name ?? (oneLine(call.agent, 64) || "subagent");
+    const name =
+      (call.inline ? undefined : findEntry(this.catalog, call.agent)?.name) ?? (oneLine(call.agent, 64) || "subagent");
     const run = new Run(name, call, async (started) => (await pipeline()).perform(this, call, started));
     if (call.id) this.#expected.set(call.id, false);
     this.runs.add(run);

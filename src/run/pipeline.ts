@@ -1,9 +1,12 @@
 /** The way of one call: role → model → plan → queue → child → verdict. The tool, /sub and the code API all start here. */
+
 import { statSync } from "node:fs";
 import { Failure } from "../errors.ts";
+import { closeWorktree, createWorktree } from "../isolation/worktree.ts";
 import { candidates, resolveModel } from "../models/resolve.ts";
 import { userPath } from "../paths.ts";
 import { findRole } from "../roles/find.ts";
+import { inlineRole } from "../roles/inline.ts";
 import type { Role } from "../roles/role.ts";
 import { runChain } from "./chain.ts";
 import { conversationFile, inConversation } from "./conversations.ts";
@@ -16,21 +19,36 @@ import { bootChild } from "./spawn.ts";
 import { checkTask } from "./task.ts";
 
 /** Returns the answer, or throws a `Failure`. */
-export async function perform(parent: Parent, { agent, task, origin }: Call, run: Run): Promise<string> {
-  const { catalog, settings, ctx } = parent;
+export async function perform(parent: Parent, call: Call, run: Run): Promise<string> {
+  const { catalog, settings, around } = parent;
+  const { agent, inline, task, origin, cwd = around.cwd } = call;
   checkTask(agent, task);
-  const role = findRole(catalog, agent, origin === "user" ? "user" : "program");
+  const role = inline
+    ? inlineRole(inline, catalog, around)
+    : findRole(catalog, agent, origin === "user" ? "user" : "program");
   if (settings.blocker) throw new Failure("ROLE_INVALID", settings.blocker);
-  return runRole({ parent, catalog, role, task, run, base: ctx.cwd, cwd: ctx.cwd });
+  return runRole({ parent, catalog, role, task, run, base: cwd, cwd });
 }
 
 async function runRole(given: Job): Promise<string> {
   const { parent, role, run } = given;
+  run.signal.throwIfAborted();
   const job = { ...given, cwd: directoryOf(role, given.base) ?? given.cwd };
+  if (role.worktree && !job.worktree) return inWorktree(job);
   if (role.steps) return runChain(job, role.steps, runRole);
   if (role.session !== "persistent") return tryModels(job);
   const conversation = conversationFile(parent.ctx, role.name, job.cwd);
   return inConversation(parent.ctx, conversation, run, () => tryModels({ ...job, conversation }));
+}
+
+async function inWorktree(job: Job): Promise<string> {
+  job.run.update({ waiting: "making a worktree" });
+  const worktree = await createWorktree(job.cwd).finally(() => job.run.update({ waiting: undefined }));
+  try {
+    return await runRole({ ...job, worktree });
+  } finally {
+    job.run.changes.push(...(await closeWorktree(worktree)));
+  }
 }
 
 function directoryOf(role: Role, base: string): string | undefined {

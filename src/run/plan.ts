@@ -54,6 +54,14 @@ export function planChild(ingredients: Ingredients): Plan {
     cwd,
     env: isOurs(model) ? { [MODEL_ENV]: JSON.stringify(model) } : {},
     prompt: role.body,
-    brief: { provider: model.provider, model: model.id, tools, maxTurns, temperature: role.temperature, apiKey },
+    brief: {
+      provider: model.provider,
+      model: model.id,
+      tools,
+      maxTurns,
+      temperature: role.temperature,
+      apiKey,
+      sandbox: role.sandbox && { ...role.sandbox, skills },
+    },
   };
 }

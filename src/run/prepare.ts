@@ -4,6 +4,7 @@ import { existsSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { Failure } from "../errors.ts";
+import { locate } from "../isolation/worktree.ts";
 import type { Choice } from "../models/resolve.ts";
 import { providerSources } from "../models/source.ts";
 import { covers, DELEGATION_TOOLS, OWN_TOOLS } from "../roles/tool-names.ts";
@@ -11,7 +12,15 @@ import { byLikeness } from "../text/names.ts";
 import type { Subject } from "./job.ts";
 import { type Plan, planChild } from "./plan.ts";
 
-export async function prepare({ parent, role, cwd, conversation, model, thinking }: Subject & Choice): Promise<Plan> {
+export async function prepare({
+  parent,
+  role,
+  cwd,
+  worktree,
+  conversation,
+  model,
+  thinking,
+}: Subject & Choice): Promise<Plan> {
   const { pi, ctx, settings } = parent;
   const named = [...settings.extensions, ...(role.extensions ?? [])];
   const lost = [...named, ...(role.skills ?? [])].find((path) => isAbsolute(path) && !existsSync(path));
@@ -22,7 +31,7 @@ export async function prepare({ parent, role, cwd, conversation, model, thinking
     model,
     thinking,
     role,
-    cwd,
+    cwd: worktree ? locate(worktree, cwd) : cwd,
     conversation,
     maxTurns: role.maxTurns ?? settings.maxTurns,
     extensions: [...named, ...toolSources(pi, role.tools), ...(await providerSources(model, ctx))],

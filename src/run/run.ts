@@ -15,6 +15,9 @@ export interface Call {
   task: string;
   origin: Origin;
   signal?: AbortSignal;
+  /** From the code API: a role's keys, to run in place of the role named `agent`, and the directory. */
+  inline?: Record<string, unknown>;
+  cwd?: string;
   /** Pi's id of the tool call. */
   id?: string;
 }
@@ -67,6 +70,8 @@ export class Run {
   readonly origin: Origin;
   readonly callId: string;
   readonly notes: string[] = [];
+  /** Where the worktrees are that hold its work. These lines come after all other notes. */
+  readonly changes: string[] = [];
   readonly spending: Spending[] = [];
   /** Messages that no child has got yet. */
   readonly inbox: string[] = [];
@@ -172,7 +177,8 @@ export class Run {
   #finish(text: string, error?: Fault): Outcome {
     if (this.inbox.length > 0 && !error) this.notes.push("[The last message came too late: the child did not get it.]");
     this.#end = { endedAt: Date.now(), error };
-    this.update({});
-    return { ...this.details, text, notes: this.notes };
+    const notes = [...this.notes, ...this.changes];
+    this.log("note", notes.join("\n"));
+    return { ...this.details, text, notes };
   }
 }

@@ -6,7 +6,9 @@ const KEPT_TRANSCRIPTS = 50;
 
 export class Runs {
   readonly #running = new Set<Run>();
-  readonly #finished: RunView[] = [];
+  /** By id, in the order in which they started. An ended run leaves only its view, which is small. */
+  readonly #all = new Map<string, { view: RunView }>();
+  readonly #transcripts: RunView[] = [];
   readonly #onStart = new Set<(run: Run) => void>();
   #waits = 0;
 
@@ -14,9 +16,12 @@ export class Runs {
     return [...this.#running];
   }
 
-  /** In the order in which they started. */
   get views(): RunView[] {
-    return [...this.#finished, ...this.running.map(({ view }) => view)].sort((a, b) => a.startedAt - b.startedAt);
+    return [...this.#all.values()].map(({ view }) => view);
+  }
+
+  viewOf(id: string): RunView | undefined {
+    return this.#all.get(id)?.view;
   }
 
   /** Whether the parent can do nothing until some run ends. */
@@ -30,10 +35,12 @@ export class Runs {
 
   add(run: Run): void {
     this.#running.add(run);
+    this.#all.set(run.id, run);
     void run.outcome.then(() => {
       this.#running.delete(run);
-      this.#finished.push(run.view);
-      const old = this.#finished.at(-KEPT_TRANSCRIPTS - 1);
+      const { view } = run;
+      this.#all.set(run.id, { view });
+      const old = this.#transcripts.push(view) > KEPT_TRANSCRIPTS && this.#transcripts.shift();
       if (old) old.lines = old.lines.slice(0, 1);
     });
     for (const listener of this.#onStart) listener(run);

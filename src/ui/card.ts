@@ -38,7 +38,7 @@ export function cardRenderers(runs: Runs): Pick<ToolDefinition<TSchema, Details>
     },
     renderResult({ content, details }, { expanded, isPartial }, theme) {
       if (isPartial) return new Container();
-      const view = runs.views.find(({ run }) => run === details?.run);
+      const view = runs.viewOf(details?.run);
       return resultCard(contentText(content), details, view, expanded, theme);
     },
   };
@@ -48,7 +48,7 @@ export function messageRenderer(runs: Runs): MessageRenderer<Details> {
   return ({ content, details }, { expanded, outputPad }, theme) => {
     const [, heading = "", reply = ""] = /^\[(.*?)\]\n(.*)$/s.exec(contentText(content)) ?? [];
     if (!details) return undefined;
-    const view = runs.views.find(({ run }) => run === details.run);
+    const view = runs.viewOf(details.run);
     const box = new Box(outputPad, 1, (text) => theme.bg(details.error ? "toolErrorBg" : "customMessageBg", text));
     box.addChild(lines(() => [title(details.role, view?.lines[0]?.text ?? heading, theme)]));
     box.addChild(resultCard(reply, details, view, expanded, theme));

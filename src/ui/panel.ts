@@ -26,7 +26,7 @@ const MAX_USAGE_ROWS = 4;
 
 export async function showRuns(parent: Parent): Promise<void> {
   const { ctx, runs } = parent;
-  const earlier = readRecords(ctx.cwd).filter(({ run }) => !runs.views.some((view) => view.run === run));
+  const earlier = readRecords(ctx.cwd).filter(({ run }) => !runs.viewOf(run));
   if (ctx.mode === "tui")
     return ctx.ui.custom(
       (tui, theme, keys, done) => new Panel({ parent, earlier, tui, theme, keys, close: () => done(undefined) }),

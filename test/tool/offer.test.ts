@@ -76,3 +76,16 @@ test("pi install and pi list take the checkout", async (t) => {
   assert.ok((await world.run(["list"])).stdout.includes(ROOT));
   assert.ok((await offered(world, world.start())).schema);
 });
+
+test("beside another extension's subagent tool, Pi starts, and the user gets one line", async (t) => {
+  const other = `export default (pi) => pi.registerTool({ name: "subagent", label: "x", description: "Theirs.",
+    parameters: { type: "object", properties: {} }, execute: async () => ({ content: [] }) });`;
+  const world = await createWorld(t, { files: { "~/.pi/agent/extensions/other.ts": other } });
+  const { stderr, exitCode } = await world.run(["-p", "One.", "Two."]);
+  assert.match(stderr, /^pi-subagent: \S+other\.ts already has a `subagent` tool, so ours is off\..*$/);
+  const { system, body } = world.server.requests.at(-1);
+  assert.deepEqual(
+    [exitCode, system.includes("<subagents>"), body.tools.at(-1).function.description],
+    [0, false, "Theirs."],
+  );
+});

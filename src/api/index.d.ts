@@ -1,0 +1,77 @@
+/** `pi-subagent/api`. All that is declared here keeps working in every later release. */
+import type { Usage } from "@earendil-works/pi-ai";
+
+export type ErrorCode =
+  | "BAD_CALL"
+  | "ROLE_INVALID"
+  | "MODEL_NOT_FOUND"
+  | "AUTH_FAILED"
+  | "SERVER_UNREACHABLE"
+  | "PROVIDER_ERROR"
+  | "CONTEXT_OVERFLOW"
+  | "ANSWER_CUT"
+  | "NO_ANSWER"
+  | "LOOP"
+  | "TURN_LIMIT"
+  | "TIMEOUT"
+  | "ABORTED"
+  | "CHILD_CRASHED"
+  | "ISOLATION_FAILED";
+
+export interface RoleInfo {
+  name: string;
+  description: string;
+  tools: string[];
+}
+
+/** The keys of a role file, with its body as `prompt`. Paths are relative to the parent's directory. */
+export interface InlineRole {
+  prompt?: string;
+  [key: string]: unknown;
+}
+
+export interface RunOptions {
+  agent: string | InlineRole;
+  task: string;
+  /** Where the child works. By default, where the parent does. */
+  cwd?: string;
+  signal?: AbortSignal;
+  /** Called whenever `state` or `turns` changes. */
+  onProgress?(progress: Progress): void;
+}
+
+export type Status = "queued" | "running" | "done" | "failed";
+
+interface Facts {
+  run: string;
+  role: string;
+  /** As `provider/id`, once it is known. */
+  model?: string;
+  turns: number;
+  usage: Usage;
+}
+
+export interface Progress extends Facts {
+  status: Status;
+  /** For people, such as "thinking". Its wording may change. */
+  state: string;
+}
+
+export type Result = Facts & {
+  /** What the parent would read after the answer, such as where a worktree is. */
+  notes: string[];
+} & ({ ok: true; text: string } | { ok: false; error: { code: ErrorCode; message: string }; partial: string });
+
+export interface Handle {
+  readonly status: Status;
+  /** Never rejects. */
+  readonly result: Promise<Result>;
+  /** The child gets the message before its next turn. */
+  send(message: string): void;
+  stop(): void;
+}
+
+/** The roles that a program can run. Rejects where no Pi session has this package loaded. */
+export function listRoles(): Promise<RoleInfo[]>;
+export function runSubagent(options: RunOptions): Promise<Result>;
+export function startSubagent(options: RunOptions): Handle;

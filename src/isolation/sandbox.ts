@@ -1,0 +1,139 @@
+/** Puts the child's shell in a sandbox, and holds its file tools to the same paths. It loads inside the child. */
+import { existsSync, mkdirSync } from "node:fs";
+import { createRequire } from "node:module";
+import { isIP } from "node:net";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { SandboxManager, type SandboxRuntimeConfig, SandboxRuntimeConfigSchema } from "@anthropic-ai/sandbox-runtime";
+import {
+  DANGEROUS_FILES,
+  getDangerousDirectories,
+  getDefaultWritePaths,
+} from "@anthropic-ai/sandbox-runtime/dist/sandbox/sandbox-utils.js";
+import {
+  type BashOperations,
+  CONFIG_DIR_NAME,
+  createBashToolDefinition,
+  createLocalBashOperations,
+  type ExtensionAPI,
+  type ToolCallEvent,
+} from "@earendil-works/pi-coding-agent";
+import { Failure, messageOf } from "../errors.ts";
+import { isWithin, realPath, userPath } from "../paths.ts";
+import { oneLine } from "../text/printable.ts";
+import { type Boundary, boundaryOf, mayRead, maySearch, mayWrite } from "./boundary.ts";
+
+/** A provider's key can have any name, so the shell gets only what is known to be none. */
+const HARMLESS =
+  /^(PATH|HOME|USER|LOGNAME|SHELL|TERM|TZ|LANG|LC_\w+|CI|NO_COLOR|\w+_HOME|GOPATH|GOROOT|VIRTUAL_ENV|CONDA_PREFIX|NVM_DIR|PI_SUBAGENT_CHILD)$/;
+const GUARDED = [".git", CONFIG_DIR_NAME, ...DANGEROUS_FILES, ...getDangerousDirectories()];
+
+/** It runs a helper of its own inside the sandbox, and Pi installs packages into its hidden folder. */
+const LIBRARY = dirname(createRequire(import.meta.url).resolve("@anthropic-ai/sandbox-runtime/package.json"));
+
+export interface SandboxOrder {
+  allowedDomains: string[];
+  skills: string[];
+}
+
+export async function applySandbox(
+  pi: ExtensionAPI,
+  cwd: string,
+  { allowedDomains, skills }: SandboxOrder,
+): Promise<void> {
+  try {
+    if (pi.getActiveTools().includes("powershell")) throw new Error("it cannot hold `powershell`");
+    // A folder of its own: the one above holds the sockets of the sandbox's proxy.
+    const temporary = join(tmpdir(), "tmp");
+    mkdirSync(temporary);
+    process.env.CLAUDE_CODE_TMPDIR = temporary; // the library makes this the shell's TMPDIR
+    const boundary = boundaryOf(cwd, temporary, [...skills, LIBRARY]);
+    if (!mayRead(boundary, realPath(cwd))) throw new Error(`${cwd} is a folder that it must hide`);
+    await SandboxManager.initialize(configure(boundary, cwd, allowedDomains));
+
+    const { shellPath, shellCommandPrefix: commandPrefix } = pi.getSettings();
+    const operations = sandboxed(createLocalBashOperations({ shellPath }), allowedDomains);
+    // Bubblewrap can be installed, and still be denied its namespaces.
+    let output = "";
+    const { exitCode } = await operations.exec("true", cwd, {
+      onData: (data) => {
+        output += data;
+      },
+    });
+    if (exitCode !== 0) throw new Error(output || `a test command exited with code ${exitCode}`);
+
+    // One call at a time, or a command could swap a symlink between the check of a path and its use.
+    pi.registerTool({ ...createBashToolDefinition(cwd, { operations, commandPrefix }), executionMode: "sequential" });
+    pi.on("tool_call", (event) => {
+      const reason = refusal(event, cwd, boundary);
+      return reason ? { block: true, reason } : undefined;
+    });
+  } catch (error) {
+    const fix = "On Linux it needs bubblewrap, socat, ripgrep and user namespaces.";
+    throw new Failure(
+      "ISOLATION_FAILED",
+      `the sandbox could not be set up: ${oneLine(messageOf(error), 400).replace(/\.$/, "")}. ${fix}`,
+    );
+  }
+}
+
+function configure({ writable, hidden, shown }: Boundary, cwd: string, allowedDomains: string[]): SandboxRuntimeConfig {
+  // The library opens a few folders of its own choice, such as ~/.npm/_logs.
+  const extras = getDefaultWritePaths().filter(
+    (path) => !path.startsWith("/dev/") && !writable.some((one) => isWithin(one, path)),
+  );
+  // A stand-in for a missing .git would hide the repository above it.
+  const readOnly = [join(cwd, CONFIG_DIR_NAME), ...[join(cwd, ".git"), ...extras].filter(existsSync)];
+  const literal = (paths: string[]): { path: string; literal: true }[] =>
+    paths.map((path) => ({ path, literal: true }));
+  const { data, error } = SandboxRuntimeConfigSchema.safeParse({
+    network: { allowedDomains, deniedDomains: [] },
+    filesystem: {
+      denyRead: literal(hidden),
+      allowRead: literal(shown),
+      allowWrite: literal(writable),
+      denyWrite: literal(readOnly),
+    },
+  });
+  if (!data)
+    throw new Error(error.issues.map(({ path, message }) => `${path.slice(1).join(".")}: ${message}`).join(" "));
+  return data;
+}
+
+function sandboxed(shell: BashOperations, allowedDomains: string[]): BashOperations {
+  // The library keeps local addresses off its proxy, which is the only way out.
+  const local = allowedDomains.some((domain) => /^(localhost\b|\[)/.test(domain) || isIP(domain.replace(/:\d+$/, "")));
+  return {
+    async exec(command, cwd, options) {
+      const env = Object.fromEntries(
+        Object.entries(options.env ?? process.env).filter(([name]) => HARMLESS.test(name)),
+      );
+      const wrapped = await SandboxManager.wrapWithSandbox(local ? `unset NO_PROXY no_proxy; ${command}` : command);
+      try {
+        return await shell.exec(wrapped, cwd, { ...options, env });
+      } finally {
+        SandboxManager.cleanupAfterCommand();
+      }
+    },
+  };
+}
+
+function refusal({ toolName, input }: ToolCallEvent, cwd: string, boundary: Boundary): string | undefined {
+  if (!["read", "ls", "grep", "find", "edit", "write"].includes(toolName)) return undefined;
+  // As Pi reads a path.
+  const typed = String((input as { path?: unknown }).path ?? ".").replace(
+    /[\u00a0\u2000-\u200a\u202f\u205f\u3000]/g,
+    " ",
+  );
+  const path = realPath(userPath(typed.replace(/^@/, ""), cwd));
+  if (toolName === "edit" || toolName === "write") {
+    return mayWrite(boundary, path, GUARDED) ? undefined : `The sandbox does not let you write ${typed}.`;
+  }
+  if (!mayRead(boundary, path)) return `The sandbox does not let you read ${typed}.`;
+  // For a file that is not there, Pi would try other spellings, which have not been checked.
+  if (!existsSync(path)) return `There is no ${typed}.`;
+  const searches = toolName === "grep" || toolName === "find";
+  return searches && !maySearch(boundary, path)
+    ? `The sandbox hides part of ${typed}. Search a folder within it.`
+    : undefined;
+}
