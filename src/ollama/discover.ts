@@ -1,11 +1,12 @@
 /** Registers the models that Ollama has, and keeps that list fresh. */
 import { readFile } from "node:fs/promises";
+import { connect } from "node:net";
 import { join } from "node:path";
 import { type ExtensionAPI, getAgentDir, type ProviderConfig } from "@earendil-works/pi-coding-agent";
 import { piArguments } from "../host.ts";
+import { lazy } from "../lazy.ts";
 import { ollamaSettings, userSettings } from "../settings.ts";
 import { ollamaUrl, ollamaVariable } from "./host.ts";
-import { modelLister } from "./models.ts";
 import { OLLAMA, type OllamaModel } from "./provider.ts";
 
 /** A machine that is switched off never refuses a connection, and may hold up Pi's start only this long. */
@@ -18,13 +19,15 @@ export async function registerInstalled(pi: ExtensionAPI, provider: ProviderConf
   const baseUrl = settings && ollamaUrl(settings.host ?? ollamaVariable("OLLAMA_HOST"));
   if (!settings || !baseUrl) return;
 
-  const list = modelLister(baseUrl, settings);
+  const lister = lazy(async () => (await import("./models.ts")).modelLister(baseUrl, settings));
+  const list = async (signal: AbortSignal): Promise<OllamaModel[]> => (await lister())(signal);
   const flags = piArguments();
   const [named] = flags.provider ? [flags.provider] : (flags.model?.match(/^[^/]+(?=\/)/) ?? []);
   const needed = flags.model ? !named || named === OLLAMA : user.defaultProvider === OLLAMA;
   const isHere = /^https?:\/\/(127\.|localhost\b|\[::1\])/.test(baseUrl);
   // Most users of Pi run no Ollama, so its absence is no error.
-  let models = await list(AbortSignal.timeout(needed || isHere ? PATIENT_MS : BRIEF_MS)).catch(() => []);
+  const absent = isHere && (await refuses(baseUrl));
+  let models = absent ? [] : await list(AbortSignal.timeout(needed || isHere ? PATIENT_MS : BRIEF_MS)).catch(() => []);
   let started = false;
   const config: ProviderConfig = {
     ...provider,
@@ -45,6 +48,22 @@ export async function registerInstalled(pi: ExtensionAPI, provider: ProviderConf
     if (givesWay) pi.registerProvider(OLLAMA, { ...config, models });
     started = true;
   });
+}
+
+/** Far cheaper than the first `fetch` of a process, and the client that goes with it. */
+function refuses(baseUrl: string): Promise<boolean> {
+  const { hostname, port, protocol } = new URL(baseUrl);
+  const socket = connect({
+    host: hostname.replace(/[[\]]/g, ""),
+    port: Number(port) || (protocol === "https:" ? 443 : 80),
+    timeout: BRIEF_MS,
+  });
+  return new Promise<boolean>((resolve) => {
+    socket
+      .on("error", () => resolve(true))
+      .on("connect", () => resolve(false))
+      .on("timeout", () => resolve(false));
+  }).finally(() => socket.destroy());
 }
 
 /** A factory cannot see other providers, so this looks where they are defined. */
