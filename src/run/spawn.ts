@@ -1,4 +1,5 @@
 /** The child as a process: it boots, gets one task, and ends with all that it started. */
+
 import { mkdtempSync, writeFileSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
@@ -9,6 +10,7 @@ import { CHILD_ENV, killGroup, type Start, type ToChild, type ToParent } from ".
 import { piCommand } from "../host.ts";
 import { type ChildEvent, eventReader } from "./lines.ts";
 import type { Plan } from "./plan.ts";
+import { killStrays } from "./strays.ts";
 
 const GRACE_MS = 1000;
 const STDERR_KEPT = 2000;
@@ -67,6 +69,7 @@ export function bootChild(plan: Plan): Child {
     subprocess.kill("SIGKILL");
     const result = await Promise.race([subprocess, sleep(GRACE_MS / 2, undefined, { ref: false })]);
     for (const pid of shells) killGroup(pid, "SIGKILL");
+    if (process.signalCode) await killStrays(folder);
     for (const stream of [subprocess.stdout, subprocess.stderr]) stream.destroy();
     await rm(folder, { recursive: true, force: true, maxRetries: 3 }).catch((error) => {
       stderr += `\n${error}`;

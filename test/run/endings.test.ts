@@ -43,3 +43,11 @@ test("a timeout ends a silent child, and keeps what it wrote", async (t) => {
   assert.match(result.text, /^\[TIMEOUT\].*6 s.*So far\.$/s);
   assert.deepEqual(world.leftovers(), []);
 });
+
+test("a killed child leaves nothing, not even a process that it never reported", async (t) => {
+  const world = await createWorld(t);
+  const command = "setsid sleep 600 >/dev/null 2>&1 & sleep 0.2; kill -9 $PPID";
+  const [result] = await world.start().delegate(world.ask("worker", call("bash", { command })));
+  assert.equal(result.code, "CHILD_CRASHED");
+  await eventually(() => assert.deepEqual(world.leftovers(), []), 3000);
+});
