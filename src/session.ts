@@ -33,7 +33,9 @@ export interface Session {
 }
 
 export async function openSession(pi: ExtensionAPI, ctx: ExtensionContext, reloaded: boolean): Promise<Session> {
-  const parent = new Parent(pi, ctx, (text) => warn(ctx, text));
+  // A program can dispose of its session with no event, and any use of `ctx` throws from then on.
+  const screen = { hasUI: ctx.hasUI, ui: ctx.ui };
+  const parent = new Parent(pi, ctx, (text) => warn(screen, text));
   keepAccounts(parent);
   showWidget(parent);
   const outbox = new Outbox(parent);

@@ -19,6 +19,7 @@ export default async function child(pi: ExtensionAPI): Promise<void> {
 
   if (brief.tools.includes("git_diff")) pi.registerTool((await import("./git-diff.ts")).gitDiffTool);
   if (brief.temperature !== undefined) (await import("./temperature.ts")).setTemperature(pi, brief.temperature);
+  if (brief.worktree) (await import("./worktree.ts")).stayInWorktree(pi, brief.worktree);
   overridePiSettings(pi);
   keepToolRules(pi);
   // The limits come first: they compare tool results as they were before any cut.

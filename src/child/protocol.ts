@@ -20,6 +20,7 @@ export interface Brief {
   maxTurns: number;
   temperature?: number;
   sandbox?: SandboxOrder;
+  worktree?: { path: string; repository: string };
   /** A key that only the parent's process has, from `--api-key` or the SDK. */
   apiKey?: string;
 }

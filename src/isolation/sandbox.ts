@@ -19,7 +19,7 @@ import {
   type ToolCallEvent,
 } from "@earendil-works/pi-coding-agent";
 import { Failure, messageOf } from "../errors.ts";
-import { isWithin, realPath, userPath } from "../paths.ts";
+import { isWithin, realPath, toolPath } from "../paths.ts";
 import { oneLine } from "../text/printable.ts";
 import { type Boundary, boundaryOf, mayRead, maySearch, mayWrite } from "./boundary.ts";
 
@@ -120,12 +120,8 @@ function sandboxed(shell: BashOperations, allowedDomains: string[]): BashOperati
 
 function refusal({ toolName, input }: ToolCallEvent, cwd: string, boundary: Boundary): string | undefined {
   if (!["read", "ls", "grep", "find", "edit", "write"].includes(toolName)) return undefined;
-  // As Pi reads a path.
-  const typed = String((input as { path?: unknown }).path ?? ".").replace(
-    /[\u00a0\u2000-\u200a\u202f\u205f\u3000]/g,
-    " ",
-  );
-  const path = realPath(userPath(typed.replace(/^@/, ""), cwd));
+  const typed = String((input as { path?: unknown }).path ?? ".");
+  const path = toolPath(typed, cwd);
   if (toolName === "edit" || toolName === "write") {
     return mayWrite(boundary, path, GUARDED) ? undefined : `The sandbox does not let you write ${typed}.`;
   }

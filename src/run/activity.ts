@@ -49,8 +49,13 @@ export function observe(activity: Activity, event: ChildEvent, now: number): Act
       return event.message.role === "assistant" ? finish(activity, event.message, now) : activity;
     case "tool_execution_start":
       return { ...withLine(activity, "call", describeCall(event.toolName, event.args)), phase: "running a tool" };
-    case "tool_execution_end":
-      return withLine(activity, event.isError ? "error" : "result", contentText(event.result.content));
+    case "tool_execution_end": {
+      const text = contentText(event.result.content);
+      return {
+        ...withLine(activity, event.isError ? "error" : "result", text),
+        context: activity.context + estimateTokens(text),
+      };
+    }
     case "auto_retry_start":
       return {
         ...activity,

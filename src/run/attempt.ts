@@ -6,7 +6,7 @@ import { realPath, repositoryOf } from "../paths.ts";
 import { NO_ACTIVITY } from "./activity.ts";
 import { bookmark } from "./conversations.ts";
 import { NO_ATTEMPT } from "./events.ts";
-import { checkFit } from "./fit.ts";
+import { checkFit, firstPromptTokens } from "./fit.ts";
 import type { JobOnModel } from "./job.ts";
 import { withLock } from "./locks.ts";
 import type { Plan } from "./plan.ts";
@@ -28,7 +28,10 @@ export async function attempt(job: JobOnModel): Promise<string> {
 
 async function runChild(job: JobOnModel, plan: Plan): Promise<string> {
   const { parent, role, task, model, run, conversation } = job;
-  run.update({ progress: { ...run.progress, ...NO_ATTEMPT }, activity: { ...NO_ACTIVITY, lines: run.activity.lines } });
+  run.update({
+    progress: { ...run.progress, ...NO_ATTEMPT },
+    activity: { ...NO_ACTIVITY, lines: run.activity.lines, context: firstPromptTokens(role, task) },
+  });
   const { turns } = run.progress;
   const takeBack = conversation && bookmark(conversation);
 

@@ -10,12 +10,17 @@ import { NO_TOOLS } from "./verdict.ts";
 const PROMPT_TOKENS = 64;
 const TOOL_TOKENS = 100;
 
+/** The least that the child's first request can take. */
+export function firstPromptTokens(role: Role, task: string): number {
+  return estimateTokens(task + role.body) + PROMPT_TOKENS + role.tools.length * TOOL_TOKENS;
+}
+
 export function checkFit(role: Role, task: string, model: Model<Api>): void {
   if (isOurs(model) && !model.ollama.tools && role.tools.length > 0) {
     throw new Failure("ROLE_INVALID", NO_TOOLS);
   }
   const { contextWindow } = model;
-  const tokens = estimateTokens(task + role.body) + PROMPT_TOKENS + role.tools.length * TOOL_TOKENS;
+  const tokens = firstPromptTokens(role, task);
   if (contextWindow <= 0 || tokens <= contextWindow) return;
   const sizes = `the task and the role take about ${tokens} tokens, and the model's context holds ${contextWindow}`;
   throw new Failure("CONTEXT_OVERFLOW", `${sizes}. Shorten the task, or use a model with a larger context.`);

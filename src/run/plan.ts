@@ -23,6 +23,7 @@ export interface Plan {
 export interface Ingredients extends Choice {
   role: Role;
   cwd: string;
+  worktree?: Brief["worktree"];
   conversation?: string;
   maxTurns: number;
   extensions: string[];
@@ -32,7 +33,8 @@ export interface Ingredients extends Choice {
 }
 
 export function planChild(ingredients: Ingredients): Plan {
-  const { role, model, thinking, cwd, conversation, maxTurns, extensions, skills, trusted, apiKey } = ingredients;
+  const { role, model, thinking, cwd, worktree, conversation, maxTurns, extensions, skills, trusted, apiKey } =
+    ingredients;
   const tools = role.tools.filter((tool) => !DELEGATION_TOOLS.includes(tool));
   const args = [
     ["--mode", "json", "-p"],
@@ -61,6 +63,7 @@ export function planChild(ingredients: Ingredients): Plan {
       maxTurns,
       temperature: role.temperature,
       apiKey,
+      worktree,
       sandbox: role.sandbox && { ...role.sandbox, skills },
     },
   };

@@ -32,6 +32,7 @@ export async function prepare({
     thinking,
     role,
     cwd: worktree ? locate(worktree, cwd) : cwd,
+    worktree,
     conversation,
     maxTurns: role.maxTurns ?? settings.maxTurns,
     extensions: [...named, ...toolSources(pi, role.tools), ...(await providerSources(model, ctx))],

@@ -8,7 +8,7 @@ import {
   type Theme,
   type ToolDefinition,
 } from "@earendil-works/pi-coding-agent";
-import { Box, type Component, Container, Markdown, Text, visibleWidth } from "@earendil-works/pi-tui";
+import { Box, type Component, Container, Markdown, sliceByColumn, Text, visibleWidth } from "@earendil-works/pi-tui";
 import type { TSchema } from "typebox";
 import { answerFile } from "../run/answers.ts";
 import type { Details, RunView } from "../run/run.ts";
@@ -65,11 +65,9 @@ function liveLines(view: RunView, theme: Theme, width: number): string[] {
   const recent = view.lines.filter(({ kind }) => kind !== "task" && kind !== "result").slice(-RECENT);
   const shown = recent.map(({ kind, text }) => {
     const [mark, color] = LOOKS[kind];
-    const words = [...oneLine(text, text.length)];
+    const words = oneLine(text, text.length);
     // Of what the model is writing, the news is at the end.
-    const tail = words.slice(-width);
-    while (visibleWidth(tail.join("")) > Math.max(0, width - 2)) tail.shift();
-    return theme.fg(color, `${mark} ${(kind === "thinking" || kind === "text" ? tail : words).join("")}`);
+    return theme.fg(color, `${mark} ${kind === "thinking" || kind === "text" ? ending(words, width - 2) : words}`);
   });
   return [
     theme.fg("dim", oneLine(joined(view.model, view.thinking), 300)),
@@ -80,7 +78,12 @@ function liveLines(view: RunView, theme: Theme, width: number): string[] {
   ];
 }
 
-/** `details` is absent where Pi refused the call, and `view` in a session that was resumed. */
+function ending(text: string, width: number): string {
+  const over = visibleWidth(text) - width;
+  return over > 0 ? `…${sliceByColumn(text, over + 1, width - 1, true)}` : text;
+}
+
+/** `view` is absent in a session that was resumed. */
 function resultCard(
   reply: string,
   details: Details | undefined,
@@ -89,7 +92,7 @@ function resultCard(
   theme: Theme,
 ): Component {
   const card = new Container();
-  const [first = "", ...rest] = printable(reply).split("\n");
+  // Pi has refused the call, or the run has only just started in the background.
   if (!details?.usage || !(details.model || details.error)) return new Text(theme.fg("dim", printable(reply)), 0, 0);
 
   const { run, model, turns, usage, error } = details;
@@ -106,7 +109,7 @@ function resultCard(
 
   // After a failure's own lines comes what the child had written.
   const failureLines = error ? printable(error.message).split("\n").length : 0;
-  const body = [first, ...rest].slice(failureLines).join("\n").trim();
+  const body = printable(reply).split("\n").slice(failureLines).join("\n").trim();
   if (expanded) {
     // The reply of a cut answer names the file, and then gives any notes.
     const [, notes] = body.split(`${answerFile(run)}]`);

@@ -3,7 +3,7 @@ import { Writable } from "node:stream";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { printable } from "../text/printable.ts";
 
-export function warn(ctx: ExtensionContext, text: string): void {
+export function warn(ctx: Pick<ExtensionContext, "hasUI" | "ui">, text: string): void {
   if (ctx.hasUI) ctx.ui.notify(printable(text), "warning");
   else console.error(printable(text));
 }

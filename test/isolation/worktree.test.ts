@@ -106,7 +106,14 @@ test("outside a repository no child runs; before the first commit, a chain's ste
 
   world.git("init", "-q");
   const [{ text }] = await pi.delegate(
-    world.ask("chain", shell("echo theirs >b"), "Written.", shell("cat a b"), result),
+    world.ask(
+      "chain",
+      call("write", { path: world.path("b"), content: "x" }),
+      ({ results }) => call("write", { path: /Use (.*)\.$/.exec(results[0])[1], content: "theirs" }),
+      "Written.",
+      shell("cat a b"),
+      result,
+    ),
   );
   assert.match(text, /^mine theirs\n\nWorktree: \S+\n b \|/);
   assert.equal(existsSync(world.path("b")), false);

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { symlinkSync } from "node:fs";
 import { test } from "node:test";
+import { discover } from "../../src/roles/discover.ts";
 import { call } from "../support/model-server.ts";
 import { createWorld, role } from "../support/world.ts";
 
@@ -129,4 +130,13 @@ test("a wrong setting is reported with its key, and only one that changes the ch
     const { stderr } = await world.run(["-p", "/sub sme Hello."]);
     assert.match(stderr, /\[ROLE_INVALID\] sme: settings\.json/);
   }
+});
+
+test("only a file that has changed is parsed again", async (t) => {
+  const world = await createWorld(t, { roles: { a: "One.", b: "Two." } });
+  const cache = new Map();
+  const [a] = discover(world.path(AGENTS), cache).drafts;
+  world.role("b", "Changed.");
+  const { drafts } = discover(world.path(AGENTS), cache);
+  assert.deepEqual([drafts[0] === a, drafts[1].role.body], [true, "Changed."]);
 });
