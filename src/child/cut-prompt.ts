@@ -16,7 +16,7 @@ export interface Prompt {
   task: number;
 }
 
-export function wasCut({ known, added, task }: Prompt, counted: number, window: number): boolean {
+function wasCut({ known, added, task }: Prompt, counted: number, window: number): boolean {
   const over = known + added > window;
   if (counted === 0) return over; // the provider doesn't ask for usage
   const grewTooLittle = counted < known + added * 0.6 && known + added * 2 > window;

@@ -77,7 +77,7 @@ export function beyondParent(tools: string[], { installedTools, usableTools }: S
 }
 
 /** The sandbox that an untrusted role must keep. An untrusted role in between, which may be broken, cannot lift it. */
-export function replacedSandbox(replaced: Entry | undefined): Sandbox | undefined {
+function replacedSandbox(replaced: Entry | undefined): Sandbox | undefined {
   if (!replaced?.place.untrusted) return replaced?.role?.sandbox;
   return replacedSandbox(replaced.overrides) ?? replaced.role?.sandbox;
 }

@@ -8,7 +8,7 @@ import type { Role } from "../roles/role.ts";
 import { DELEGATION_TOOLS } from "../roles/tool-names.ts";
 
 /** Stands in for Pi's preamble, its text about its own docs, and the user's SYSTEM.md. */
-export const PREAMBLE = "You are a subagent. Nobody can answer questions, and only your last message is returned.";
+const PREAMBLE = "You are a subagent. Nobody can answer questions, and only your last message is returned.";
 
 /** All that makes a child, but for its task: two calls with equal plans can use the same booted child. */
 export interface Plan {
