@@ -1,7 +1,7 @@
 // 200 calls, 20 at a time, with a mix of faults. Every verdict must be right, and nothing may leak. Needs Linux's /proc.
 import assert from "node:assert/strict";
 import { readdirSync } from "node:fs";
-import { call, freePort, HANG } from "../test/support/model-server.ts";
+import { call, freePort, HANG, varied } from "../test/support/model-server.ts";
 import { createWorld, provider } from "../test/support/world.ts";
 
 const [ROUNDS, AT_ONCE] = [10, 20];
@@ -9,10 +9,12 @@ const shell = (command) => call("bash", { command });
 const CASES = [
   ["ok", "scout", call("ls"), "fine"],
   ["ok", "sme", { status: 503, error: "overloaded" }, "recovered"],
-  ["ok", "sme", { text: "large ".repeat(170_000), usage: [1, 1] }],
-  ["ok", "sme", { thinking: "long ".repeat(1_000_000), text: "short", usage: [1, 1] }],
+  ["ok", "sme", { text: varied("large", 90_000), usage: [1, 1] }],
+  ["ok", "sme", { thinking: varied("long", 500_000), text: "short", usage: [1, 1] }],
   ["ok", "shell", shell("sleep 600 >/dev/null 2>&1 &"), "left one behind"],
-  ["NO_ANSWER", "scout", '<tool_call>{"name": "ls", "arguments": {}}</tool_call>'],
+  ["NO_ANSWER", "scout", '<tool_call>{"name": "ls", "arguments": {"path": "'],
+  ["UNGROUNDED", "scout", "src/made-up.ts:1"],
+  ["LOOP", "sme", "again and ".repeat(1000)],
   ["NO_ANSWER", "sme", ""],
   ["ANSWER_CUT", "sme", { text: "half", finish: "length", usage: [10, 20_000] }],
   ["LOOP", "scout", call("ls")],

@@ -69,7 +69,7 @@ test("a prompt is never cut in silence, on our provider or on the user's own", a
   for (const { text } of results.slice(1, 3))
     assert.match(text, /^\[CONTEXT_OVERFLOW\].*4096.*ollama-native\/one:latest/);
   assert.equal(results[3].text, "Hello from one.");
-  assert.equal(results[4].code, "ANSWER_CUT");
+  assert.equal(results[4].code, "LOOP");
   assert.match(results[5].text, /^\[MODEL_NOT_FOUND\].*`ollama pull absent`/);
 });
 

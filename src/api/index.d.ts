@@ -11,6 +11,7 @@ export type ErrorCode =
   | "CONTEXT_OVERFLOW"
   | "ANSWER_CUT"
   | "NO_ANSWER"
+  | "UNGROUNDED"
   | "LOOP"
   | "TURN_LIMIT"
   | "TIMEOUT"

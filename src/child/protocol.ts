@@ -1,6 +1,6 @@
 /** What parent and child say to each other, beside the task on stdin and Pi's events on stdout. */
 
-import { Failure } from "../errors.ts";
+import { Failure, type Fault } from "../errors.ts";
 import type { SandboxOrder } from "../isolation/sandbox.ts";
 import type { Address } from "../models/server.ts";
 
@@ -13,11 +13,22 @@ export const FAULT_ENTRY = "pi-subagent-fault";
 /** The type of the entry in which a message from outside enters the child's conversation. */
 export const MESSAGE_ENTRY = "pi-subagent-message";
 
+/** The types of the entries that hold what the child tells its model, and the search that it starts with. */
+export const REMINDER_ENTRY = "pi-subagent";
+export const LEADS_ENTRY = "pi-subagent-leads";
+
+/** The data of a `FAULT_ENTRY`. `partial` stands in for what the child wrote. */
+export type ChildFault = Fault & { partial?: string };
+
 export interface Brief {
   provider: string;
   model: string;
   tools: string[];
+  /** The role's prompt. */
+  body: string;
   maxTurns: number;
+  nudgeAfter?: number;
+  grounded?: boolean;
   temperature?: number;
   sandbox?: SandboxOrder;
   worktree?: { path: string; repository: string };

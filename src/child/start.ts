@@ -1,8 +1,8 @@
 /** Makes sure that the child starts as planned: this task, on this model, with these tools. */
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ExtensionAPI, ExtensionContext, ModelRuntime } from "@earendil-works/pi-coding-agent";
+import { covers, OWN_TOOLS, READ_ONLY_TOOLS } from "../core/tools.ts";
 import { Failure } from "../errors.ts";
-import { covers, OWN_TOOLS, READ_ONLY_TOOLS } from "../roles/tool-names.ts";
 import { byLikeness } from "../text/names.ts";
 import { type Brief, unknownProvider } from "./protocol.ts";
 

@@ -18,6 +18,7 @@ import {
   type ExtensionAPI,
   type ToolCallEvent,
 } from "@earendil-works/pi-coding-agent";
+import { accessOf, CODE_SEARCH } from "../core/tools.ts";
 import { Failure, messageOf } from "../errors.ts";
 import { isWithin, realPath, toolPath } from "../paths.ts";
 import { oneLine } from "../text/printable.ts";
@@ -36,11 +37,12 @@ export interface SandboxOrder {
   skills: string[];
 }
 
+/** Returns the test of what the child may read, for the tools that choose their own files. */
 export async function applySandbox(
   pi: ExtensionAPI,
   cwd: string,
   { allowedDomains, skills }: SandboxOrder,
-): Promise<void> {
+): Promise<(path: string) => boolean> {
   try {
     if (pi.getActiveTools().includes("powershell")) throw new Error("it cannot hold `powershell`");
     // A folder of its own: the one above holds the sockets of the sandbox's proxy.
@@ -68,6 +70,7 @@ export async function applySandbox(
       const reason = refusal(event, cwd, boundary);
       return reason ? { block: true, reason } : undefined;
     });
+    return (path) => mayRead(boundary, path);
   } catch (error) {
     const fix = "On Linux it needs bubblewrap, socat, ripgrep and user namespaces.";
     throw new Failure(
@@ -119,17 +122,18 @@ function sandboxed(shell: BashOperations, allowedDomains: string[]): BashOperati
 }
 
 function refusal({ toolName, input }: ToolCallEvent, cwd: string, boundary: Boundary): string | undefined {
-  if (!["read", "ls", "grep", "find", "edit", "write"].includes(toolName)) return undefined;
+  const access = accessOf(toolName);
+  // code_search leaves out hidden files by itself, and git_diff must be able to name a deleted one.
+  if (!access || access === "shell" || toolName === CODE_SEARCH || toolName === "git_diff") return undefined;
   const typed = String((input as { path?: unknown }).path ?? ".");
   const path = toolPath(typed, cwd);
-  if (toolName === "edit" || toolName === "write") {
+  if (access === "write") {
     return mayWrite(boundary, path, GUARDED) ? undefined : `The sandbox does not let you write ${typed}.`;
   }
   if (!mayRead(boundary, path)) return `The sandbox does not let you read ${typed}.`;
   // For a file that is not there, Pi would try other spellings, which have not been checked.
   if (!existsSync(path)) return `There is no ${typed}.`;
-  const searches = toolName === "grep" || toolName === "find";
-  return searches && !maySearch(boundary, path)
+  return access === "search" && !maySearch(boundary, path)
     ? `The sandbox hides part of ${typed}. Search a folder within it.`
     : undefined;
 }

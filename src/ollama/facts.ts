@@ -9,6 +9,8 @@ export interface Facts {
   trainedLength?: number;
   /** From the Modelfile. */
   numCtx?: number;
+  /** From the Modelfile; 0 if it sets no limit. An entry without this key is read again. */
+  numPredict?: number;
 }
 
 /** By digest. A model that the server cannot describe is left out, and spoils no other. */
@@ -21,7 +23,7 @@ export async function learnFacts(
   const known = await readFile(file, "utf8")
     .then((text) => new Map<string, Facts>(JSON.parse(text)))
     .catch(() => new Map<string, Facts>());
-  const unknown = models.filter(({ digest }) => !known.get(digest)?.capabilities);
+  const unknown = models.filter(({ digest }) => known.get(digest)?.numPredict === undefined);
   if (unknown.length === 0) return known;
   await Promise.allSettled(unknown.map(async ({ name, digest }) => known.set(digest, await ask(client, name))));
   await mkdir(dirname(file), { recursive: true, mode: 0o700 })
@@ -37,5 +39,6 @@ async function ask(client: Ollama, model: string): Promise<Facts> {
     capabilities,
     trainedLength: Number(info[`${info["general.architecture"]}.context_length`]) || undefined,
     numCtx: Number(/^num_ctx\s+(\d+)/m.exec(parameters ?? "")?.[1]) || undefined,
+    numPredict: Number(/^num_predict\s+(\d+)/m.exec(parameters ?? "")?.[1] ?? 0),
   };
 }

@@ -23,6 +23,8 @@ export default async function ollama(pi: ExtensionAPI): Promise<void> {
   if (!handed) return (await discovery()).registerInstalled(pi, PROVIDER);
   delete process.env[MODEL_ENV]; // a Pi that the child's shell starts finds its own models
   const model: OllamaModel = JSON.parse(handed);
-  pi.registerProvider(OLLAMA, { ...PROVIDER, baseUrl: model.baseUrl, models: [model] });
+  // Nobody watches a child, and Ollama lets a model that never stops write until its window is full.
+  const maxTokens = Math.min(model.maxTokens, model.ollama.numPredict || Math.floor(model.contextWindow / 2));
+  pi.registerProvider(OLLAMA, { ...PROVIDER, baseUrl: model.baseUrl, models: [{ ...model, maxTokens }] });
   await streaming();
 }

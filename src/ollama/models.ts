@@ -17,7 +17,12 @@ export function modelLister(host: string, settings: OllamaSettings): (signal: Ab
     const facts = await learnFacts(client, installed.models);
 
     return installed.models.flatMap(({ name, digest }) => {
-      const { capabilities = [], trainedLength = Number.POSITIVE_INFINITY, numCtx } = facts.get(digest) ?? {};
+      const {
+        capabilities = [],
+        trainedLength = Number.POSITIVE_INFINITY,
+        numCtx,
+        numPredict,
+      } = facts.get(digest) ?? {};
       if (!capabilities.includes("completion")) return [];
       const running = loaded?.models?.find((model) => model.digest === digest) as
         | { context_length?: number }
@@ -43,7 +48,7 @@ export function modelLister(host: string, settings: OllamaSettings): (signal: Ab
         cost: { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 },
         contextWindow,
         maxTokens: contextWindow,
-        ollama: { tools: capabilities.includes("tools"), keepAlive: settings.keepAlive },
+        ollama: { tools: capabilities.includes("tools"), keepAlive: settings.keepAlive, numPredict },
       };
     });
   };

@@ -8,7 +8,7 @@ export const OLLAMA = "ollama-native";
 export const MODEL_ENV = "PI_SUBAGENT_OLLAMA_MODEL";
 
 export interface OllamaModel extends Model<Api> {
-  ollama: { tools: boolean; keepAlive?: string | number };
+  ollama: { tools: boolean; keepAlive?: string | number; numPredict?: number };
 }
 
 export function isOurs(model: Model<Api>): model is OllamaModel {

@@ -1,9 +1,11 @@
 /** Judges one parsed role by where it comes from, and by what the parent has. */
+
+import { covers, READ_ONLY_TOOLS } from "../core/tools.ts";
 import { messageOf } from "../errors.ts";
 import type { Settings } from "../settings.ts";
 import type { Draft } from "./parse.ts";
 import type { Problem, Role, Sandbox } from "./role.ts";
-import { covers, DELEGATION_TOOLS, READ_ONLY_TOOLS } from "./tool-names.ts";
+import { DELEGATION_TOOLS } from "./tool-names.ts";
 import { selectTools } from "./tools.ts";
 import { HOW_TO_TRUST, overreach } from "./trust.ts";
 

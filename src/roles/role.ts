@@ -19,7 +19,9 @@ export const RoleSchema = Type.Partial(
     description: Type.String({ description: "Its line in the parent's prompt, cut there at 160 characters" }),
     ...RunKeys,
     temperature: Type.Number({ minimum: 0, maximum: 2, description: "The sampling temperature" }),
+    nudgeAfter: Type.Integer({ minimum: 1, description: "Turns after which the child is asked, once, to finish" }),
     tools: ToolList,
+    grounded: Type.Boolean({ default: false, description: "`true`: each place that the answer cites is checked" }),
     skills: Type.Array(Text, { description: "Installed skills' names, or paths relative to the role's file" }),
     contextFiles: Type.Boolean({ default: true, description: "`false` leaves AGENTS.md out" }),
     invocation: Type.Enum(["both", "manual"], {

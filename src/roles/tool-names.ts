@@ -3,10 +3,6 @@ import { fold } from "../text/names.ts";
 
 export const DEFAULT_TOOLS = ["read", "bash", "edit", "write"];
 export const SEARCH_TOOLS = ["grep", "find", "ls"];
-export const READ_ONLY_TOOLS = ["read", ...SEARCH_TOOLS, "git_diff"];
-export const SHELL_TOOLS = ["bash", "powershell"];
-/** What a child has without any extension but ours. */
-export const OWN_TOOLS = [...READ_ONLY_TOOLS, ...SHELL_TOOLS, "edit", "write"];
 export const DELEGATION_TOOLS = ["subagent", "subagent_runs"];
 
 const EQUIVALENTS: [string[], string][] = [
@@ -42,9 +38,4 @@ export function equivalents(name: string): string[] | undefined {
 /** Whether it is a well-known tool of another agent that Pi lacks. Copilot writes its own as `set/tool`. */
 export function isForeignTool(name: string): boolean {
   return WITHOUT_EQUIVALENT.includes(fold(name)) || name.includes("/");
-}
-
-/** Whether an entry of a tool list, which may end in `*`, stands for the tool. */
-export function covers(entry: string, tool: string): boolean {
-  return entry.endsWith("*") ? tool.startsWith(entry.slice(0, -1)) : entry === tool;
 }

@@ -1,20 +1,11 @@
 /** From every way in which a file can grant or deny tools to one list. Where a reading is in doubt, the narrow one wins. */
 import { type Static, Type } from "typebox";
+import { covers, OWN_TOOLS, READ_ONLY_TOOLS, SHELL_TOOLS } from "../core/tools.ts";
 import { isRecord } from "../schema.ts";
 import { byLikeness, fold, nearMiss } from "../text/names.ts";
 import { oneLine } from "../text/printable.ts";
 import { type Problem, ToolList } from "./role.ts";
-import {
-  covers,
-  DEFAULT_TOOLS,
-  DELEGATION_TOOLS,
-  equivalents,
-  isForeignTool,
-  OWN_TOOLS,
-  READ_ONLY_TOOLS,
-  SEARCH_TOOLS,
-  SHELL_TOOLS,
-} from "./tool-names.ts";
+import { DEFAULT_TOOLS, DELEGATION_TOOLS, equivalents, isForeignTool, SEARCH_TOOLS } from "./tool-names.ts";
 
 const Verdict = Type.Enum(["allow", "ask", "deny"]);
 const Permission = Type.Union([
@@ -128,6 +119,7 @@ export function selectTools(
       const tool = `mcp${name.slice(3).replaceAll("-", "_")}`;
       return [tool.endsWith("*") || tool.split("__").length > 2 ? tool : `${tool}__*`];
     }
+    if (name === "codesearch" && !known.includes(name)) return undefined; // OpenCode's, which searches the web
     const tool = known.includes(name) ? name : known.find((other) => fold(other) === fold(name));
     return tool ? [tool] : equivalents(name);
   };

@@ -1,5 +1,7 @@
 /** Events → what the user sees a child do. Pure, and bounded. */
 import { type AssistantMessage, contentText } from "@earendil-works/pi-ai";
+import { LEADS_ENTRY } from "../child/protocol.ts";
+import { CODE_SEARCH } from "../core/tools.ts";
 import { clip, oneLine, printable } from "../text/printable.ts";
 import { estimateTokens } from "../text/tokens.ts";
 import type { ChildEvent } from "./lines.ts";
@@ -46,6 +48,10 @@ export function observe(activity: Activity, event: ChildEvent, now: number): Act
       return "delta" in update ? stream(activity, update.type, update.delta, now) : activity;
     }
     case "message_end":
+      if (event.message.role === "custom" && event.message.customType === LEADS_ENTRY) {
+        const searched = withLine(activity, "call", describeCall(CODE_SEARCH, Object(event.message.details)));
+        return withLine(searched, "result", contentText(event.message.content));
+      }
       return event.message.role === "assistant" ? finish(activity, event.message, now) : activity;
     case "tool_execution_start":
       return { ...withLine(activity, "call", describeCall(event.toolName, event.args)), phase: "running a tool" };
@@ -111,7 +117,7 @@ function rate(tokens: number, ms: number): number | undefined {
 
 /** Such as `read src/a.ts`. */
 function describeCall(tool: string, args: Record<string, unknown> | null): string {
-  const main = [args?.command, args?.pattern, args?.path].filter((value) => typeof value === "string");
+  const main = [args?.command, args?.pattern, args?.query, args?.path].filter((value) => typeof value === "string");
   const all = Object.keys(args ?? {}).length > 0 ? JSON.stringify(args) : "";
   return oneLine(`${tool} ${main.join(" ") || all}`.slice(0, MAX_TEXT), 300);
 }

@@ -7,6 +7,8 @@ import { reply } from "./reply.ts";
 import type { Outcome } from "./run.ts";
 
 const KEEP_DAYS = 7;
+/** The estimate of tokens can be this much too low, and the cap is a promise. */
+const ESTIMATE_MARGIN = 0.8;
 
 export function answerFile(run: string): string {
   return statePath("answers", `${basename(run)}.md`);
@@ -14,7 +16,7 @@ export function answerFile(run: string): string {
 
 /** The reply within `cap` tokens. What is cut from it is kept in the run's file. */
 export function fittedReply(outcome: Outcome, cap: number): string {
-  return reply(outcome, cap, (text) => {
+  return reply(outcome, cap * ESTIMATE_MARGIN, (text) => {
     pruneAnswers();
     return writePrivate(answerFile(outcome.run), text);
   });

@@ -1,4 +1,5 @@
 /** One role on one model: plan, queue, child, verdict. */
+import { WRITE_TOOLS } from "../core/tools.ts";
 import { Failure } from "../errors.ts";
 import { modelName } from "../models/names.ts";
 import { isOurs } from "../ollama/provider.ts";
@@ -20,7 +21,7 @@ export async function attempt(job: JobOnModel): Promise<string> {
   const { role, task, model, run, cwd } = job;
   checkFit(role, task, model);
   const work = async (): Promise<string> => runChild(job, await prepare(job));
-  const writes = role.limitsTools && role.tools.some((tool) => tool === "edit" || tool === "write");
+  const writes = role.limitsTools && role.tools.some((tool) => WRITE_TOOLS.includes(tool));
   if (!writes || job.worktree) return work();
   const repository = repositoryOf(realPath(cwd)) ?? realPath(cwd);
   return withLock(repository, run, "queued behind a child that writes in this repository (worktree: true)", work);
@@ -55,7 +56,12 @@ async function runChild(job: JobOnModel, plan: Plan): Promise<string> {
     if (takeBack) takeBack();
     if (crowdedOut()) return runChild(job, plan);
   }
-  const answer = verdict(run.progress, ending, { model, onOllama, tools: plan.brief.tools });
+  const answer = verdict(run.progress, ending, {
+    model,
+    onOllama,
+    tools: plan.brief.tools,
+    prompt: `${role.body}\n${task}`,
+  });
   if (answer instanceof Failure) throw answer;
   return answer;
 }

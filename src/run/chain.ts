@@ -1,8 +1,9 @@
 /** A role with `steps`: each runs as a role of its own, and holds nothing while the next one waits. */
+
+import { covers } from "../core/tools.ts";
 import { Failure, faultOf } from "../errors.ts";
 import { findRole } from "../roles/find.ts";
 import type { Role, Step } from "../roles/role.ts";
-import { covers } from "../roles/tool-names.ts";
 import { NO_ATTEMPT } from "./events.ts";
 import type { Job } from "./job.ts";
 import { checkTask } from "./task.ts";
@@ -51,6 +52,8 @@ function asStepOf(chain: Role, step: Role): Role {
     thinking: step.thinking ?? chain.thinking,
     temperature: step.temperature ?? chain.temperature,
     maxTurns: step.maxTurns ?? chain.maxTurns,
+    nudgeAfter: step.nudgeAfter ?? chain.nudgeAfter,
+    grounded: step.grounded ?? chain.grounded,
     timeout: step.timeout ?? chain.timeout,
     contextFiles: step.contextFiles ?? chain.contextFiles,
     extensions: [...(chain.extensions ?? []), ...(step.extensions ?? [])],

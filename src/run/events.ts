@@ -1,7 +1,6 @@
 /** Events → progress. Pure, and bounded: what a child streams does not pile up in the parent. */
 import { type AssistantMessage, contentText, isContextOverflow, type Usage } from "@earendil-works/pi-ai";
-import { FAULT_ENTRY, MESSAGE_ENTRY } from "../child/protocol.ts";
-import type { Fault } from "../errors.ts";
+import { type ChildFault, FAULT_ENTRY, MESSAGE_ENTRY } from "../child/protocol.ts";
 import { clip } from "../text/printable.ts";
 import { withoutThinking } from "../text/thinking.ts";
 import { addUsage, NO_USAGE } from "../usage.ts";
@@ -28,7 +27,7 @@ export interface Attempt {
   written: string;
   last?: Last;
   /** What the child itself reported. */
-  fault?: Fault;
+  fault?: ChildFault;
   settled: boolean;
   spent: Usage;
   /** How many of the run's messages it has got. */
@@ -70,7 +69,7 @@ export function advance(progress: Progress, event: ChildEvent): Progress {
       if (entry.type === "custom_message" && entry.customType === MESSAGE_ENTRY)
         return { ...progress, heard: progress.heard + 1 };
       return entry.type === "custom" && entry.customType === FAULT_ENTRY
-        ? { ...progress, fault: entry.data as Fault }
+        ? { ...progress, fault: entry.data as ChildFault }
         : progress;
     }
     case "agent_settled":
@@ -111,5 +110,6 @@ function append(earlier: string, raw: string): string {
 
 /** What a failure keeps. At the turn limit, that is the wrap-up alone. */
 export function partialAnswer({ written, draft, last, fault }: Attempt): string {
+  if (fault?.partial !== undefined) return fault.partial;
   return (fault?.code === "TURN_LIMIT" && withoutThinking(last?.text ?? "")) || append(written, draft);
 }

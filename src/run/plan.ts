@@ -15,8 +15,6 @@ export interface Plan {
   args: string[];
   cwd: string;
   env: Record<string, string>;
-  /** The role's body, which goes in a private file: on the command line, anyone could read it. */
-  prompt: string;
   brief: Brief;
 }
 
@@ -55,12 +53,14 @@ export function planChild(ingredients: Ingredients): Plan {
     args,
     cwd,
     env: isOurs(model) ? { [MODEL_ENV]: JSON.stringify(model) } : {},
-    prompt: role.body,
     brief: {
       provider: model.provider,
       model: model.id,
       tools,
+      body: role.body,
       maxTurns,
+      nudgeAfter: role.nudgeAfter,
+      grounded: role.grounded,
       temperature: role.temperature,
       apiKey,
       worktree,

@@ -3,11 +3,14 @@
 import { existsSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import { CODE_SEARCH, covers, OWN_TOOLS } from "../core/tools.ts";
 import { Failure } from "../errors.ts";
 import { locate } from "../isolation/worktree.ts";
 import type { Choice } from "../models/resolve.ts";
 import { providerSources } from "../models/source.ts";
-import { covers, DELEGATION_TOOLS, OWN_TOOLS } from "../roles/tool-names.ts";
+import { isWithin, packagePath, realPath } from "../paths.ts";
+import type { Role } from "../roles/role.ts";
+import { DELEGATION_TOOLS } from "../roles/tool-names.ts";
 import { byLikeness } from "../text/names.ts";
 import type { Subject } from "./job.ts";
 import { type Plan, planChild } from "./plan.ts";
@@ -35,7 +38,7 @@ export async function prepare({
     worktree,
     conversation,
     maxTurns: role.maxTurns ?? settings.maxTurns,
-    extensions: [...named, ...toolSources(pi, role.tools), ...(await providerSources(model, ctx))],
+    extensions: [...named, ...toolSources(pi, role), ...(await providerSources(model, ctx))],
     skills: (role.skills ?? []).map((skill) => (isAbsolute(skill) ? skill : installedSkill(pi, skill))),
     trusted: parent.trustOf(cwd) === "trusted",
     apiKey: keyIsPrivate ? await ctx.modelRegistry.getApiKeyForProvider(model.provider) : undefined,
@@ -43,8 +46,11 @@ export async function prepare({
 }
 
 /** The extensions behind the role's tools. One that replaces a tool of Pi's, such as `bash`, follows only if named. */
-function toolSources(pi: ExtensionAPI, tools: string[]): string[] {
-  const wanted = tools.filter((tool) => !OWN_TOOLS.includes(tool) && !DELEGATION_TOOLS.includes(tool));
+function toolSources(pi: ExtensionAPI, { tools, grounded }: Role): string[] {
+  // Other extensions have a `code_search` too. A role that lists it gets theirs, unless it is grounded in this project.
+  const isOwn = (tool: string): boolean =>
+    OWN_TOOLS.includes(tool) && (tool !== CODE_SEARCH || grounded === true || !pi.getActiveTools().includes(tool));
+  const wanted = tools.filter((tool) => !isOwn(tool) && !DELEGATION_TOOLS.includes(tool));
   return wanted.flatMap((entry) => {
     const paths = pi
       .getAllTools()
@@ -52,7 +58,11 @@ function toolSources(pi: ExtensionAPI, tools: string[]): string[] {
       .map(({ sourceInfo }) => sourceInfo.path);
     // The parent's MCP servers may still be connecting.
     if (paths.length === 0 && entry.startsWith("mcp_")) return ["builtin:mcp"];
-    return paths.filter((path) => isAbsolute(path) || path.startsWith("builtin:"));
+    // Under `--role`, this package's own tools are among the parent's.
+    return paths.filter(
+      (path) =>
+        path.startsWith("builtin:") || (isAbsolute(path) && !isWithin(realPath(path), realPath(packagePath("src")))),
+    );
   });
 }
 

@@ -34,7 +34,8 @@ export function bootChild(plan: Plan): Child {
   const [command, ...script] = piCommand();
   const folder = mkdtempSync(join(tmpdir(), "pi-subagent-"));
   const promptFile = join(folder, "role.md");
-  writeFileSync(promptFile, plan.prompt, { mode: 0o600 });
+  // On the command line, anyone could read it.
+  writeFileSync(promptFile, plan.brief.body, { mode: 0o600 });
 
   const subprocess = execa(command, [...script, ...plan.args, "--append-system-prompt", promptFile], {
     cwd: plan.cwd,

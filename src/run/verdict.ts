@@ -1,10 +1,10 @@
 /** The answer, or why there is none. Pure. JSON mode exits 0 whatever happened, so the last message decides. */
 
 import type { Api, Model } from "@earendil-works/pi-ai";
-import { flawOf } from "../child/answer.ts";
 import { unknownProvider } from "../child/protocol.ts";
 import { Failure } from "../errors.ts";
 import { isOurs, pullHint } from "../ollama/provider.ts";
+import { defectOf, noAnswerMessage } from "../text/answer.ts";
 import { oneLine, printable } from "../text/printable.ts";
 import { withoutThinking } from "../text/thinking.ts";
 import type { Attempt, Last } from "./events.ts";
@@ -26,10 +26,12 @@ export interface Setup {
   model: Model<Api>;
   onOllama: boolean;
   tools: string[];
+  /** The role's body and the task. */
+  prompt: string;
 }
 
 export function verdict({ last, fault, settled }: Attempt, ending: Ending, setup: Setup): string | Failure {
-  const { model, tools } = setup;
+  const { model, tools, prompt } = setup;
   if (ending.stopped) return ending.stopped;
   if (fault) return new Failure(fault.code, fault.message);
   if (!settled && !ending.gaveUp) return crash(ending, model);
@@ -40,13 +42,9 @@ export function verdict({ last, fault, settled }: Attempt, ending: Ending, setup
     return new Failure("ANSWER_CUT", `the answer hit the output limit. ${fix}`);
   }
   if (last.called) return new Failure("NO_ANSWER", "a tool ended the run before it answered. Check the role's tools.");
-  const flaw = flawOf(last.text, last.thought, tools);
-  if (!flaw) return withoutThinking(last.text);
-  const fix =
-    flaw === "a tool call as text"
-      ? "Use a model and chat template that can call tools."
-      : "Try again, or use a stronger model.";
-  return new Failure("NO_ANSWER", `it wrote ${flaw}, even after a reminder. ${fix}`);
+  const text = withoutThinking(last.text, prompt);
+  const defect = defectOf(text, last.thought || last.text.trim() !== "", tools);
+  return defect ? new Failure("NO_ANSWER", noAnswerMessage(defect)) : text;
 }
 
 function crash({ how, stderr }: Ending, model: Model<Api>): Failure {

@@ -1,12 +1,13 @@
 /** `pi --role <role>`: the main Pi takes a role's prompt, model, thinking and tools. */
 import type { NormalizedBuildSystemPromptOptions } from "@earendil-works/pi-coding-agent";
-import { gitDiffTool } from "../child/git-diff.ts";
-import { setTemperature } from "../child/temperature.ts";
+import { setTemperature } from "../child/features/temperature.ts";
+import { codeSearchTool, searchIn } from "../child/tools/code-search.ts";
+import { gitDiffTool } from "../child/tools/git-diff.ts";
+import { CODE_SEARCH, covers } from "../core/tools.ts";
 import { Failure, faultOf, formatFault } from "../errors.ts";
 import { candidates, resolveModel } from "../models/resolve.ts";
 import { findRole } from "../roles/find.ts";
 import type { Role } from "../roles/role.ts";
-import { covers } from "../roles/tool-names.ts";
 import type { Parent } from "../run/parent.ts";
 import { oneLine } from "../text/printable.ts";
 import { fail } from "./output.ts";
@@ -36,6 +37,9 @@ export async function actAs(parent: Parent, name: string, keepModel: boolean): P
     parent.warn(`--role does not load the extensions and skills of ${role.name}. Give them with -e and --skill.`);
   }
   if (role.tools.includes("git_diff")) pi.registerTool(gitDiffTool);
+  if (role.tools.includes(CODE_SEARCH) && !pi.getAllTools().some((tool) => tool.name === CODE_SEARCH)) {
+    pi.registerTool(codeSearchTool(searchIn({ root: ctx.cwd, mayRead: () => true })));
+  }
   if (role.temperature !== undefined) setTemperature(pi, role.temperature);
   // Tools that come later, such as MCP's and ours, would be active.
   const limitTools = (): void => {

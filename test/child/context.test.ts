@@ -48,7 +48,7 @@ test("a task that cannot fit is refused with both sizes, and a server's overflow
   const [large, refused] = await world
     .start()
     .delegate({ agent: "sme", task: "word ".repeat(10_000) }, world.ask("sme", { status: 400, error }));
-  assert.match(large.text, /^\[CONTEXT_OVERFLOW\].*about 12\d\d\d tokens.*holds 8192/);
+  assert.match(large.text, /^\[CONTEXT_OVERFLOW\].*about 10\d\d\d tokens.*holds 8192/);
   assert.ok(!world.server.requests.some(({ users }) => users[0].startsWith("word word")));
   assert.equal(refused.code, "CONTEXT_OVERFLOW");
 });

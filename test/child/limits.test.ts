@@ -36,7 +36,7 @@ test("at maxTurns the child gets one last turn without tools, which is the parti
   assert.match(results[0].text, /^\[TURN_LIMIT\].*2 turns.*\n\nPartial answer:\nI found half\.$/);
   assert.deepEqual(
     world.server.seen(obedient.task).map(({ tools }) => tools.length),
-    [4, 4, 0],
+    [5, 5, 0],
   );
   assert.deepEqual([results[1].code, world.server.seen(stubborn.task).length], ["TURN_LIMIT", 3]);
   assert.equal(results[2].text, "Just in time.");

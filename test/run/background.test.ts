@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { call, gate, HANG } from "../support/model-server.ts";
+import { call, gate, HANG, varied } from "../support/model-server.ts";
 import { createWorld, eventually } from "../support/world.ts";
 
 const roles = { night: { background: true, model: "fast", tools: "ls" } };
@@ -13,7 +13,7 @@ test("a background call returns at once, and answers that end together wake the 
   const held = gate();
   const asks = [
     world.ask("night", () => held.then(() => "First.")),
-    world.ask("night", () => held.then(() => "long ".repeat(2000))),
+    world.ask("night", () => held.then(() => varied("long", 1000))),
   ];
   const prompt = world.calling(...asks, { agent: "night", task: " " });
   const [one, two, empty] = await pi.prompt(prompt);

@@ -4,6 +4,7 @@ import { test } from "node:test";
 import * as fc from "fast-check";
 import { reply, replyCap } from "../../src/run/reply.ts";
 import { estimateTokens } from "../../src/text/tokens.ts";
+import { varied } from "../support/model-server.ts";
 import { qwenTokens } from "../support/tokens.ts";
 import { createWorld } from "../support/world.ts";
 
@@ -13,7 +14,7 @@ test("an answer over the cap is cut, and kept whole in a private file; old files
     world.write(`~/.pi/agent/pi-subagent/answers/${name}`, "x"),
   );
   for (const file of [old, foreign]) utimesSync(file, 0, 0);
-  const answer = "汉字 and 👩‍👩‍👧 ".repeat(35_000).trim();
+  const answer = varied("汉字 and 👩‍👩‍👧", 35_000);
   const [{ text, isError }] = await world.start().delegate(world.ask("sme", { text: answer, usage: [1, 1] }));
 
   const [, head, file] = /^(.*)\n\n\[Cut\. The whole answer is in (.*)\]$/s.exec(text);
@@ -25,7 +26,7 @@ test("an answer over the cap is cut, and kept whole in a private file; old files
 
 test("the answers of one turn together fit a small parent", async (t) => {
   const world = await createWorld(t, { settings: { model: "fast" } });
-  const asks = [1, 2, 3].map(() => world.ask("sme", "many words ".repeat(3000)));
+  const asks = [1, 2, 3].map(() => world.ask("sme", varied("many", 3000)));
   const results = await world.start(["--model", "mock/16k"]).delegate(...asks);
   const total = results.reduce((sum, { text }) => sum + qwenTokens(text), 0);
   assert.ok(total > 3000 && total < 8192, `${total} tokens`);

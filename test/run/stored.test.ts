@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { existsSync, readdirSync, rmSync, statSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { freePort } from "../support/model-server.ts";
+import { freePort, varied } from "../support/model-server.ts";
 import { createWorld, provider } from "../support/world.ts";
 
 const STATE = "~/.pi/agent/pi-subagent";
@@ -49,7 +49,7 @@ test("with keepRunsDays a run is kept privately, shown after a restart, and clea
   assert.equal(existsSync(world.path(`${STATE}/runs`)), false);
 
   world.settings({ keepRunsDays: 2 });
-  const answer = "word ".repeat(5000).trim();
+  const answer = varied("word", 2500);
   await world.run(["-p", `/sub sme ${world.server.script(answer)}`]);
   const [record, text] = readdirSync(world.path(`${STATE}/runs`)).map((name) =>
     join(world.path(`${STATE}/runs`), name),

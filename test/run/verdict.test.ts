@@ -8,7 +8,7 @@ const WRITTEN = '<tool_call>\n{"name": "read", "arguments": {"path": "a.ts"}}\n<
 test("a missing answer gets one reminder, and is NO_ANSWER if that does not help", async (t) => {
   const world = await createWorld(t);
   const silent = world.ask("scout", { text: "Let me look.", ...call("ls") }, "");
-  const asks = [silent, world.ask("scout", { thinking: "Hm." }), world.ask("scout", WRITTEN)];
+  const asks = [silent, world.ask("scout", { thinking: "Hm." }), world.ask("sme", WRITTEN)];
   const rescued = world.ask("scout", WRITTEN, "Found it.");
   const results = await world.start().delegate(...asks, rescued);
 

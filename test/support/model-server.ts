@@ -10,6 +10,13 @@ export const textOf = (content) =>
 /** A reply that calls one tool. */
 export const call = (name, args = {}) => ({ calls: [[name, args]] });
 
+/** Long text that does not repeat itself, which would be taken for a runaway: the phrase, with a changing word each time. */
+export function varied(phrase, times) {
+  const words = "red green blue black white gold grey pink brown tan lime plum sand".split(" ");
+  const word = (index) => words[(index ** 2 + Math.floor(Math.sqrt(index * 7919)) + (index >> 3)) % words.length];
+  return Array.from({ length: times }, (_, index) => `${phrase} ${word(index)}`).join(" ");
+}
+
 /** A reply that never comes. */
 export const HANG = () => new Promise(() => {});
 

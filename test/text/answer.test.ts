@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { defectOf } from "../../src/text/answer.ts";
 import { withoutThinking } from "../../src/text/thinking.ts";
-import { isWrittenCall } from "../../src/text/written-call.ts";
+import { findWrittenCall } from "../../src/text/written-call.ts";
 
 const TOOLS = ["read", "grep"];
 const JSON_CALL = '{"name": "read", "arguments": {"path": "a.ts"}}';
@@ -28,7 +29,7 @@ test("a tool call written as text is spotted in each model family's form", () =>
     '[read(path="a.ts")]',
     "<read><path>a.ts</path></read>",
   ]) {
-    assert.ok(isWrittenCall(text, TOOLS), text);
+    assert.ok(findWrittenCall(text, TOOLS), text);
   }
 });
 
@@ -42,9 +43,10 @@ test("an answer that only looks like a call is an answer", () => {
     `A call has this format:\n\`\`\`json\n${JSON_CALL}\n\`\`\``,
     `The fixture holds:\n\`\`\`\n${JSON_CALL}\n\`\`\`\nIt is used twice.`,
     "read(path) returns a string.",
+    "```python\nrun_tests(verbose=True)\n```",
     "```ts\nconst text = read(path);\n```",
   ]) {
-    assert.ok(!isWrittenCall(text, TOOLS), text);
+    assert.ok(!findWrittenCall(text, TOOLS), text);
   }
 });
 
@@ -54,6 +56,7 @@ test("thinking is removed in each form, and talk of it is kept", () => {
     "\n<thinking>a</thinking>",
     "[THINK]a[/THINK]",
     "a thought that the template opened\n</think>\n",
+    "A thought that the template opened.</think>",
     "<think>an open fence ```</think>",
     "<|channel|>analysis<|message|>a<|end|><|start|>assistant<|channel|>final<|message|>",
   ]) {
@@ -65,7 +68,35 @@ test("thinking is removed in each form, and talk of it is kept", () => {
     "It strips `<think>` and `</think>`.",
     "The <think> tag ends at </think> here.",
     "```\n<think>a</think>\n```",
+    "The parser drops everything up to </think>\nand keeps the rest.",
+    "It splits on /</think>/ and on [</think>].",
+    "The closing tag is:\n</think>\nNothing else ends it.",
+    "<reasoning>Two and two.</reasoning>\n<answer>4</answer>",
   ]) {
     assert.equal(withoutThinking(text), text);
   }
+});
+
+test("tags that the task asks for are part of the answer", () => {
+  const text = "<thinking>Two and two.</thinking>\n4";
+  assert.equal(withoutThinking(`<think>Hm.</think>${text}`, "Show your steps in <thinking> tags."), text);
+});
+
+test("a last sentence that only promises a search is no answer, and an offer or a plan is one", () => {
+  const defect = (text, tools = TOOLS) => defectOf(text, false, tools);
+  for (const text of [
+    "Let me search for it.",
+    "That needs the file. First, I'll read src/a.ts:",
+    "I will use the grep tool to find it.",
+  ]) {
+    assert.equal(defect(text), "only what it would do next", text);
+  }
+  for (const text of [
+    "It is in a.ts. Let me know if you need more.",
+    "It is in a.ts. I will check b.ts if you like.",
+    "Let me check. It is in a.ts:3.",
+  ]) {
+    assert.equal(defect(text), undefined, text);
+  }
+  assert.equal(defect("I will look into it.", []), undefined);
 });

@@ -23,7 +23,7 @@ test("pi --role gives the main Pi the role's prompt, model, thinking and tools, 
   assert.equal(second.system, first.system);
   assert.deepEqual(
     [scout.tools.toSorted(), scout.system.includes("<subagents>")],
-    [["find", "grep", "ls", "read"], false],
+    [["code_search", "find", "grep", "ls", "read"], false],
   );
   assert.equal(world.read("~/.pi/agent/settings.json"), settings);
 });

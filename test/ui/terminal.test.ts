@@ -1,13 +1,13 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { call, gate, HANG } from "../support/model-server.ts";
+import { call, gate, HANG, varied } from "../support/model-server.ts";
 import { openTerminal } from "../support/terminal.ts";
 import { createWorld, eventually } from "../support/world.ts";
 
 test("a card shows what the child does at a fixed height, then its answer or its failure", async (t) => {
   const world = await createWorld(t, {
     settings: { model: "deep", servers: { mock: { slots: 1 } } },
-    files: { "src/漢字.ts": "\x1b]0;hijacked\x07" },
+    files: { "src/漢字.ts": "\x1b]2;hijacked\x07" },
   });
   const terminal = await openTerminal(world, { columns: 200, rows: 60 });
   const [reading, ending] = [gate(), gate()];
@@ -25,7 +25,7 @@ test("a card shows what the child does at a fixed height, then its answer or its
     /mock\/deep · \w+.*reading the prompt.*queued for a slot behind deep \(servers\.mock\.slots\)/s,
   );
   await terminal.sees(/0:0[2-9]/);
-  reading.open({ thinking: "考える ".repeat(200), streamMs: 2500, ...call("read", { path: "src/漢字.ts" }) });
+  reading.open({ thinking: varied("考える", 200), streamMs: 2500, ...call("read", { path: "src/漢字.ts" }) });
   await terminal.sees(/tok\/s\n thinking\n ~ .*考える/);
   assert.equal(
     height(await terminal.sees(/context.*\n reading the prompt\n.*\n → read src\/漢字\.ts/)),

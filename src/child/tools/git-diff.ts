@@ -3,8 +3,8 @@ import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import { DEFAULT_MAX_BYTES, defineTool } from "@earendil-works/pi-coding-agent";
 import { Type } from "typebox";
-import { messageOf } from "../errors.ts";
-import { clip } from "../text/printable.ts";
+import { messageOf } from "../../errors.ts";
+import { clip } from "../../text/printable.ts";
 
 const DIFF = ["diff", "--no-ext-diff", "--no-textconv", "--no-color", "--ignore-submodules=dirty", "--submodule=short"];
 

@@ -11,24 +11,32 @@ function digest(value: unknown): string {
   return createHash("sha256").update(text).digest("base64");
 }
 
-/** Returns a function that gives, after each turn, how many turns in a row held only known calls with known results. */
+/** Reading a set of files a second time is ordinary work. Only a third time counts as a repeat. */
+const FREE_TIMES = 2;
+
+/** Returns a function that gives, after each turn, how many turns in a row held only repeats of a call and its result. */
 export function countRepeats(pi: ExtensionAPI): (message: AssistantMessage, results: ToolResultMessage[]) => number {
   const uncut = new Map<string, string>();
-  const seen = new Set<string>();
+  const timesSeen = new Map<string, number>();
   let repeats = 0;
   pi.on("tool_result", ({ toolCallId, content }) => {
     uncut.set(toolCallId, digest(content));
   });
+  // The model no longer has the results that were compacted away.
+  pi.on("session_compact", () => timesSeen.clear());
 
   return (message, results) => {
-    const before = seen.size;
-    for (const call of message.content.filter((block) => block.type === "toolCall")) {
+    const calls = message.content.filter((block) => block.type === "toolCall");
+    const times = calls.map((call) => {
       // A call that Pi refuses to run has a result, but no `tool_result` event.
       const result = uncut.get(call.id) ?? results.find(({ toolCallId }) => toolCallId === call.id)?.content;
-      seen.add(digest([call.name, call.arguments, result]));
-    }
+      const key = digest([call.name, call.arguments, result]);
+      const count = (timesSeen.get(key) ?? 0) + 1;
+      timesSeen.set(key, count);
+      return count;
+    });
     uncut.clear();
-    repeats = seen.size > before ? 0 : repeats + 1;
+    repeats = times.every((count) => count > FREE_TIMES) ? repeats + 1 : 0;
     return repeats;
   };
 }

@@ -1,8 +1,8 @@
 /** A task often names files by their full path, which would lead a child out of its worktree and into the user's tree. */
 import { join, relative } from "node:path";
 import { type ExtensionAPI, isToolCallEventType } from "@earendil-works/pi-coding-agent";
-import { isWithin, toolPath } from "../paths.ts";
-import type { Brief } from "./protocol.ts";
+import { isWithin, toolPath } from "../../paths.ts";
+import type { Brief } from "../protocol.ts";
 
 export function stayInWorktree(pi: ExtensionAPI, { path, repository }: NonNullable<Brief["worktree"]>): void {
   pi.on("before_agent_start", ({ systemPromptOptions: { sections } }) => {

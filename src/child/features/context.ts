@@ -1,7 +1,7 @@
 /** Lets a model with a small window work: room for its answer, tool results that fit, and a task that is never lost. */
 import { contentText } from "@earendil-works/pi-ai";
 import type { ExtensionAPI, ExtensionContext, ToolResultEvent } from "@earendil-works/pi-coding-agent";
-import { estimateTokens, headWithin } from "../text/tokens.ts";
+import { estimateTokens, headWithin } from "../../text/tokens.ts";
 
 const OUTPUT_LIMIT_KEYS = ["max_tokens", "max_completion_tokens", "max_output_tokens"];
 

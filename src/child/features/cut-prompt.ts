@@ -4,10 +4,10 @@
  */
 import type { Usage } from "@earendil-works/pi-ai";
 import { type ContextEvent, convertToLlm, type ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import type { Fault } from "../errors.ts";
-import { type Address, loadedName, loadedOn } from "../models/server.ts";
-import { estimateTokens } from "../text/tokens.ts";
-import { FAULT_ENTRY } from "./protocol.ts";
+import type { Fault } from "../../errors.ts";
+import { type Address, loadedName, loadedOn } from "../../models/server.ts";
+import { estimateTokens } from "../../text/tokens.ts";
+import { FAULT_ENTRY } from "../protocol.ts";
 
 /** In tokens. The server has counted `known`; the others are our estimates. */
 export interface Prompt {

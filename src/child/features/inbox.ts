@@ -1,6 +1,6 @@
 /** Messages from the user or the parent, which enter the child's conversation before its next turn. */
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import { MESSAGE_ENTRY } from "./protocol.ts";
+import { MESSAGE_ENTRY } from "../protocol.ts";
 
 export function deliverMessages(pi: ExtensionAPI, inbox: string[]): void {
   pi.on("turn_end", ({ entries, outcome, toolResults }, ctx) => {

@@ -1,6 +1,6 @@
 /** Pi has no flag for the temperature, so it goes into each request, where that API has it. */
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import { OLLAMA } from "../ollama/provider.ts";
+import { OLLAMA } from "../../ollama/provider.ts";
 
 const NESTED_IN: Record<string, string> = {
   [OLLAMA]: "options",

@@ -1,0 +1,25 @@
+/** An answer must be there: not nothing, not only thinking, not a call that did not run, and not a promise to begin. */
+import { defectOf, noAnswerMessage } from "../../text/answer.ts";
+import type { AnswerCheck } from "./check.ts";
+
+export const checkComplete: AnswerCheck = async ({ text, thought }, { brief: { tools }, unreadableCall }) => {
+  if (unreadableCall) {
+    return {
+      feedback: `Your tool call did not run: ${unreadableCall}. Make the call again, correctly, or write your final answer as plain text.`,
+      repeatable: true,
+      error: {
+        code: "NO_ANSWER",
+        message: `it wrote a tool call that could not be run, even after a reminder: ${unreadableCall}. Use a model and chat template that can call tools.`,
+      },
+    };
+  }
+  const defect = defectOf(text, thought, tools);
+  if (!defect) return undefined;
+  const either = tools.length > 0 ? "Make a real tool call, or write" : "You have no tools. Write";
+  const what = defect.replace("it would", "you would");
+  return {
+    feedback: `You wrote ${what}, which is not an answer. ${either} your final answer as plain text.`,
+    repeatable: true,
+    error: { code: "NO_ANSWER", message: noAnswerMessage(defect) },
+  };
+};

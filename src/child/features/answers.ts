@@ -1,0 +1,56 @@
+/** Puts each final answer through the checks. A check can mend it, send the model back to it once, or fail the run. */
+import { contentText } from "@earendil-works/pi-ai";
+import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import { faultOf } from "../../errors.ts";
+import { withoutThinking } from "../../text/thinking.ts";
+import type { AnswerCheck, Finding } from "../checks/check.ts";
+import { checkCitations } from "../checks/citations.ts";
+import { checkComplete } from "../checks/complete.ts";
+import { checkPointer } from "../checks/pointer.ts";
+import { type Child, fail, remind } from "../child.ts";
+
+/** Each gets the answer as those before it have left it. */
+const CHECKS: AnswerCheck[] = [checkComplete, checkPointer, checkCitations];
+
+export function checkAnswers(pi: ExtensionAPI, child: Child): void {
+  /** The checks that have sent the model back. */
+  const used = new Map<AnswerCheck, Finding>();
+  let pending: Finding | undefined;
+
+  pi.on("message_end", async ({ message }, ctx) => {
+    if (message.role !== "assistant") return undefined;
+    pending = undefined;
+    const thoughts = message.content.filter(({ type }) => type === "thinking");
+    if (message.stopReason === "length" || message.stopReason === "error" || message.stopReason === "aborted")
+      return undefined;
+    if (message.content.some(({ type }) => type === "toolCall")) return undefined;
+
+    const raw = contentText(message.content);
+    const written = withoutThinking(raw, child.prompt);
+    const answer = { text: written, thought: thoughts.length > 0 || raw.trim() !== written.trim() };
+    for (const check of CHECKS) {
+      // Pi would only log a thrown error, and the answer would pass unchecked.
+      const finding = await check(answer, child, ctx).catch((error): Finding => ({ error: faultOf(error) }));
+      if (finding?.feedback && !used.has(check) && !child.fault) {
+        used.set(check, finding);
+        pending = { feedback: finding.feedback };
+        return undefined;
+      }
+      answer.text = finding?.text ?? answer.text;
+      if (finding?.error) {
+        pending = { error: finding.error, text: finding.text };
+        break;
+      }
+    }
+    if (answer.text === written) return undefined;
+    return { message: { ...message, content: [...thoughts, { type: "text", text: answer.text }] } };
+  });
+
+  pi.on("turn_end", (event) => {
+    if (event.toolResults.some(({ isError }) => !isError)) {
+      for (const [check, { repeatable }] of used) if (repeatable) used.delete(check);
+    }
+    if (pending?.error) fail(pi, child, pending.error, pending.text);
+    return pending?.feedback ? remind(event, pending.feedback) : undefined;
+  });
+}

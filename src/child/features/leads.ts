@@ -1,0 +1,67 @@
+/** Searches for the task before the first turn, so that a model that never calls a tool still sees the right code. */
+import { createHash } from "node:crypto";
+import { type Api, contentText, type Model } from "@earendil-works/pi-ai";
+import type { ContextEvent, ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import { CODE_SEARCH } from "../../core/tools.ts";
+import { messageOf } from "../../errors.ts";
+import { clip } from "../../text/printable.ts";
+import { estimateTokens } from "../../text/tokens.ts";
+import type { Child } from "../child.ts";
+import { LEADS_ENTRY } from "../protocol.ts";
+import { assistantMessage } from "./turn-order.ts";
+
+type Message = ContextEvent["messages"][number];
+
+const ADVICE = "These are ranked, the likeliest first. Search or read on if they are not enough.";
+/** The end of a role's body, from the line on which it says how to answer. */
+const ANSWER_FORMAT = /^Answer\b.*/ms;
+const MAX_FORMAT_LENGTH = 600;
+const MAX_QUERY_LENGTH = 200;
+/** A task that takes more of the window than this leaves no room for leads. */
+const MAX_TASK_SHARE = 0.5;
+
+export function startWithLeads(pi: ExtensionAPI, child: Child): void {
+  // A small model has forgotten its role by the end of the leads, and follows what it has read last.
+  const [format = ""] = ANSWER_FORMAT.exec(child.brief.body) ?? [];
+  const advice = [ADVICE, format.length <= MAX_FORMAT_LENGTH && format].filter(Boolean).join("\n");
+
+  // As an entry, the leads stay in a persistent conversation, and count when Pi measures or compacts the context.
+  pi.on("before_agent_start", async (event, { model }) => {
+    const { search, task } = child;
+    if (!search || event.messageType !== "user") return undefined;
+    if (model?.contextWindow && estimateTokens(task) > model.contextWindow * MAX_TASK_SHARE) return undefined;
+    const { content, query } = await search(task, { contextWindow: model?.contextWindow }).then(
+      ({ text, words }) => ({ content: text && `${text}\n\n${advice}`, query: words.join(" ") }),
+      // The model learns that this search is of no use here, and what to use instead.
+      (error) => ({ content: messageOf(error), query: task }),
+    );
+    if (!content) return undefined;
+    const details = { query: clip(query, MAX_QUERY_LENGTH) };
+    return { message: { customType: LEADS_ENTRY, content, display: true, details } };
+  });
+
+  pi.on("context", ({ messages }, { model }) => {
+    return model && { messages: messages.flatMap((message) => asSearch(message, model)) };
+  });
+}
+
+/** The model sees its leads as a call that it has made, which also shows it how to search again. */
+function asSearch(message: Message, model: Model<Api>): Message[] {
+  if (message.role !== "custom" || message.customType !== LEADS_ENTRY) return [message];
+  const { timestamp } = message;
+  const text = contentText(message.content);
+  // The same on every turn, for the server's cache. Mistral's templates want nine letters or digits.
+  const id = createHash("sha256").update(`${timestamp}${text}`).digest("hex").slice(0, 9);
+  const call = { type: "toolCall", id, name: CODE_SEARCH, arguments: message.details as { query: string } } as const;
+  return [
+    { ...assistantMessage(model, [call], timestamp), stopReason: "toolUse" },
+    {
+      role: "toolResult",
+      toolCallId: id,
+      toolName: CODE_SEARCH,
+      content: [{ type: "text", text }],
+      isError: false,
+      timestamp,
+    },
+  ];
+}

@@ -1,0 +1,43 @@
+/** The tools that a child has without any other extension, and what each can do. Trust and the sandbox go by this. */
+
+export type Access = "read" | "search" | "write" | "shell";
+
+export interface ToolSpec {
+  name: string;
+  /** `read` opens one path, and `search` everything below it. */
+  access: Access;
+}
+
+export const CODE_SEARCH = "code_search";
+
+const TOOLS: ToolSpec[] = [
+  { name: "read", access: "read" },
+  { name: "grep", access: "search" },
+  { name: "find", access: "search" },
+  { name: "ls", access: "read" },
+  { name: "git_diff", access: "search" },
+  { name: CODE_SEARCH, access: "search" },
+  { name: "bash", access: "shell" },
+  { name: "powershell", access: "shell" },
+  { name: "edit", access: "write" },
+  { name: "write", access: "write" },
+];
+
+function toolsWith(...kinds: Access[]): string[] {
+  return TOOLS.filter(({ access }) => kinds.includes(access)).map(({ name }) => name);
+}
+
+export const OWN_TOOLS = TOOLS.map(({ name }) => name);
+export const READ_ONLY_TOOLS = toolsWith("read", "search");
+export const SHELL_TOOLS = toolsWith("shell");
+export const WRITE_TOOLS = toolsWith("write");
+
+/** Undefined for another extension's tool. */
+export function accessOf(tool: string): Access | undefined {
+  return TOOLS.find(({ name }) => name === tool)?.access;
+}
+
+/** Whether an entry of a tool list, which may end in `*`, stands for the tool. */
+export function covers(entry: string, tool: string): boolean {
+  return entry.endsWith("*") ? tool.startsWith(entry.slice(0, -1)) : entry === tool;
+}

@@ -1,0 +1,92 @@
+// A child's features in the test's own process: a real Pi session, on a scripted model.
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { contentText, fauxAssistantMessage, fauxProvider, fauxToolCall } from "@earendil-works/pi-ai";
+import {
+  createAgentSession,
+  DefaultResourceLoader,
+  ModelRuntime,
+  SessionManager,
+  SettingsManager,
+} from "@earendil-works/pi-coding-agent";
+import { FEATURES } from "../../src/child/index.ts";
+import { codeSearchTool, searchIn } from "../../src/child/tools/code-search.ts";
+
+/** A folder with these files, which goes when the test ends. */
+export function folderWith(t, files) {
+  const root = realpathSync(mkdtempSync(join(tmpdir(), "pis-")));
+  t.after(() => rmSync(root, { recursive: true, force: true }));
+  for (const [path, content] of Object.entries(files)) {
+    mkdirSync(dirname(join(root, path)), { recursive: true });
+    writeFileSync(join(root, path), content);
+  }
+  return root;
+}
+
+/** A reply that calls one tool, with some text beside the call if you like. */
+export const calling = (name, args, text) =>
+  fauxAssistantMessage([...(text ? [{ type: "text", text }] : []), fauxToolCall(name, args)], {
+    stopReason: "toolUse",
+  });
+
+export const thinking = (thought) => fauxAssistantMessage([{ type: "thinking", thinking: thought }]);
+
+/**
+ * Runs a task to its end. A reply is text or a message, and the other options are the child's `brief`. Returns the last
+ * `answer`, the `fault` if any, and each of the `requests` as its messages.
+ */
+export async function runChild(t, replies, { files = {}, task = "Do it.", window = 32_000, guard, ...brief } = {}) {
+  const root = folderWith(t, files);
+  const agentDir = folderWith(t, {});
+  process.env.PI_CODING_AGENT_DIR = agentDir;
+  const project = { root, mayRead: () => true };
+  const child = { brief: { tools: ["read"], body: "", maxTurns: 50, ...brief }, project, task, prompt: task };
+  const requests = [];
+  const faux = fauxProvider({ models: [{ id: "faux", contextWindow: window }], tokenSize: { min: 8, max: 8 } });
+  faux.setResponses(
+    replies.map((reply) => ({ messages }) => {
+      const sent = messages.filter(({ role }) => role !== "system");
+      requests.push(sent.map((message) => ({ ...message, text: contentText(message.content) })));
+      return typeof reply === "string" ? fauxAssistantMessage(reply) : reply;
+    }),
+  );
+  const extension = (pi) => {
+    if (child.brief.tools.includes("code_search")) {
+      child.search = searchIn(project);
+      pi.registerTool(codeSearchTool(child.search));
+    }
+    for (const feature of FEATURES) feature(pi, child);
+    if (guard) pi.on("tool_call", guard);
+  };
+
+  const settingsManager = SettingsManager.inMemory({ retry: { enabled: false }, compaction: { enabled: false } });
+  const bare = { noExtensions: true, noSkills: true, noContextFiles: true, noPromptTemplates: true, noThemes: true };
+  const resourceLoader = new DefaultResourceLoader({
+    cwd: root,
+    agentDir,
+    settingsManager,
+    ...bare,
+    extensionFactories: [extension],
+  });
+  await resourceLoader.reload();
+  const modelRuntime = await ModelRuntime.create({ authPath: join(agentDir, "auth.json"), modelsPath: null });
+  modelRuntime.registerNativeProvider(faux.provider);
+  const sessionManager = SessionManager.inMemory(root);
+  const { session } = await createAgentSession({
+    cwd: root,
+    agentDir,
+    model: faux.getModel(),
+    tools: child.brief.tools,
+    modelRuntime,
+    resourceLoader,
+    settingsManager,
+    sessionManager,
+  });
+  await session.bindExtensions({ onError: ({ error }) => t.assert.fail(error) });
+  await session.prompt(task);
+  const answer = contentText(session.messages.findLast(({ role }) => role === "assistant").content);
+  const fault = sessionManager.getEntries().find(({ type }) => type === "custom")?.data;
+  session.dispose();
+  return { answer, fault, requests, root };
+}
