@@ -10,7 +10,7 @@ import { qwenTokens } from "../test/support/tokens.ts";
 import { createWorld } from "../test/support/world.ts";
 
 const CALLS = [
-  { agent: "scout", task: "Use grep to find the pattern SILENCE_MS in the path src." },
+  { agent: "scout", task: "Where is the URL of the Ollama host worked out?" },
   { agent: "researcher", task: "Read the file LICENSE. Which licence is it?" },
 ];
 const say = (text = "") => console.log(printable(text));
@@ -27,12 +27,11 @@ async function runningOllama() {
   }
 }
 
-/** The script decides only which tool is called. What it answers comes from that tool's real result. */
+/** The script decides only which tool is called. What it answers comes from the real leads, and that tool's real result. */
 function scriptChildren({ server }) {
-  server.otherwise = ({ users: [task], results: [result] }) => {
-    if (task === CALLS[0].task)
-      return result?.replace(/^/gm, "- src/") ?? call("grep", { pattern: "SILENCE_MS", path: "src" });
-    return result ? `LICENSE:1 says "${result.split("\n")[0]}".` : call("read", { path: "LICENSE" });
+  server.otherwise = ({ users: [task], results: [leads, result] }) => {
+    if (task === CALLS[0].task) return `- ${leads.split("\n")[0]}`;
+    return result ? `LICENSE:${result.split("\n")[0]}` : call("read", { path: "LICENSE" });
   };
 }
 

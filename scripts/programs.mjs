@@ -1,6 +1,7 @@
 // Finds the programs that development needs, and installs the missing ones from conda-forge into .tools/.
 // Plain JavaScript, because it runs before there is a Node that is new enough.
 import { spawnSync } from "node:child_process";
+import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { fileURLToPath } from "node:url";
 
@@ -13,6 +14,7 @@ const PROGRAMS = {
   fd: { least: [9, 0], spec: "fd-find", name: "fd 9 or later" },
   tmux: { flag: "-V", spec: "tmux", name: "tmux" },
   ollama: { flag: "--help", spec: "ollama=0.24.*=cpu*", name: "Ollama" },
+  python3: { least: [3, 10], spec: "python", name: "Python 3.10 or later" },
   "llama-server": { spec: "llama.cpp=*=cpu*", name: "llama.cpp" },
 };
 
@@ -39,4 +41,21 @@ export function need(program) {
     `Install ${wanted.name}, so that \`${program}\` is on PATH. With micromamba, this script does it for you.`,
   );
   process.exit(1);
+}
+
+/** The path of a Python that has these packages, in an environment of its own in .tools/. */
+export function pythonWith(...packages) {
+  const folder = join(TOOLS, "python-packages");
+  const python = join(folder, "bin", "python");
+  const run = (command, ...args) => {
+    if (spawnSync(command, args, { stdio: ["ignore", 2, 2] }).status !== 0) {
+      throw new Error(`Could not install ${packages.join(", ")} into ${folder}.`);
+    }
+  };
+  if (!existsSync(join(folder, "bin", "pip"))) {
+    need("python3");
+    run("python3", "-m", "venv", folder);
+  }
+  run(python, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", ...packages);
+  return python;
 }

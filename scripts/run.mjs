@@ -31,6 +31,7 @@ const TASKS = {
   integration: () => tests("integration/live"),
   servers: () => tests("integration/servers", "--test-concurrency=2", "--test-timeout=300000"),
   demo: () => script("scripts/demo.ts", ...args),
+  eval: () => script("scripts/eval/main.ts", ...args),
   soak: () => script("scripts/soak.ts"),
   bench: () => script("scripts/bench/main.ts", ...args),
 };

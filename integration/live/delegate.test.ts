@@ -1,5 +1,8 @@
 import assert from "node:assert/strict";
+import { cpSync } from "node:fs";
+import { join } from "node:path";
 import { after, test } from "node:test";
+import { ROOT } from "../../test/support/pi.ts";
 import { createWorld, role } from "../../test/support/world.ts";
 import { startLiveOllama } from "../support/live-model.ts";
 import { borrowUserModels } from "../support/user-model.ts";
@@ -7,14 +10,14 @@ import { borrowUserModels } from "../support/user-model.ts";
 const named = process.env.PI_SUBAGENT_TEST_MODEL;
 const ollama = named ? undefined : await startLiveOllama();
 after(() => ollama?.close());
-const skip = ollama && !ollama.tools && `${ollama.id} cannot call tools`;
 
 /** The parent is scripted, so that each test is about the child. */
 async function ask(t, call, options) {
   const world = await createWorld(t, options);
+  if (options?.source) cpSync(options.source, world.path("src"), { recursive: true });
   if (named) borrowUserModels(world);
   else world.env.OLLAMA_HOST = ollama.origin;
-  world.settings({ model: named ?? `ollama/${ollama.id}`, maxTurns: 5, ollama: named ? {} : { contextWindow: 8192 } });
+  world.settings({ model: named ?? `ollama/${ollama.id}`, maxTurns: 5 });
   const [result] = await world.start().delegate(call);
   t.diagnostic(`${result.details.role} on ${result.details.model}, ${result.details.turns} turns: ${result.text}`);
   assert.equal(result.isError, false, result.text);
@@ -38,7 +41,7 @@ test("a child answers from the project's AGENTS.md", async (t) => {
   );
 });
 
-test("a child reads a real file, and answers a question about it", { skip }, async (t) => {
+test("a child reads a real file, and answers a question about it", async (t) => {
   const options = {
     files: { "config.txt": "host = example.test\nport = 48213\n" },
     roles: {
@@ -55,4 +58,11 @@ test("a child reads a real file, and answers a question about it", { skip }, asy
   );
   assert.match(text, /48213/);
   assert.ok(details.turns >= 2);
+});
+
+test("a scout finds the right place in this package's source", async (t) => {
+  const task = "Where is a worktree created for a child?";
+  const { text } = await ask(t, { agent: "scout", task }, { source: join(ROOT, "src") });
+  assert.equal(/src\/[\w/-]+\.ts/.exec(text)?.[0], "src/isolation/worktree.ts");
+  assert.doesNotMatch(text, /unverified/);
 });

@@ -1,0 +1,72 @@
+// Scores answers. It shares no code with the product's own check of citations, so that it can catch that one out.
+import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { extname, isAbsolute, join, relative } from "node:path";
+
+export interface Outcome {
+  text: string;
+  /** The code, if the run failed. */
+  error?: string;
+  seconds: number;
+  parentTokens?: number;
+}
+
+export interface Result extends Outcome {
+  /** The place of the right file among those that the answer names, from 1. 0 if it is not there, or the run failed. */
+  place: number;
+  /** Files and lines that do not exist, and that the answer does not mark. */
+  falseCitations: string[];
+}
+
+const CITED =
+  /(?<![\w:/.-])(\/?[\w.@-]+(?:\/[\w.@-]+)*\.[a-z]+)\b(?:[`*]*(?::|,? (?:at |on |\()?lines? )(\d+)[-\d]*)?[`*]*( \[unverified)?/g;
+
+export function score(outcome: Outcome, rightFile: string, root: string): Result {
+  if (outcome.error) return { ...outcome, place: 0, falseCitations: [] };
+  const named = new Set<string>();
+  const falseCitations = new Set<string>();
+  for (const [, typed, line, mark] of outcome.text.matchAll(CITED)) {
+    if (!typed.includes("/") && !line && extname(typed) !== extname(rightFile)) continue; // such as `os.path`
+    const path = realFile(typed, root);
+    named.add(path ?? typed);
+    const hasLine = () => !line || Number(line) <= readFileSync(join(root, path), "utf8").trimEnd().split("\n").length;
+    const isNameAlone = !typed.includes("/") && !line && filesNamed(typed, root).length > 0;
+    if (!mark && !isNameAlone && !(path && hasLine())) falseCitations.add(line ? `${typed}:${line}` : typed);
+  }
+  return { ...outcome, place: [...named].indexOf(rightFile) + 1, falseCitations: [...falseCitations] };
+}
+
+function filesNamed(name: string, root: string): string[] {
+  return readdirSync(root, { recursive: true, encoding: "utf8" }).filter((path) => path.endsWith(`/${name}`));
+}
+
+/** A file's name alone counts if only one file has it. */
+function realFile(typed: string, root: string): string | undefined {
+  const path = isAbsolute(typed) ? typed : join(root, typed);
+  if (existsSync(path) && statSync(path).isFile()) return relative(root, path);
+  const found = typed.includes("/") ? [] : filesNamed(typed, root);
+  return found.length === 1 ? found[0] : undefined;
+}
+
+export function summarize(results: Result[]): Record<string, string | number> {
+  const share = (test: (result: Result) => boolean): string => {
+    const count = results.filter(test).length;
+    return `${count} (${Math.round((100 * count) / results.length)}%)`;
+  };
+  const median = (values: number[]): number => values.toSorted((a, b) => a - b)[values.length >> 1];
+  const errors = Object.entries(
+    Object.groupBy(
+      results.flatMap(({ error }) => error ?? []),
+      String,
+    ),
+  );
+  return {
+    Questions: results.length,
+    "Right first": share(({ place }) => place === 1),
+    "Right within three": share(({ place }) => place >= 1 && place <= 3),
+    "Right within five": share(({ place }) => place >= 1 && place <= 5),
+    "Citations that don't exist, unmarked": results.flatMap(({ falseCitations }) => falseCitations).length,
+    Errors: errors.map(([code, { length }]) => `${length} ${code}`).join(", ") || "none",
+    "Median seconds": median(results.map(({ seconds }) => seconds)).toFixed(1),
+    "Median tokens in the parent": median(results.flatMap(({ parentTokens }) => parentTokens ?? [])) ?? "none",
+  };
+}
