@@ -12,7 +12,8 @@ import { assistantMessage } from "./turn-order.ts";
 
 type Message = ContextEvent["messages"][number];
 
-const ADVICE = "These are ranked, the likeliest first. Search or read on if they are not enough.";
+const ADVICE =
+  "These are ranked, the likeliest first. Keep this order unless the code shows a better one. Search or read on if they are not enough.";
 /** The end of a role's body, from the line on which it says how to answer. */
 const ANSWER_FORMAT = /^Answer\b.*/ms;
 const MAX_FORMAT_LENGTH = 600;
