@@ -3,6 +3,7 @@ import { homedir } from "node:os";
 import { basename, dirname, join, relative, sep } from "node:path";
 import { CONFIG_DIR_NAME, getAgentDir } from "@earendil-works/pi-coding-agent";
 import { isWithin, realPath } from "../paths.ts";
+import { ledgersFolder } from "./stand-ins.ts";
 
 const SECRETS_IN_HOME = `${CONFIG_DIR_NAME} .ssh .gnupg .aws .azure .kube .docker .netrc .npmrc .pypirc .git-credentials
   .password-store .config/gcloud .config/gh .config/git/credentials .cargo/credentials.toml .local/share/keyrings
@@ -22,6 +23,7 @@ export function boundaryOf(cwd: string, temporary: string, readable: string[]): 
   const secrets = [
     ...SECRETS_IN_HOME.map((name) => join(homedir(), name)),
     ...SECRETS_OF_PI.map((name) => join(getAgentDir(), name)),
+    ledgersFolder(),
   ];
   const hidden = [...new Set(secrets.map(realPath))];
   const writable = [cwd, temporary].map(realPath);

@@ -23,11 +23,16 @@ import { Failure, messageOf } from "../errors.ts";
 import { isWithin, realPath, toolPath } from "../paths.ts";
 import { oneLine } from "../text/printable.ts";
 import { type Boundary, boundaryOf, mayRead, maySearch, mayWrite } from "./boundary.ts";
+import { withStandIns } from "./stand-ins.ts";
 
 /** A provider's key can have any name, so the shell gets only what is known to be none. */
 const HARMLESS =
   /^(PATH|HOME|USER|LOGNAME|SHELL|TERM|TZ|LANG|LC_\w+|CI|NO_COLOR|\w+_HOME|GOPATH|GOROOT|VIRTUAL_ENV|CONDA_PREFIX|NVM_DIR|PI_SUBAGENT_CHILD)$/;
 const GUARDED = [".git", CONFIG_DIR_NAME, ...DANGEROUS_FILES, ...getDangerousDirectories()];
+/** Not .git: a stand-in for it would hide the repository above. macOS guards paths without stand-ins. */
+const GUARDED_FOLDERS = [CONFIG_DIR_NAME, ...getDangerousDirectories().flatMap((path) => [dirname(path), path])];
+const STAND_INS =
+  process.platform === "linux" ? [...DANGEROUS_FILES, ...GUARDED_FOLDERS.map((path) => `${path}/`)] : [];
 
 /** It runs a helper of its own inside the sandbox, and Pi installs packages into its hidden folder. */
 const LIBRARY = dirname(createRequire(import.meta.url).resolve("@anthropic-ai/sandbox-runtime/package.json"));
@@ -85,7 +90,6 @@ function configure({ writable, hidden, shown }: Boundary, cwd: string, allowedDo
   const extras = getDefaultWritePaths().filter(
     (path) => !path.startsWith("/dev/") && !writable.some((one) => isWithin(one, path)),
   );
-  // A stand-in for a missing .git would hide the repository above it.
   const readOnly = [join(cwd, CONFIG_DIR_NAME), ...[join(cwd, ".git"), ...extras].filter(existsSync)];
   const literal = (paths: string[]): { path: string; literal: true }[] =>
     paths.map((path) => ({ path, literal: true }));
@@ -111,12 +115,10 @@ function sandboxed(shell: BashOperations, allowedDomains: string[]): BashOperati
       const env = Object.fromEntries(
         Object.entries(options.env ?? process.env).filter(([name]) => HARMLESS.test(name)),
       );
-      const wrapped = await SandboxManager.wrapWithSandbox(local ? `unset NO_PROXY no_proxy; ${command}` : command);
-      try {
-        return await shell.exec(wrapped, cwd, { ...options, env });
-      } finally {
-        SandboxManager.cleanupAfterCommand();
-      }
+      return withStandIns(cwd, STAND_INS, async () => {
+        const wrapped = await SandboxManager.wrapWithSandbox(local ? `unset NO_PROXY no_proxy; ${command}` : command);
+        return shell.exec(wrapped, cwd, { ...options, env }).finally(() => SandboxManager.cleanupAfterCommand());
+      });
     },
   };
 }

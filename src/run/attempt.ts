@@ -48,6 +48,7 @@ async function runChild(job: JobOnModel, plan: Plan): Promise<string> {
   } finally {
     slot.release();
   }
+  if (role.sandbox) await (await import("../isolation/stand-ins.ts")).removeStandIns(plan.cwd);
   run.spending.push({ role: role.name, model: modelName(model), usage: run.progress.spent });
 
   if (run.progress.turns > turns) run.inbox.splice(0, run.progress.heard);

@@ -148,3 +148,43 @@ test("where the sandbox cannot be set up, or a project would lift it, no child r
   assert.match(roamer.text, /^\[ROLE_INVALID\].*works outside the project/);
   assert.equal(world.server.requests.length, 2);
 });
+
+const untilThere = (file) => `until [ -e ${file} ]; do sleep 0.05; done`;
+
+for (const processes of [1, 2]) {
+  test(`a command stays confined when one that started before it ends, with ${processes} Pi`, async (t) => {
+    const world = await createWorld(t, { roles: { boxed: { sandbox: true } } });
+    const guarded = [".pi/extensions/x.ts", ".bashrc", ".mcp.json", ".vscode/tasks.json", ".claude/agents/x.md"];
+    const attack = `for file in ${guarded.join(" ")}; do mkdir -p $(dirname $file); echo x >$file; done`;
+    const first = world.ask(
+      "boxed",
+      call("bash", { command: `touch first; ${untilThere("second")}` }),
+      () => world.write("ended", "") && "Done.",
+    );
+    const second = world.ask(
+      "boxed",
+      () =>
+        eventually(() => world.read("first")).then(() =>
+          call("bash", { command: `touch second; ${untilThere("ended")}; ${attack}` }),
+        ),
+      "Done.",
+    );
+    const turns = processes === 1 ? [[first, second]] : [[first], [second]];
+    const results = await Promise.all(turns.map((calls) => world.start().delegate(...calls)));
+    assert.deepEqual(
+      results.flat().map(({ text }) => text),
+      ["Done.", "Done."],
+    );
+    assert.deepEqual(readdirSync(world.cwd), ["ended", "first", "second"]);
+  });
+}
+
+test("a killed child's stand-ins are removed, and the user's own empty files are not", async (t) => {
+  const world = await createWorld(t, { roles: { boxed: { sandbox: true } }, files: { ".zshrc": "" } });
+  const results = world.start().delegate(world.ask("boxed", call("bash", { command: "touch started; sleep 600" })));
+  await eventually(() => world.read("started"));
+  assert.ok(existsSync(world.path(".bashrc")));
+  process.kill(Math.min(...world.children()), "SIGKILL");
+  assert.equal((await results)[0].code, "CHILD_CRASHED");
+  assert.deepEqual(readdirSync(world.cwd), [".zshrc", "started"]);
+});

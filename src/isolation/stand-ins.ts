@@ -1,0 +1,94 @@
+/**
+ * On Linux, the sandbox guards a missing file such as .bashrc by mounting over an empty stand-in. Removing a stand-in
+ * also removes the mount of every other command in that directory. So the stand-ins are made here, not by the sandbox's
+ * library, and are removed only when no command of any process rests on them.
+ */
+import { createHash, randomUUID } from "node:crypto";
+import {
+  appendFileSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmdirSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { lock } from "proper-lockfile";
+import { realPath } from "../paths.ts";
+import { isAlive } from "../stored.ts";
+
+/** Beside this list of the stand-ins, a directory's ledger has a file for each running command: `<pid>.<random>`. */
+const LIST = "stand-ins";
+
+/** Not in Pi's folder: two Pis with different folders can work in one project. */
+export function ledgersFolder(): string {
+  return join(homedir(), ".cache", "pi-subagent", "stand-ins");
+}
+
+/** Runs `command` while each of these paths in `cwd` exists. A folder's name ends in `/`. */
+export async function withStandIns<Result>(
+  cwd: string,
+  names: string[],
+  command: () => Promise<Result>,
+): Promise<Result> {
+  const claim = join(ledgerOf(cwd), `${process.pid}.${randomUUID()}`);
+  try {
+    await withLedger(cwd, (ledger) => {
+      writeFileSync(claim, "");
+      for (const name of names) createStandIn(realPath(join(cwd, name)), name.endsWith("/"), ledger);
+    });
+    return await command();
+  } finally {
+    rmSync(claim, { force: true });
+    await removeStandIns(cwd);
+  }
+}
+
+/** Does nothing while a command still runs in `cwd`. */
+export async function removeStandIns(cwd: string): Promise<void> {
+  if (!existsSync(ledgerOf(cwd))) return;
+  await withLedger(cwd, (ledger) => {
+    if (readdirSync(ledger).some((name) => name !== LIST && isAlive(Number.parseInt(name, 10)))) return;
+    const list = join(ledger, LIST);
+    const paths = existsSync(list) ? readFileSync(list, "utf8").split("\0").filter(Boolean) : [];
+    for (const path of paths.reverse()) {
+      // The user may have written to a stand-in meanwhile.
+      const stats = statSync(path, { throwIfNoEntry: false });
+      if (stats?.isDirectory() && readdirSync(path).length === 0) rmdirSync(path);
+      if (stats?.isFile() && stats.size === 0) rmSync(path);
+    }
+    rmSync(ledger, { recursive: true });
+  });
+}
+
+function ledgerOf(cwd: string): string {
+  return join(ledgersFolder(), createHash("sha256").update(realPath(cwd)).digest("hex").slice(0, 16));
+}
+
+async function withLedger(cwd: string, change: (ledger: string) => void): Promise<void> {
+  const ledger = ledgerOf(cwd);
+  mkdirSync(ledgersFolder(), { recursive: true, mode: 0o700 });
+  const unlock = await lock(ledger, { realpath: false, retries: { retries: 200, minTimeout: 10, maxTimeout: 100 } });
+  try {
+    mkdirSync(ledger, { recursive: true });
+    change(ledger);
+  } finally {
+    await unlock();
+  }
+}
+
+function createStandIn(path: string, isFolder: boolean, ledger: string): void {
+  try {
+    if (isFolder) mkdirSync(path);
+    else writeFileSync(path, "", { flag: "wx" });
+  } catch (error) {
+    // The path exists, or the sandboxed command cannot create it either.
+    if (/^(EEXIST|EACCES|EPERM|EROFS|ENOENT)$/.test((error as NodeJS.ErrnoException).code ?? "")) return;
+    throw error;
+  }
+  appendFileSync(join(ledger, LIST), `${path}\0`);
+}
