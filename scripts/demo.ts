@@ -2,7 +2,7 @@
 import { parseArgs } from "node:util";
 import { startLiveOllama } from "../integration/support/live-model.ts";
 import { borrowUserModels } from "../integration/support/user-model.ts";
-import { ollamaUrl, ollamaVariable } from "../src/ollama/host.ts";
+import { ollamaUrl, ollamaVariable } from "../src/ollama/address.ts";
 import { printable } from "../src/text/printable.ts";
 import { call } from "../test/support/model-server.ts";
 import { ROOT } from "../test/support/pi.ts";

@@ -1,55 +1,62 @@
-/** The extension's entry. It is all that Pi loads of it while it starts: the rest waits in session.ts. */
-
+/** The extension's entry. Pi loads only this file while it starts: the rest is loaded when the session opens. */
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import type { Door } from "./api/door.ts";
-import { CHILD_ENV } from "./child/protocol.ts";
-import { lazy } from "./lazy.ts";
-import type { Session } from "./session.ts";
-import { shared } from "./shared.ts";
+import type { SubagentService } from "./api/service.ts";
+import { lazy, once, shared } from "./core/concurrency.ts";
+import { CHILD_ENV } from "./core/protocol.ts";
+import { onDispose } from "./host/disposal.ts";
+import type { Session } from "./session/open.ts";
 
 /** Long enough for Pi to show its editor first. */
 const OPEN_AFTER_MS = 50;
+const COMMANDS = {
+  sub: "Run a role yourself: /sub <role> <task>",
+  subagents: "Show the runs. Or: roles, edit <role>, model <role>, clean",
+};
 
-const load = lazy(() => import("./session.ts"));
+const loadSession = lazy(() => import("./session/open.ts"));
+/** One for each open session. api/index.js finds them under this name. */
+const serviceOpeners = shared<(() => Promise<SubagentService>)[]>("doors", () => []);
 
 export default function piSubagent(pi: ExtensionAPI): void {
   if (process.env[CHILD_ENV]) return;
 
   let session: Promise<Session> | undefined;
-  let timer: NodeJS.Timeout | undefined;
-  /** A program on the SDK need not send `session_start`, so whatever comes first opens the session. */
-  const open = (ctx: ExtensionContext, reloaded = false): Promise<Session> => {
-    session ??= load().then(({ openSession }) => openSession(pi, ctx, reloaded));
+  const openOnce = once(async (ctx: ExtensionContext, isReload: boolean) =>
+    (await loadSession()).openSession(pi, ctx, isReload),
+  );
+  /** A program on the SDK need not send `session_start`, so whichever event comes first opens the session. */
+  const open = (ctx: ExtensionContext, isReload = false): Promise<Session> => {
+    session = openOnce(ctx, isReload);
     return session;
   };
 
-  const doors = shared<(() => Promise<Door>)[]>("doors", () => []);
-  let door: (typeof doors)[number] | undefined;
-
   pi.registerFlag("role", { type: "string", description: "Run Pi itself as a pi-subagent role" });
+  let undoStart = (): void => {};
   pi.on("session_start", async ({ reason }, ctx) => {
-    door = async () => (await open(ctx)).door;
-    doors.push(door);
-    // Pi draws a resumed conversation at once, and needs our cards for that.
-    const resumed = ctx.sessionManager.getEntries().some(({ type }) => type.endsWith("message"));
-    if (resumed || !ctx.hasUI || pi.getFlag("role") !== undefined) await open(ctx, reason === "reload");
-    // A failure shows at the first prompt.
-    else timer = setTimeout(() => open(ctx).catch(() => {}), OPEN_AFTER_MS);
+    undoStart();
+    const opener = Object.assign(async () => (await open(ctx)).service, { sessionManager: ctx.sessionManager });
+    serviceOpeners.push(opener);
+    // If this fails, the first prompt tries again, and shows the error.
+    const timer = setTimeout(() => open(ctx).catch(() => {}), OPEN_AFTER_MS);
+    const stopWatching = onDispose(ctx, () => undoStart());
+    undoStart = () => {
+      stopWatching();
+      clearTimeout(timer);
+      if (serviceOpeners.includes(opener)) serviceOpeners.splice(serviceOpeners.indexOf(opener), 1);
+    };
+    // Pi draws a resumed conversation at once, and needs the cards for that.
+    const isResumed = ctx.sessionManager.getEntries().some(({ type }) => type.endsWith("message"));
+    if (isResumed || !ctx.hasUI || pi.getFlag("role") !== undefined) await open(ctx, reason === "reload");
   });
   pi.on("before_agent_start", async (event, ctx) => (await open(ctx)).beforePrompt(event.systemPromptOptions));
   pi.on("session_shutdown", async ({ reason }) => {
-    clearTimeout(timer);
-    if (door && doors.includes(door)) doors.splice(doors.indexOf(door), 1);
+    undoStart();
     await (await session)?.close(reason);
   });
 
-  const commands = {
-    sub: "Run a role yourself: /sub <role> <task>",
-    subagents: "The runs, live. Or: roles, edit <role>, model <role>, clean",
-  };
   for (const name of ["sub", "subagents"] as const) {
     pi.registerCommand(name, {
-      description: commands[name],
+      description: COMMANDS[name],
       getArgumentCompletions: async (prefix) => (await session)?.commands[name].complete(prefix) ?? null,
       handler: async (args, ctx) => (await open(ctx)).commands[name].run(args),
     });

@@ -2,10 +2,10 @@ import assert from "node:assert/strict";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { test } from "node:test";
+import { RoleSchema } from "../src/core/role.ts";
+import { readKeys } from "../src/core/schema.ts";
+import { SettingsSchema } from "../src/core/settings.ts";
 import { parseRole } from "../src/roles/parse.ts";
-import { RoleSchema } from "../src/roles/role.ts";
-import { readKeys } from "../src/schema.ts";
-import { SettingsSchema } from "../src/settings.ts";
 import { ROOT } from "./support/pi.ts";
 
 const read = (path) => readFileSync(join(ROOT, path), "utf8");
@@ -39,7 +39,10 @@ test("the tables of keys and settings are true to the schemas", () => {
 });
 
 test("every error code is documented", () => {
-  assert.deepEqual([...table("docs/errors.md", "Codes").keys()], read("src/api/index.d.ts").match(/(?<=\| ")[A-Z_]+/g));
+  assert.deepEqual(
+    [...table("docs/errors.md", "Codes").keys()],
+    read("src/core/error-codes.d.ts").match(/(?<=\| ")[A-Z_]+/g),
+  );
 });
 
 test("every example of a role or of settings reads without a problem, and every link leads somewhere", () => {
@@ -48,8 +51,8 @@ test("every example of a role or of settings reads without a problem, and every 
     for (const [, kind, code] of read(page).matchAll(/^```(markdown|json)\n(.*?)^```/gms)) {
       const problems =
         kind === "json"
-          ? readKeys(SettingsSchema, JSON.parse(code)["pi-subagent"] ?? {}).remarks
-          : parseRole("/a.md", Buffer.from(code)).problems;
+          ? readKeys(SettingsSchema, JSON.parse(code)["pi-subagent"] ?? {}).diagnostics
+          : parseRole("/a.md", Buffer.from(code)).diagnostics;
       assert.deepEqual(problems, [], `${page}: ${code}`);
       examples++;
     }

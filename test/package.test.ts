@@ -51,6 +51,7 @@ test("the tarball holds only what users need, and works once installed", async (
     "README.md",
     "agents",
     "docs",
+    "extensions",
     "package.json",
     "src",
   ]);

@@ -1,7 +1,7 @@
 // The ways to answer a question. Each opens on one folder of code, and then takes its questions in turn.
 import { cpSync } from "node:fs";
 import { borrowUserModels } from "../../integration/support/user-model.ts";
-import { searchIn } from "../../src/child/tools/code-search.ts";
+import { searchIn } from "../../src/child/search/search.ts";
 import { ROOT } from "../../test/support/pi.ts";
 import { qwenTokens } from "../../test/support/tokens.ts";
 import { createWorld } from "../../test/support/world.ts";
@@ -67,7 +67,7 @@ async function parentSettings(extension: string) {
   if (!contender && extension !== "none") throw new Error("--parent takes pi-subagent, pi-subagents or none.");
   if (contender && contender.source !== ROOT) await installPeers();
   // All get the same Ollama provider, and none is cut off by a slow prefill.
-  const provider = contender?.source === ROOT ? [] : [`${ROOT}/src/ollama/index.ts`];
+  const provider = contender?.source === ROOT ? [] : [`${ROOT}/extensions/pi-subagent-ollama/index.ts`];
   return { packages: contender ? [contender.source] : [], extensions: provider, httpIdleTimeoutMs: 0 };
 }
 

@@ -1,23 +1,13 @@
 /** `pi-subagent/api`. All that is declared here keeps working in every later release. */
 import type { Usage } from "@earendil-works/pi-ai";
+import type { ErrorCode } from "../core/error-codes.js";
 
-export type ErrorCode =
-  | "BAD_CALL"
-  | "ROLE_INVALID"
-  | "MODEL_NOT_FOUND"
-  | "AUTH_FAILED"
-  | "SERVER_UNREACHABLE"
-  | "PROVIDER_ERROR"
-  | "CONTEXT_OVERFLOW"
-  | "ANSWER_CUT"
-  | "NO_ANSWER"
-  | "UNGROUNDED"
-  | "LOOP"
-  | "TURN_LIMIT"
-  | "TIMEOUT"
-  | "ABORTED"
-  | "CHILD_CRASHED"
-  | "ISOLATION_FAILED";
+export type { ErrorCode };
+
+export interface SessionOption {
+  /** In a process with several sessions: the one to use, as an extension's `ctx` or the SDK's session. */
+  session?: { sessionManager: object };
+}
 
 export interface RoleInfo {
   name: string;
@@ -31,7 +21,7 @@ export interface InlineRole {
   [key: string]: unknown;
 }
 
-export interface RunOptions {
+export interface RunOptions extends SessionOption {
   agent: string | InlineRole;
   task: string;
   /** Where the child works. By default, where the parent does. */
@@ -73,6 +63,6 @@ export interface Handle {
 }
 
 /** The roles that a program can run. Rejects where no Pi session has this package loaded. */
-export function listRoles(): Promise<RoleInfo[]>;
+export function listRoles(options?: SessionOption): Promise<RoleInfo[]>;
 export function runSubagent(options: RunOptions): Promise<Result>;
 export function startSubagent(options: RunOptions): Handle;

@@ -1,10 +1,13 @@
 // Plain JavaScript with no imports: Node runs no TypeScript from node_modules, and the caller's copy of this package is
-// not the one that Pi has loaded. It only finds that one.
+// not the copy that Pi has loaded. This file only finds the loaded copy's service.
 
-async function door() {
-  const open = globalThis[Symbol.for("pi-subagent.doors")]?.at(-1);
+async function findService(session) {
+  // Copies of this file from earlier releases look for this name too.
+  const openers = globalThis[Symbol.for("pi-subagent.doors")] ?? [];
+  const open = openers.findLast(({ sessionManager }) => !session || sessionManager === session.sessionManager);
   if (open) return open();
-  throw new Error("no Pi session has pi-subagent loaded. Call it after `session_start` or `session.bindExtensions()`.");
+  const cause = session ? "this session has ended, or lacks pi-subagent" : "no Pi session has pi-subagent loaded";
+  throw new Error(`${cause}. Call it after \`session_start\` or \`session.bindExtensions()\`.`);
 }
 
 function refused({ message }) {
@@ -23,14 +26,14 @@ function refused({ message }) {
   return { status: "failed", result, send() {}, stop() {} };
 }
 
-export async function listRoles() {
-  return (await door()).listRoles();
+export async function listRoles(options) {
+  return (await findService(options?.session)).listRoles();
 }
 
 export function startSubagent(options) {
   let handle;
-  const started = door()
-    .then((opened) => opened.start(options))
+  const started = findService(options?.session)
+    .then((service) => service.start(options))
     .catch(refused);
   void started.then((real) => {
     handle = real;

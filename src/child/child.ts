@@ -1,12 +1,19 @@
 /** What the features of one child share. */
-import type { BoundaryResult, ExtensionAPI, TurnEndEvent } from "@earendil-works/pi-coding-agent";
-import type { Fault } from "../errors.ts";
-import { type Brief, FAULT_ENTRY, REMINDER_ENTRY } from "./protocol.ts";
+import type {
+  BoundaryResult,
+  ExtensionAPI,
+  ExtensionContext,
+  ToolDefinition,
+  TurnEndEvent,
+} from "@earendil-works/pi-coding-agent";
+import type { ErrorData } from "../core/errors.ts";
+import { type ChildConfig, ERROR_ENTRY, REMINDER_ENTRY } from "../core/protocol.ts";
 import type { Project } from "./search/files.ts";
-import type { Search } from "./tools/code-search.ts";
+import type { Search } from "./search/search.ts";
 
-export interface Child {
-  brief: Brief;
+export interface Child extends ChildConfig {
+  /** Messages from the user or the parent that the model has yet to see. */
+  inbox: string[];
   task: string;
   /** The role's body and the task. */
   prompt: string;
@@ -16,16 +23,37 @@ export interface Child {
   /** Why the call in its latest message could not be read, if it could not. */
   unreadableCall?: string;
   /** Set once the run has failed. */
-  fault?: Fault;
+  error?: ErrorData;
 }
 
+/** A file in features/, listed in index.ts. */
 export type ChildFeature = (pi: ExtensionAPI, child: Child) => void;
 
+/** The export `createTool` of a file in tools/, listed in core/tools.ts. */
+export type CreateTool = (child: Pick<Child, "project" | "search">) => ToolDefinition;
+
+/** A file in checks/, listed in features/answers.ts. `text` has no thinking in it. Undefined passes the answer as it is. */
+export type AnswerCheck = (
+  answer: { text: string; thought: boolean },
+  child: Child,
+  ctx: ExtensionContext,
+) => Promise<CheckResult | undefined>;
+
+export interface CheckResult {
+  /** What to tell the model, which then gets one turn to do better. */
+  feedback?: string;
+  /** The model gets that turn again whenever it has done useful work since. */
+  repeatable?: boolean;
+  /** If the model gets no such turn: the text that replaces its answer, and the error that fails the run. */
+  text?: string;
+  error?: ErrorData;
+}
+
 /** Fails the run. The first cause stands. `partial` replaces what the child wrote, as the partial answer. */
-export function fail(pi: ExtensionAPI, child: Child, fault: Fault, partial?: string): void {
-  if (child.fault) return;
-  child.fault = fault;
-  pi.appendEntry(FAULT_ENTRY, { ...fault, partial });
+export function fail(pi: ExtensionAPI, child: Child, error: ErrorData, partial?: string): void {
+  if (child.error) return;
+  child.error = error;
+  pi.appendEntry(ERROR_ENTRY, { ...error, partial });
 }
 
 /** The result of a `turn_end` handler that tells the model something, and gives it another turn. */

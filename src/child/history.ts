@@ -1,7 +1,7 @@
 /** What a child has read and written so far. It comes from the session, which keeps what a compaction has dropped. */
 import { contentText } from "@earendil-works/pi-ai";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { LEADS_ENTRY } from "./protocol.ts";
+import { LEADS_ENTRY } from "../core/protocol.ts";
 
 /** Its leads and its tools' results. Errors are left out: they repeat the model's own mistakes. */
 export function textsShown({ sessionManager }: ExtensionContext): string[] {

@@ -1,9 +1,9 @@
 /** The extension that every child loads first. */
-
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { CODE_SEARCH } from "../core/tools.ts";
-import { faultOf } from "../errors.ts";
-import { realPath } from "../paths.ts";
+import { toErrorData } from "../core/errors.ts";
+import { realPath } from "../core/paths.ts";
+import { type ChildConfig, ERROR_ENTRY, type Start, type ToChild } from "../core/protocol.ts";
+import { overridePiSettings } from "../host/settings-overrides.ts";
 import type { Child, ChildFeature } from "./child.ts";
 import { checkAnswers } from "./features/answers.ts";
 import { fitContext } from "./features/context.ts";
@@ -13,15 +13,17 @@ import { enforceLimits } from "./features/limits.ts";
 import { numberLines } from "./features/line-numbers.ts";
 import { suggestPaths } from "./features/missing-paths.ts";
 import { stopRunaways } from "./features/runaways.ts";
+import { setTemperature } from "./features/temperature.ts";
 import { alternateTurns } from "./features/turn-order.ts";
+import { stayInWorktree } from "./features/worktree.ts";
 import { runWrittenCalls } from "./features/written-calls.ts";
 import { holdLifeline } from "./lifeline.ts";
-import { overridePiSettings } from "./pi-settings.ts";
-import { type Brief, FAULT_ENTRY, type Start, type ToChild } from "./protocol.ts";
-import { guardTask, keepToolRules, provideModel, provideTools } from "./start.ts";
+import { escapeTask, keepToolRules, loadOwnTools, provideModel, provideTools, registerPlaceholder } from "./start.ts";
 
 /** Pi runs the handlers of one event in this order, and each sees what those before it have made of the event. */
 export const FEATURES: ChildFeature[] = [
+  setTemperature,
+  stayInWorktree,
   keepToolRules,
   startWithLeads,
   stopRunaways,
@@ -31,58 +33,47 @@ export const FEATURES: ChildFeature[] = [
   numberLines,
   suggestPaths,
   fitContext, // cuts tool results once they are complete
+  deliverMessages,
   alternateTurns, // after all that adds to the conversation
 ];
 
 export default async function childExtension(pi: ExtensionAPI): Promise<void> {
   holdLifeline(pi);
   const inbox: string[] = [];
-  const brief = await new Promise<Brief>((resolve) => {
-    process.on("message", (sent: ToChild) => ("brief" in sent ? resolve(sent.brief) : inbox.push(sent.message)));
+  const config = await new Promise<ChildConfig>((resolve) => {
+    process.on("message", (sent: ToChild) => ("config" in sent ? resolve(sent.config) : inbox.push(sent.message)));
   });
   const project = { root: realPath(process.cwd()), mayRead: (): boolean => true };
-  const child: Child = { brief, project, task: "", prompt: "" };
+  const child: Child = { ...config, inbox, project, task: "", prompt: "" };
 
-  if (brief.tools.includes("git_diff")) pi.registerTool((await import("./tools/git-diff.ts")).gitDiffTool);
-  if (brief.tools.includes(CODE_SEARCH)) {
-    const { codeSearchTool, searchIn } = await import("./tools/code-search.ts");
-    const search = searchIn(project);
-    // Not while extensions load: if another has a tool of this name, the two would stop Pi from starting.
-    pi.on("session_start", () => {
-      if (pi.getAllTools().some(({ name }) => name === CODE_SEARCH)) return;
-      pi.registerTool(codeSearchTool(search));
-      child.search = search;
-    });
-  }
-  if (brief.temperature !== undefined)
-    (await import("./features/temperature.ts")).setTemperature(pi, brief.temperature);
-  if (brief.worktree) (await import("./features/worktree.ts")).stayInWorktree(pi, brief.worktree);
+  if (config.startsOnPlaceholder) registerPlaceholder(pi);
+  // Not while extensions load: if another has a tool of the same name, the two would stop Pi from starting.
+  pi.on("session_start", await loadOwnTools(pi, config.role.tools, child));
   overridePiSettings(pi);
   for (const feature of FEATURES) feature(pi, child);
-  deliverMessages(pi, inbox);
 
   pi.on("input", async ({ text, source }, ctx) => {
     if (source === "extension") return { action: "continue" };
     try {
       await begin(pi, ctx, child, JSON.parse(text));
-      return { action: "transform", text: guardTask(pi, child.task) };
+      return { action: "transform", text: escapeTask(pi, child.task) };
     } catch (error) {
       // Pi would log a thrown error, and then run the task all the same.
-      pi.appendEntry(FAULT_ENTRY, faultOf(error));
+      pi.appendEntry(ERROR_ENTRY, toErrorData(error));
       return { action: "handled" };
     }
   });
 }
 
 async function begin(pi: ExtensionAPI, ctx: ExtensionContext, child: Child, start: Start): Promise<void> {
-  const { brief } = child;
+  const { role } = child;
   child.task = start.task;
-  child.prompt = `${brief.body}\n${start.task}`;
-  await provideModel(ctx, brief);
-  if (brief.sandbox) {
+  child.prompt = `${role.body}\n${start.task}`;
+  await provideModel(pi, ctx, child);
+  if (role.sandbox) {
     const { applySandbox } = await import("../isolation/sandbox.ts");
-    child.project.mayRead = await applySandbox(pi, ctx.cwd, brief.sandbox);
+    child.project.mayRead = await applySandbox(pi, ctx.cwd, role.sandbox, role.skills);
   }
-  await provideTools(pi, brief);
-  if (start.watchForCuts) (await import("./features/cut-prompt.ts")).watchForCuts(pi, start.watchForCuts);
+  await provideTools(pi, role.tools);
+  if (start.watchForCuts) (await import("./features/cut-prompt.ts")).watchForCuts(pi, child, start.watchForCuts);
 }

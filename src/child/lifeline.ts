@@ -3,7 +3,7 @@ import type { ChildProcess } from "node:child_process";
 import { subscribe } from "node:diagnostics_channel";
 import { rmSync } from "node:fs";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import { CHILD_ENV, killGroup, type ToParent } from "./protocol.ts";
+import { CHILD_ENV, killGroup, type ToParent } from "../core/protocol.ts";
 
 const GRACE_MS = 1000;
 
@@ -49,7 +49,7 @@ function trackShells(): Set<number> {
       report();
     });
   });
-  // The id of a group that has ended can go to a stranger's.
+  // The id of a group that has ended can be reused by an unrelated process, so the list is kept fresh.
   setInterval(() => shells.size > 0 && report(), 1000).unref();
   return shells;
 }

@@ -1,4 +1,4 @@
-/** The tools that a child has without any other extension, and what each can do. Trust and the sandbox go by this. */
+/** The tools that a child has without any other extension, and what each can do. Trust and the sandbox go by this table. */
 
 export type Access = "read" | "search" | "write" | "shell";
 
@@ -6,17 +6,20 @@ export interface ToolSpec {
   name: string;
   /** `read` opens one path, and `search` everything below it. */
   access: Access;
+  /** For a tool that this package adds to Pi's: its file in child/tools/. */
+  file?: string;
 }
 
 export const CODE_SEARCH = "code_search";
+export const DELEGATION_TOOLS = ["subagent", "subagent_runs"];
 
-const TOOLS: ToolSpec[] = [
+export const TOOLS: ToolSpec[] = [
   { name: "read", access: "read" },
   { name: "grep", access: "search" },
   { name: "find", access: "search" },
   { name: "ls", access: "read" },
-  { name: "git_diff", access: "search" },
-  { name: CODE_SEARCH, access: "search" },
+  { name: "git_diff", access: "search", file: "git-diff.ts" },
+  { name: CODE_SEARCH, access: "search", file: "code-search.ts" },
   { name: "bash", access: "shell" },
   { name: "powershell", access: "shell" },
   { name: "edit", access: "write" },
@@ -40,4 +43,17 @@ export function accessOf(tool: string): Access | undefined {
 /** Whether an entry of a tool list, which may end in `*`, stands for the tool. */
 export function covers(entry: string, tool: string): boolean {
   return entry.endsWith("*") ? tool.startsWith(entry.slice(0, -1)) : entry === tool;
+}
+
+export interface ToolRules {
+  /** A tool must be in every one of these lists. */
+  allow: string[][];
+  deny: string[];
+  readOnly: boolean;
+}
+
+export function permits({ allow, deny, readOnly }: ToolRules, tool: string): boolean {
+  const isAllowed = allow.every((list) => list.some((entry) => covers(entry, tool)));
+  const isDenied = deny.some((entry) => covers(entry, tool) || covers(tool, entry));
+  return isAllowed && !isDenied && (!readOnly || READ_ONLY_TOOLS.includes(tool));
 }

@@ -2,7 +2,7 @@
 import { homedir } from "node:os";
 import { basename, dirname, join, relative, sep } from "node:path";
 import { CONFIG_DIR_NAME, getAgentDir } from "@earendil-works/pi-coding-agent";
-import { isWithin, realPath } from "../paths.ts";
+import { isWithin, realPath } from "../core/paths.ts";
 import { ledgersFolder } from "./stand-ins.ts";
 
 const SECRETS_IN_HOME = `${CONFIG_DIR_NAME} .ssh .gnupg .aws .azure .kube .docker .netrc .npmrc .pypirc .git-credentials

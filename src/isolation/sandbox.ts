@@ -18,44 +18,41 @@ import {
   type ExtensionAPI,
   type ToolCallEvent,
 } from "@earendil-works/pi-coding-agent";
+import { messageOf, RunError } from "../core/errors.ts";
+import { isWithin, realPath, toolPath } from "../core/paths.ts";
+import type { Sandbox } from "../core/role.ts";
 import { accessOf, CODE_SEARCH } from "../core/tools.ts";
-import { Failure, messageOf } from "../errors.ts";
-import { isWithin, realPath, toolPath } from "../paths.ts";
 import { oneLine } from "../text/printable.ts";
 import { type Boundary, boundaryOf, mayRead, maySearch, mayWrite } from "./boundary.ts";
 import { withStandIns } from "./stand-ins.ts";
 
-/** A provider's key can have any name, so the shell gets only what is known to be none. */
+/** A provider's key can have any name, so the shell gets only the variables that are known to hold no key. */
 const HARMLESS =
   /^(PATH|HOME|USER|LOGNAME|SHELL|TERM|TZ|LANG|LC_\w+|CI|NO_COLOR|\w+_HOME|GOPATH|GOROOT|VIRTUAL_ENV|CONDA_PREFIX|NVM_DIR|PI_SUBAGENT_CHILD)$/;
 const GUARDED = [".git", CONFIG_DIR_NAME, ...DANGEROUS_FILES, ...getDangerousDirectories()];
-/** Not .git: a stand-in for it would hide the repository above. macOS guards paths without stand-ins. */
+/** Each with the folder above it, as in .claude/agents. macOS needs no stand-ins. */
 const GUARDED_FOLDERS = [CONFIG_DIR_NAME, ...getDangerousDirectories().flatMap((path) => [dirname(path), path])];
 const STAND_INS =
   process.platform === "linux" ? [...DANGEROUS_FILES, ...GUARDED_FOLDERS.map((path) => `${path}/`)] : [];
 
-/** It runs a helper of its own inside the sandbox, and Pi installs packages into its hidden folder. */
+/** The library runs a helper inside the sandbox, and may be installed in Pi's folder, which the sandbox hides. */
 const LIBRARY = dirname(createRequire(import.meta.url).resolve("@anthropic-ai/sandbox-runtime/package.json"));
-
-export interface SandboxOrder {
-  allowedDomains: string[];
-  skills: string[];
-}
 
 /** Returns the test of what the child may read, for the tools that choose their own files. */
 export async function applySandbox(
   pi: ExtensionAPI,
   cwd: string,
-  { allowedDomains, skills }: SandboxOrder,
+  { allowedDomains }: Sandbox,
+  skills: string[],
 ): Promise<(path: string) => boolean> {
   try {
-    if (pi.getActiveTools().includes("powershell")) throw new Error("it cannot hold `powershell`");
+    if (pi.getActiveTools().includes("powershell")) throw new Error("it cannot confine `powershell`");
     // A folder of its own: the one above holds the sockets of the sandbox's proxy.
     const temporary = join(tmpdir(), "tmp");
     mkdirSync(temporary);
     process.env.CLAUDE_CODE_TMPDIR = temporary; // the library makes this the shell's TMPDIR
     const boundary = boundaryOf(cwd, temporary, [...skills, LIBRARY]);
-    if (!mayRead(boundary, realPath(cwd))) throw new Error(`${cwd} is a folder that it must hide`);
+    if (!mayRead(boundary, realPath(cwd))) throw new Error(`${cwd} is a folder that the sandbox hides`);
     await SandboxManager.initialize(configure(boundary, cwd, allowedDomains));
 
     const { shellPath, shellCommandPrefix: commandPrefix } = pi.getSettings();
@@ -78,10 +75,8 @@ export async function applySandbox(
     return (path) => mayRead(boundary, path);
   } catch (error) {
     const fix = "On Linux it needs bubblewrap, socat, ripgrep and user namespaces.";
-    throw new Failure(
-      "ISOLATION_FAILED",
-      `the sandbox could not be set up: ${oneLine(messageOf(error), 400).replace(/\.$/, "")}. ${fix}`,
-    );
+    const cause = oneLine(messageOf(error), 400).replace(/\.$/, "");
+    throw new RunError("ISOLATION_FAILED", `the sandbox could not be set up: ${cause}. ${fix}`);
   }
 }
 
@@ -90,6 +85,7 @@ function configure({ writable, hidden, shown }: Boundary, cwd: string, allowedDo
   const extras = getDefaultWritePaths().filter(
     (path) => !path.startsWith("/dev/") && !writable.some((one) => isWithin(one, path)),
   );
+  // A stand-in for a missing .git would hide the repository above it.
   const readOnly = [join(cwd, CONFIG_DIR_NAME), ...[join(cwd, ".git"), ...extras].filter(existsSync)];
   const literal = (paths: string[]): { path: string; literal: true }[] =>
     paths.map((path) => ({ path, literal: true }));

@@ -18,8 +18,8 @@ import {
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { lock } from "proper-lockfile";
-import { realPath } from "../paths.ts";
-import { isAlive } from "../stored.ts";
+import { realPath } from "../core/paths.ts";
+import { isAlive } from "../store/files.ts";
 
 /** Beside this list of the stand-ins, a directory's ledger has a file for each running command: `<pid>.<random>`. */
 const LIST = "stand-ins";

@@ -5,12 +5,12 @@ import { existsSync, mkdirSync, rmSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, relative } from "node:path";
 import { type Static, Type } from "typebox";
-import { Failure, messageOf } from "../errors.ts";
-import { isWithin, realPath, statePath } from "../paths.ts";
-import { shared } from "../shared.ts";
-import { isAlive, listFolder, readStored, writePrivate } from "../stored.ts";
+import { mutex, shared } from "../core/concurrency.ts";
+import { messageOf, RunError } from "../core/errors.ts";
+import { isWithin, realPath, statePath } from "../core/paths.ts";
+import { isAlive, listFolder, readStored, writePrivate } from "../store/files.ts";
 import { clip } from "../text/printable.ts";
-import { type Env, git, snapshot } from "./git.ts";
+import { git, snapshot } from "./git.ts";
 
 /** Kept beside the worktree, as `<path>.json`, for `/subagents clean`. */
 const Stored = Type.Object({
@@ -32,16 +32,14 @@ const IDENTITY = {
   GIT_COMMITTER_EMAIL: "",
 };
 
-const state = shared("worktrees", () => ({ inUse: new Set<string>(), last: Promise.resolve() as Promise<unknown> }));
+const inUse = shared("worktrees-in-use", () => new Set<string>());
 
-/** A `git worktree` command fails if it meets the half-written entry of another. */
-function inTurn(repository: string, ...args: string[]): Promise<string> {
-  const done = state.last.then(() => git(repository, ["worktree", ...args]));
-  state.last = done.catch(() => {});
-  return done;
+/** One at a time, since a `git worktree` command fails if it meets the half-written entry of another. */
+function gitWorktree(repository: string, ...args: string[]): Promise<string> {
+  return mutex("git worktree", () => git(repository, ["worktree", ...args]));
 }
 
-/** The second is for a repository that holds Pi's own folder. */
+/** The folders that worktrees go in. The second is for a repository that holds Pi's own folder. */
 function homes(): string[] {
   return [statePath("worktrees"), join(homedir(), ".cache", "pi-subagent", "worktrees")].map(realPath);
 }
@@ -54,17 +52,15 @@ export async function createWorktree(cwd: string): Promise<Worktree> {
     const base = await startingCommit(repository);
     const path = join(home, randomBytes(4).toString("hex"));
     mkdirSync(home, { recursive: true, mode: 0o700 });
-    await inTurn(repository, "add", "--detach", path, base);
+    await gitWorktree(repository, "add", "--detach", path, base);
     const gitDir = await git(path, ["rev-parse", "--absolute-git-dir"]);
     const worktree = { version: 1, path, repository, gitDir, base, pid: process.pid } as const;
-    state.inUse.add(path);
+    inUse.add(path);
     writePrivate(`${path}.json`, JSON.stringify(worktree));
     return worktree;
   } catch (error) {
-    throw new Failure(
-      "ISOLATION_FAILED",
-      `no worktree could be made: ${messageOf(error)}. Mend that, or remove \`worktree\` from the role.`,
-    );
+    const fix = "Correct that, or remove `worktree` from the role.";
+    throw new RunError("ISOLATION_FAILED", `no worktree could be made: ${messageOf(error)}. ${fix}`);
   }
 }
 
@@ -73,74 +69,55 @@ async function startingCommit(repository: string): Promise<string> {
   const tree = await snapshot(repository);
   const head = await git(repository, ["rev-parse", "--verify", "HEAD"]).catch(() => undefined); // none before the first commit
   if (head && tree === (await git(repository, ["rev-parse", `${head}^{tree}`]))) return head;
-  return git(
-    repository,
-    ["commit-tree", "--no-gpg-sign", "-m", "Uncommitted changes", ...(head ? ["-p", head] : []), tree],
-    IDENTITY,
-  );
+  const parents = head ? ["-p", head] : [];
+  return git(repository, ["commit-tree", "--no-gpg-sign", "-m", "Uncommitted changes", ...parents, tree], {
+    env: IDENTITY,
+  });
 }
 
 /** The folder in the worktree that matches one of the user's. */
 export function locate({ path, repository }: Worktree, cwd: string): string {
   if (!isWithin(realPath(cwd), repository)) {
-    throw new Failure(
-      "ISOLATION_FAILED",
-      `${cwd} is outside the worktree's repository, ${repository}. Correct the step's \`cwd\`.`,
-    );
+    const fix = "Correct the step's `cwd`.";
+    throw new RunError("ISOLATION_FAILED", `${cwd} is outside the worktree's repository, ${repository}. ${fix}`);
   }
   const folder = join(path, relative(repository, realPath(cwd)));
   mkdirSync(folder, { recursive: true }); // git has no empty or ignored folders
   return folder;
 }
 
-/** Removes it if it holds no work. Otherwise it stays, and this returns the reply's last lines. Never throws. */
+/** Removes the worktree if it holds no work. Otherwise it stays, and this returns the reply's last lines. Never throws. */
 export async function closeWorktree(worktree: Worktree): Promise<string[]> {
   const { path, repository, base } = worktree;
   const kept = `Worktree: ${path}`;
   try {
     const { tree, stat, other } = await inspect(worktree);
     if (!stat && other) return [kept, `No file to apply, but it holds ${other}.`];
-    if (!stat) return remove(worktree).then(() => []);
+    if (!stat) return await remove(worktree).then(() => []);
     const patch = `${path}.patch`;
     await git(repository, ["diff-tree", "--patch", "--binary", `--output=${patch}`, base, tree]);
     return [kept, clip(stat, 1000), `Apply: git -C ${quote(repository)} apply --whitespace=nowarn ${quote(patch)}`];
   } catch (error) {
     return [kept, `Its changes could not be read: ${messageOf(error)}`];
   } finally {
-    state.inUse.delete(path);
+    inUse.delete(path);
   }
 }
 
 /** `stat` is empty if no file has changed. `other` is work that a patch would not show. */
-async function inspect({
-  path,
-  repository,
-  gitDir,
-  base,
-}: Worktree): Promise<{ tree: string; stat: string; other?: string }> {
+async function inspect(worktree: Worktree): Promise<{ tree: string; stat: string; other?: string }> {
+  const { path, repository, gitDir, base } = worktree;
   // The child may have changed the `.git` file.
-  const env: Env = { GIT_DIR: gitDir, GIT_WORK_TREE: path };
-  const tree = await snapshot(path, env);
-  const stat = await git(repository, [
-    "diff-tree",
-    "-r",
-    "--stat=72",
-    "--stat-graph-width=10",
-    `--stat-count=${MAX_LISTED}`,
-    base,
-    tree,
-  ]);
+  const options = { env: { GIT_DIR: gitDir, GIT_WORK_TREE: path } };
+  const inWorktree = (...args: string[]): Promise<string> => git(path, args, options);
+  const tree = await snapshot(path, options);
+  const format = ["--stat=72", "--stat-graph-width=10", `--stat-count=${MAX_LISTED}`];
+  const stat = await git(repository, ["diff-tree", "-r", ...format, base, tree]);
   if (stat) return { tree, stat };
-  const commits = await git(path, ["rev-list", "--max-count=1", "HEAD", "--not", base], env);
-  const staged = await git(path, ["diff-index", "--cached", "--name-only", base], env);
-  const ignored = await git(
-    path,
-    ["ls-files", "--others", "--ignored", "--exclude-standard", "--directory", "--no-empty-directory"],
-    env,
-  );
-  const links = (await git(path, ["ls-files", "--stage", "-z"], env))
-    .split("\0")
-    .filter((line) => line.startsWith("160000"));
+  const commits = await inWorktree("rev-list", "--max-count=1", "HEAD", "--not", base);
+  const staged = await inWorktree("diff-index", "--cached", "--name-only", base);
+  const ignored = await inWorktree("ls-files", "-oi", "--exclude-standard", "--directory", "--no-empty-directory");
+  const links = (await inWorktree("ls-files", "--stage", "-z")).split("\0").filter((line) => line.startsWith("160000"));
   const filled = links.some((line) => listFolder(join(path, line.slice(line.indexOf("\t") + 1)), /./).length > 0);
   const found = [
     commits && "commits",
@@ -152,18 +129,18 @@ async function inspect({
 }
 
 async function remove({ path, repository }: Worktree): Promise<void> {
-  await inTurn(repository, "remove", "--force", path);
+  await gitWorktree(repository, "remove", "--force", path);
   for (const suffix of [".json", ".patch"]) rmSync(path + suffix, { force: true });
 }
 
-/** Removes those that a killed Pi left unchanged, and lists those that stay. A patch stays until its user removes it. */
+/** Removes the worktrees that a killed Pi left unchanged, and lists the others. A patch stays until its user removes it. */
 export async function pruneWorktrees(): Promise<{ removed: number; kept: string[] }> {
   const result = { removed: 0, kept: [] as string[] };
   for (const file of homes().flatMap((home) => listFolder(home, /^[0-9a-f]{8}\.json$/))) {
     const worktree = readStored(file, Stored);
     if (!worktree || `${worktree.path}.json` !== file) continue;
     const { path, pid } = worktree;
-    if (pid === process.pid ? state.inUse.has(path) : isAlive(pid)) continue;
+    if (pid === process.pid ? inUse.has(path) : isAlive(pid)) continue;
     if (!existsSync(path)) {
       rmSync(file);
       continue;

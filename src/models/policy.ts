@@ -15,7 +15,7 @@ export interface Ticket {
   modelSlots: number;
   /** Models at once. With "loaded", those that the server holds together now. */
   models: number | "loaded";
-  /** The model that its parent is at work on, on this server. */
+  /** The model that the parent is working on, if that is on this server. */
   parent?: string;
 }
 
@@ -47,7 +47,7 @@ export function nextTicket<T extends Ticket>(waiting: T[], running: Ticket[], lo
   for (const ticket of lineUp(waiting, running, loaded)) {
     const blocked = obstacle(ticket, running, loaded);
     if (!blocked) return ticket;
-    // The server drains for an overdue ticket, unless it is the parent that holds it back.
+    // Start nothing else until an overdue ticket can start, unless that ticket waits for the parent.
     if (ticket.passed >= PATIENCE && blocked !== "parent") return undefined;
   }
   return undefined;

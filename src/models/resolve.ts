@@ -1,20 +1,28 @@
 /** From the names in a role and the settings to exactly one model. Pi's own `--model` would take a near match. */
 import type { Api, Model } from "@earendil-works/pi-ai";
-import type { ExtensionContext, ModelRegistry } from "@earendil-works/pi-coding-agent";
-import { Failure } from "../errors.ts";
-import { OLLAMA } from "../ollama/provider.ts";
-import type { Role } from "../roles/role.ts";
-import { THINKING_LEVELS, type ThinkingLevel } from "../schema.ts";
-import type { Settings } from "../settings.ts";
-import { modelName, ollamaId } from "./names.ts";
-import { notFound } from "./not-found.ts";
+import type { ModelRegistry } from "@earendil-works/pi-coding-agent";
+import { messageOf, RunError } from "../core/errors.ts";
+import { NATIVE_OLLAMA, pullHint } from "../core/native-ollama.ts";
+import type { Role } from "../core/role.ts";
+import { THINKING_LEVELS, type ThinkingLevel } from "../core/schema.ts";
+import type { Settings } from "../core/settings.ts";
+import { sortBySimilarity } from "../text/names.ts";
 
 const REFRESH_MS = 2000;
 
 export interface Choice {
   model: Model<Api>;
-  /** Undefined leaves it to Pi's default. */
+  /** Undefined leaves the level to Pi's default. */
   thinking?: ThinkingLevel;
+}
+
+export interface ModelSource {
+  models: ModelRegistry;
+  parentModel(): Partial<Choice>;
+}
+
+export function modelName({ provider, id }: Model<Api>): string {
+  return `${provider}/${id}`;
 }
 
 /** The names to try, in order. */
@@ -22,22 +30,24 @@ export function candidates(role: Role, settings: Settings): string[] {
   return [role.model, settings.model].find((names) => names?.length) ?? ["inherit"];
 }
 
-export async function resolveModel(
-  name: string,
-  role: Role,
-  settings: Settings,
-  ctx: ExtensionContext,
-): Promise<Choice> {
+export async function resolveModel(name: string, role: Role, settings: Settings, source: ModelSource): Promise<Choice> {
   const aliases = new Map(Object.entries(settings.aliases ?? {}));
   // An id or an alias may itself end in what looks like a level.
-  const [typed, suffix] = splitLevel(name, (whole) => aliases.has(whole) || Boolean(match(whole, ctx)));
-  const [wanted, aliasLevel] = splitLevel(aliases.get(typed) ?? typed, (whole) => Boolean(match(whole, ctx)));
-  const model = match(wanted, ctx) ?? (await refresh(ctx.modelRegistry).then(() => match(wanted, ctx)));
-  if (!model) throw await notFound(wanted, ctx.modelRegistry);
+  const [typed, typedLevel] = splitLevel(name, (whole) => aliases.has(whole) || Boolean(match(whole, source)));
+  const [wanted, aliasLevel] = splitLevel(aliases.get(typed) ?? typed, (whole) => Boolean(match(whole, source)));
+  const model = match(wanted, source) ?? (await refreshModels(source.models).then(() => match(wanted, source)));
+  if (!model) throw await notFound(wanted, source.models);
 
-  const own = role.model?.length ? suffix : undefined;
-  const inherited = wanted === "inherit" ? ctx.thinkingLevel : undefined;
-  return { model, thinking: own ?? role.thinking ?? suffix ?? aliasLevel ?? settings.thinking ?? inherited };
+  const levelsByPriority = [
+    role.stepThinking,
+    role.model?.length ? typedLevel : undefined,
+    role.thinking,
+    typedLevel,
+    aliasLevel,
+    settings.thinking,
+    wanted === "inherit" ? source.parentModel().thinking : undefined,
+  ];
+  return { model, thinking: levelsByPriority.find(Boolean) };
 }
 
 function splitLevel(name: string, isWhole: (name: string) => boolean): [string, ThinkingLevel?] {
@@ -45,35 +55,79 @@ function splitLevel(name: string, isWhole: (name: string) => boolean): [string, 
   return level && !isWhole(name) ? [name.slice(0, -level.length - 1), level] : [name];
 }
 
-function match(name: string, ctx: ExtensionContext): Model<Api> | undefined {
-  if (name === "inherit") return ctx.model;
-  const available = ctx.modelRegistry.getAvailable();
-  const ours = available.filter(({ provider }) => provider === OLLAMA);
-  const theirs = available.filter(({ provider }) => provider !== OLLAMA);
-  const ourId = ollamaId(name, ctx.modelRegistry) ?? name;
+function match(name: string, source: ModelSource): Model<Api> | undefined {
+  const { model: parent } = source.parentModel();
+  if (name === "inherit") return parent;
+  const available = source.models.getAvailable();
+  const others = available.filter(({ provider }) => provider !== NATIVE_OLLAMA);
+  const nativeId = nativeOllamaId(name, source.models) ?? name;
   for (const tag of ["", ":latest"]) {
-    const sameId = theirs.filter(({ id }) => id === name + tag);
-    const found =
-      theirs.find((model) => modelName(model) === name + tag) ??
-      available.find(({ provider, id }) => provider === ctx.model?.provider && id === name + tag);
-    if (found) return found;
+    const exact =
+      others.find((model) => modelName(model) === name + tag) ??
+      available.find(({ provider, id }) => provider === parent?.provider && id === name + tag);
+    if (exact) return exact;
+    const sameId = others.filter(({ id }) => id === name + tag);
     if (sameId.length > 1) {
-      throw new Failure("MODEL_NOT_FOUND", `the name is ambiguous. Use one of ${sameId.map(modelName).join(", ")}.`);
+      throw new RunError("MODEL_NOT_FOUND", `the name is ambiguous. Use one of ${sameId.map(modelName).join(", ")}.`);
     }
-    const last = sameId[0] ?? ours.find(({ id }) => id === ourId + tag);
-    if (last) return last;
+    const found =
+      sameId[0] ?? available.find(({ provider, id }) => provider === NATIVE_OLLAMA && id === nativeId + tag);
+    if (found) return found;
   }
   return undefined;
 }
 
-let refreshing: Promise<unknown> | undefined;
+/** The id in `ollama-native/…` or, if the user has no provider called `ollama`, in `ollama/…`. */
+function nativeOllamaId(name: string, registry: ModelRegistry): string | undefined {
+  const [, provider, id] = /^([^/]+)\/(.+)$/s.exec(name) ?? [];
+  return provider === NATIVE_OLLAMA || (provider === "ollama" && !registry.getProvider(provider)) ? id : undefined;
+}
 
-/** The model may have been pulled since Pi started. Callers share one refresh, since a second would cancel the first. */
-export function refresh(registry: ModelRegistry): Promise<unknown> {
-  refreshing ??= registry
-    .refresh({ providers: [OLLAMA, "llama.cpp"], allowNetwork: true, signal: AbortSignal.timeout(REFRESH_MS) })
-    .finally(() => {
-      refreshing = undefined;
-    });
-  return refreshing;
+const refreshes = new WeakMap<ModelRegistry, Promise<unknown>>();
+
+/** A model may have been pulled since Pi started. Callers share one refresh, since a second would cancel the first. */
+export function refreshModels(registry: ModelRegistry): Promise<unknown> {
+  const options = {
+    providers: [NATIVE_OLLAMA, "llama.cpp"],
+    allowNetwork: true,
+    signal: AbortSignal.timeout(REFRESH_MS),
+  };
+  const refresh = refreshes.get(registry) ?? registry.refresh(options).finally(() => refreshes.delete(registry));
+  refreshes.set(registry, refresh);
+  return refresh;
+}
+
+/** Why a name matched no model, and what to do about it. */
+async function notFound(name: string, registry: ModelRegistry): Promise<RunError> {
+  const locked = registry.getAll().find((model) => modelName(model) === name);
+  if (locked) return new RunError("AUTH_FAILED", `there are no credentials for it. Run /login ${locked.provider}.`);
+
+  const host = registry.getProvider(NATIVE_OLLAMA)?.baseUrl;
+  const id = nativeOllamaId(name, registry);
+  const outage = host ? await whyOllamaIsDown(host) : undefined;
+  if (id && outage) return new RunError("SERVER_UNREACHABLE", `${outage} at ${host}. Start it with \`ollama serve\`.`);
+
+  const available = registry.getAvailable();
+  const label = name.includes("/") && !id ? modelName : (model: Model<Api>): string => model.id;
+  const likely = sortBySimilarity(id ?? name, [...new Set(available.map(label))]);
+  const nearest = likely.flatMap((near) => available.filter((model) => label(model) === near)).slice(0, 3);
+  const mayBeOnOllama = id || !registry.getProvider(name.split("/")[0] ?? "") || name.startsWith("ollama/");
+  const hints = [
+    nearest.length > 0 ? `The nearest are ${nearest.map(modelName).join(", ")}.` : "None is available.",
+    host && !outage && mayBeOnOllama && pullHint(id ?? name.replace(/^ollama\//, "")),
+    /^(sonnet|opus|haiku)$/i.test(name) && "The `aliases` setting can map this name to a model of yours.",
+    id && !host && "The Ollama provider of pi-subagent is off: check the `ollama` setting.",
+    outage && name.includes(":") && `No Ollama answers at ${host}.`,
+  ];
+  return new RunError("MODEL_NOT_FOUND", ["Pi has no model of exactly this name.", ...hints].filter(Boolean).join(" "));
+}
+
+async function whyOllamaIsDown(host: string): Promise<string | undefined> {
+  try {
+    await (await fetch(`${host}/api/version`, { signal: AbortSignal.timeout(500) })).text();
+    return undefined;
+  } catch (error) {
+    const { code } = (error as { cause?: { code?: string } }).cause ?? {};
+    return code === "ECONNREFUSED" ? "connection refused" : `no answer (${code ?? messageOf(error)})`;
+  }
 }

@@ -3,11 +3,11 @@ import { readFile } from "node:fs/promises";
 import { connect } from "node:net";
 import { join } from "node:path";
 import { type ExtensionAPI, getAgentDir, type ProviderConfig } from "@earendil-works/pi-coding-agent";
-import { piArguments } from "../host.ts";
-import { lazy } from "../lazy.ts";
-import { ollamaSettings, userSettings } from "../settings.ts";
-import { ollamaUrl, ollamaVariable } from "./host.ts";
-import { OLLAMA, type OllamaModel } from "./provider.ts";
+import { lazy } from "../core/concurrency.ts";
+import { NATIVE_OLLAMA, type OllamaModel } from "../core/native-ollama.ts";
+import { ollamaSettings, userSettings } from "../core/settings.ts";
+import { piArguments } from "../host/cli.ts";
+import { ollamaUrl, ollamaVariable } from "./address.ts";
 
 /** A machine that is switched off never refuses a connection, and may hold up Pi's start only this long. */
 const BRIEF_MS = 300;
@@ -23,7 +23,7 @@ export async function registerInstalled(pi: ExtensionAPI, provider: ProviderConf
   const list = async (signal: AbortSignal): Promise<OllamaModel[]> => (await lister())(signal);
   const flags = piArguments();
   const [named] = flags.provider ? [flags.provider] : (flags.model?.match(/^[^/]+(?=\/)/) ?? []);
-  const needed = flags.model ? !named || named === OLLAMA : user.defaultProvider === OLLAMA;
+  const needed = flags.model ? !named || named === NATIVE_OLLAMA : user.defaultProvider === NATIVE_OLLAMA;
   const isHere = /^https?:\/\/(127\.|localhost\b|\[::1\])/.test(baseUrl);
   // Most users of Pi run no Ollama, so its absence is no error.
   const absent = isHere && (await refuses(baseUrl));
@@ -41,16 +41,17 @@ export async function registerInstalled(pi: ExtensionAPI, provider: ProviderConf
     },
   };
 
-  // Pi refuses `--model id` if two providers with keys have that id. Without a key for now, ours gives way to the user's.
-  const givesWay = flags.model && !flags.provider && named !== OLLAMA && (await userMayHave(models));
-  pi.registerProvider(OLLAMA, { ...config, models, apiKey: givesWay ? undefined : config.apiKey });
+  // Pi refuses `--model id` if two providers with keys have that id.
+  // So register without a key until `session_start`, and `--model` resolves to the user's provider.
+  const givesWay = flags.model && !flags.provider && named !== NATIVE_OLLAMA && (await userMayHave(models));
+  pi.registerProvider(NATIVE_OLLAMA, { ...config, models, apiKey: givesWay ? undefined : config.apiKey });
   pi.on("session_start", () => {
-    if (givesWay) pi.registerProvider(OLLAMA, { ...config, models });
+    if (givesWay) pi.registerProvider(NATIVE_OLLAMA, { ...config, models });
     started = true;
   });
 }
 
-/** Far cheaper than the first `fetch` of a process, and the client that goes with it. */
+/** A bare connection is far cheaper than a process's first `fetch` and the loading of the client. */
 function refuses(baseUrl: string): Promise<boolean> {
   const { hostname, port, protocol } = new URL(baseUrl);
   const socket = connect({
@@ -66,11 +67,11 @@ function refuses(baseUrl: string): Promise<boolean> {
   }).finally(() => socket.destroy());
 }
 
-/** A factory cannot see other providers, so this looks where they are defined. */
+/** Whether the user may have a provider with one of these models. While extensions load, Pi does not say. */
 async function userMayHave(models: OllamaModel[]): Promise<boolean> {
   if (models.length === 0) return false;
-  const { readRegistrars } = await import("../registrars.ts");
+  const { readProviderExtensions } = await import("../host/provider-extensions.ts");
   const listed = await readFile(join(getAgentDir(), "models.json"), "utf8").catch(() => "");
-  const texts = [listed, ...(await readRegistrars(process.cwd(), false)).map(({ code }) => code)];
+  const texts = [listed, ...(await readProviderExtensions(process.cwd(), false)).map(({ code }) => code)];
   return texts.some((text) => /ollama|:11434/i.test(text) || models.some(({ id }) => text.includes(id)));
 }

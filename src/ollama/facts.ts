@@ -2,7 +2,7 @@
 import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import type { Ollama } from "ollama/browser";
-import { statePath } from "../paths.ts";
+import { statePath } from "../core/paths.ts";
 
 export interface Facts {
   capabilities: string[];
@@ -13,7 +13,7 @@ export interface Facts {
   numPredict?: number;
 }
 
-/** By digest. A model that the server cannot describe is left out, and spoils no other. */
+/** By digest. A model that the server cannot describe is left out. */
 export async function learnFacts(
   client: Ollama,
   models: { name: string; digest: string }[],

@@ -1,21 +1,18 @@
 /** The bundled Ollama provider: an extension of its own, which parent and child both load. */
-import { createAssistantMessageEventStream } from "@earendil-works/pi-ai";
+import { lazyStream } from "@earendil-works/pi-ai";
 import type { ExtensionAPI, ProviderConfig } from "@earendil-works/pi-coding-agent";
-import { lazy } from "../lazy.ts";
-import { MODEL_ENV, OLLAMA, type OllamaModel } from "./provider.ts";
+import { lazy } from "../core/concurrency.ts";
+import { MODEL_ENV, NATIVE_OLLAMA, type OllamaModel } from "../core/native-ollama.ts";
 
 const streaming = lazy(() => import("./stream.ts"));
 const discovery = lazy(() => import("./discover.ts"));
 
 const PROVIDER: ProviderConfig = {
   name: "Ollama",
-  api: OLLAMA,
+  api: NATIVE_OLLAMA,
   apiKey: "none", // Pi offers only the models of a provider that has a key; this one is never sent
-  streamSimple(model, { messages }, options = {}) {
-    const stream = createAssistantMessageEventStream();
-    void streaming().then(({ chat }) => chat(stream, model as OllamaModel, messages, options));
-    return stream;
-  },
+  streamSimple: (model, { messages }, options = {}) =>
+    lazyStream(model, async () => (await streaming()).chat(model as OllamaModel, messages, options)),
 };
 
 export default async function ollama(pi: ExtensionAPI): Promise<void> {
@@ -25,6 +22,6 @@ export default async function ollama(pi: ExtensionAPI): Promise<void> {
   const model: OllamaModel = JSON.parse(handed);
   // Nobody watches a child, and Ollama lets a model that never stops write until its window is full.
   const maxTokens = Math.min(model.maxTokens, model.ollama.numPredict || Math.floor(model.contextWindow / 2));
-  pi.registerProvider(OLLAMA, { ...PROVIDER, baseUrl: model.baseUrl, models: [{ ...model, maxTokens }] });
+  pi.registerProvider(NATIVE_OLLAMA, { ...PROVIDER, baseUrl: model.baseUrl, models: [{ ...model, maxTokens }] });
   await streaming();
 }

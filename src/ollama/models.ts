@@ -1,9 +1,10 @@
 /** Ollama's installed models, as Pi's. */
-import type { OllamaSettings } from "../settings.ts";
-import { connect } from "./client.ts";
+
+import { Ollama } from "ollama/browser";
+import { NATIVE_OLLAMA, type OllamaModel } from "../core/native-ollama.ts";
+import type { OllamaSettings } from "../core/settings.ts";
+import { ollamaVariable } from "./address.ts";
 import { learnFacts } from "./facts.ts";
-import { ollamaVariable } from "./host.ts";
-import { OLLAMA, type OllamaModel } from "./provider.ts";
 
 /** Ollama advises 64,000 for agents. */
 const AGENT_CONTEXT = 65_536;
@@ -12,17 +13,12 @@ const AGENT_CONTEXT = 65_536;
 export function modelLister(host: string, settings: OllamaSettings): (signal: AbortSignal) => Promise<OllamaModel[]> {
   const sizes = new Map<string, number>();
   return async (signal) => {
-    const client = connect(host, signal);
+    const client = new Ollama({ host, fetch: (url, init) => fetch(url, { ...init, signal }) });
     const [installed, loaded] = await Promise.all([client.list(), client.ps().catch(() => undefined)]);
     const facts = await learnFacts(client, installed.models);
 
     return installed.models.flatMap(({ name, digest }) => {
-      const {
-        capabilities = [],
-        trainedLength = Number.POSITIVE_INFINITY,
-        numCtx,
-        numPredict,
-      } = facts.get(digest) ?? {};
+      const { capabilities = [], trainedLength, numCtx, numPredict } = facts.get(digest) ?? {};
       if (!capabilities.includes("completion")) return [];
       const running = loaded?.models?.find((model) => model.digest === digest) as
         | { context_length?: number }
@@ -33,13 +29,13 @@ export function modelLister(host: string, settings: OllamaSettings): (signal: Ab
         numCtx ||
         Math.max(0, Math.floor(Number(ollamaVariable("OLLAMA_CONTEXT_LENGTH")))) ||
         Math.max(AGENT_CONTEXT, running?.context_length ?? 0);
-      const contextWindow = Math.min(wanted, trainedLength);
+      const contextWindow = Math.min(wanted, trainedLength ?? wanted);
       sizes.set(name + digest, contextWindow);
       return {
         id: name,
         name,
-        provider: OLLAMA,
-        api: OLLAMA,
+        provider: NATIVE_OLLAMA,
+        api: NATIVE_OLLAMA,
         baseUrl: host,
         rank: 1, // a loose `--model` prefers the user's own provider
         reasoning: capabilities.includes("thinking"),

@@ -10,13 +10,13 @@ import {
   type UserMessage,
 } from "@earendil-works/pi-ai";
 import type { Message as ChatMessage, ChatRequest } from "ollama/browser";
-import type { OllamaModel } from "./provider.ts";
+import type { OllamaModel } from "../core/native-ollama.ts";
 
 export type Request = ChatRequest & { stream: true; truncate: false; shift: false };
 
 export function chatRequest(model: OllamaModel, messages: Message[], options: SimpleStreamOptions): Request {
   const system = getCurrentSystemPrompt(messages);
-  // Tools are a 400 on a model without them, which can still chat.
+  // A model without tool support can still chat, but refuses a request that has tools.
   const tools = model.ollama.tools && options.toolChoice !== "none" ? getCurrentTools(messages) : [];
   const { reasoning, temperature } = options;
   return {

@@ -4,19 +4,29 @@ import {
   type AssistantMessage,
   type AssistantMessageEventStream,
   calculateCost,
+  createAssistantMessageEventStream,
   type Message,
   type SimpleStreamOptions,
   type ToolCall,
 } from "@earendil-works/pi-ai";
-import type { ChatResponse } from "ollama/browser";
-import { messageOf } from "../errors.ts";
-import { NO_USAGE } from "../usage.ts";
-import { connect } from "./client.ts";
-import { type OllamaModel, pullHint } from "./provider.ts";
+import { type ChatResponse, Ollama } from "ollama/browser";
+import { messageOf } from "../core/errors.ts";
+import { type OllamaModel, pullHint } from "../core/native-ollama.ts";
+import { NO_USAGE } from "../core/usage.ts";
 import { chatRequest, type Request } from "./request.ts";
 
+export function chat(
+  model: OllamaModel,
+  messages: Message[],
+  options: SimpleStreamOptions,
+): AssistantMessageEventStream {
+  const stream = createAssistantMessageEventStream();
+  void fill(stream, model, messages, options);
+  return stream;
+}
+
 /** Never rejects: a failure is the stream's last event. */
-export async function chat(
+async function fill(
   stream: AssistantMessageEventStream,
   model: OllamaModel,
   messages: Message[],
@@ -36,7 +46,7 @@ export async function chat(
   try {
     const request = chatRequest(model, messages, options);
     const payload = ((await options.onPayload?.(request, model)) ?? request) as Request;
-    const chunks = await connect(model.baseUrl, options.signal, observedFetch(model, options)).chat(payload);
+    const chunks = await new Ollama({ host: model.baseUrl, fetch: observedFetch(model, options) }).chat(payload);
     stream.push({ type: "start", partial: message });
     for await (const chunk of chunks) {
       await options.onProviderStreamEvent?.(chunk, model);
@@ -54,13 +64,14 @@ export async function chat(
   stream.end();
 }
 
+/** The package's own `abort()` does nothing until headers arrive, which is after the queue, the load and the prefill. */
 function observedFetch(model: OllamaModel, options: SimpleStreamOptions): typeof fetch {
   return async (url, init) => {
     const headers = new Headers(init?.headers);
     for (const [name, value] of Object.entries({ ...model.headers, ...options.headers })) {
       if (value) headers.set(name, value);
     }
-    const response = await (options.fetch ?? fetch)(url, { ...init, headers });
+    const response = await (options.fetch ?? fetch)(url, { ...init, headers, signal: options.signal });
     await options.onResponse?.({ status: response.status, headers: Object.fromEntries(response.headers) }, model);
     if (response.ok) return response;
     // The package would print to the terminal on an error page that is not JSON, such as a gateway's.

@@ -1,59 +1,71 @@
-/** The roles of one working directory: the places in order, who overrides whom, and who may run. */
+/** The roles of one working directory: which folders they come from, which role overrides which, and which may run. */
 
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { CONFIG_DIR_NAME, getAgentDir } from "@earendil-works/pi-coding-agent";
-import { messageOf } from "../errors.ts";
-import { ancestors, packagePath, realPath } from "../paths.ts";
-import type { Settings } from "../settings.ts";
-import { fold } from "../text/names.ts";
-import { admit, type Entry, type Place, type Surroundings } from "./admit.ts";
+import { CONFIG_DIR_NAME } from "@earendil-works/pi-coding-agent";
+import { messageOf } from "../core/errors.ts";
+import { agentPath, ancestors, packagePath, realPath } from "../core/paths.ts";
+import type { Settings } from "../core/settings.ts";
+import { normalizeName } from "../text/names.ts";
 import { checkChain } from "./chains.ts";
-import { type DraftCache, discover } from "./discover.ts";
-import type { Draft } from "./parse.ts";
-import type { Problem } from "./role.ts";
+import { discover, MAX_ENTRIES, type ParseCache } from "./discover.ts";
+import { brokenRole, type Diagnostic, type ParsedRole } from "./parse.ts";
 import { HOW_TO_TRUST, type Trust } from "./trust.ts";
+import { type Environment, type RoleEntry, type RoleFolder, validateRole } from "./validate.ts";
 
 const MAX_ROLES = 1000;
 
 export interface Catalog {
-  /** By folded name, in a fixed order, so that the parent's prompt changes only when a role does. */
-  entries: Map<string, Entry>;
-  problems: Problem[];
+  /** By normalized name, in a fixed order, so that the parent's prompt changes only when a role does. */
+  entries: Map<string, RoleEntry>;
+  diagnostics: Diagnostic[];
 }
 
 export function userRolesFolder(): string {
-  return join(getAgentDir(), "agents");
+  return agentPath("agents");
 }
 
-export function loadCatalog(around: Surroundings, trustOf: (folder: string) => Trust, cache: DraftCache): Catalog {
-  const entries = new Map<string, Entry>();
-  const problems: Problem[] = [];
+export function loadCatalog(environment: Environment, trustOf: (folder: string) => Trust, cache: ParseCache): Catalog {
+  const entries = new Map<string, RoleEntry>();
+  const diagnostics: Diagnostic[] = [];
   let count = 0;
-  for (const place of places(around.cwd, trustOf, problems)) {
+  for (const place of places(environment.cwd, trustOf, diagnostics)) {
     const found = discover(place.path, cache, place.untrusted && realPath(place.untrusted));
-    problems.push(...found.problems);
-    if (place.scope !== "bundled") count += found.drafts.length;
-    if (count > MAX_ROLES) {
-      const message = `with this folder there are ${count} roles, and the limit is ${MAX_ROLES}. None of it is loaded.`;
-      problems.push({ severity: "error", file: place.path, message });
-      count -= found.drafts.length;
+    diagnostics.push(...found.diagnostics);
+    const total = count + (place.scope === "bundled" ? 0 : found.roles.length);
+    if (found.isTooLarge || total > MAX_ROLES) {
+      const size = found.isTooLarge ? `it holds over ${MAX_ENTRIES} files` : `with it there are ${total} roles`;
+      const message = `this folder is not loaded: ${size}, and the limit is ${MAX_ROLES} roles. Remove some.`;
+      diagnostics.push({ severity: "error", file: place.path, message });
+      // A role that the folder may replace must not run in its place: it could have more power.
+      const replaced = new Set(found.roles.map(({ name }) => normalizeName(name)));
+      for (const [key, entry] of entries) {
+        if (!found.isTooLarge && !replaced.has(key)) continue;
+        entries.set(
+          key,
+          validateRole(brokenRole(place.path, message, undefined, entry.name), place, environment, entry),
+        );
+      }
       continue;
     }
-    const drafts = place.scope === "bundled" ? keepBundled(found.drafts, around.settings, problems) : found.drafts;
-    for (const [key, [draft, ...twins]] of Map.groupBy(drafts, ({ name }) => fold(name))) {
-      if (draft) entries.set(key, admit(withTwins(draft, twins), place, around, entries.get(key)));
+    count = total;
+    const roles = place.scope === "bundled" ? keepBundled(found.roles, environment.settings, diagnostics) : found.roles;
+    for (const [key, [parsed, ...twins]] of Map.groupBy(roles, ({ name }) => normalizeName(name))) {
+      if (parsed) entries.set(key, validateRole(withTwins(parsed, twins), place, environment, entries.get(key)));
     }
   }
-  for (const entry of entries.values()) checkChain(entry, entries, around);
+  for (const entry of entries.values()) checkChain(entry, entries, environment);
   const sorted = new Map([...entries].sort(([a], [b]) => (a < b ? -1 : 1)));
-  return { entries: sorted, problems: [...problems, ...[...sorted.values()].flatMap((entry) => entry.problems)] };
+  return {
+    entries: sorted,
+    diagnostics: [...diagnostics, ...[...sorted.values()].flatMap((entry) => entry.diagnostics)],
+  };
 }
 
-function places(cwd: string, trustOf: (folder: string) => Trust, problems: Problem[]): Place[] {
+function places(cwd: string, trustOf: (folder: string) => Trust, diagnostics: Diagnostic[]): RoleFolder[] {
   const projects = ancestors(cwd)
     .reverse()
-    .flatMap((folder): Place[] => {
+    .flatMap((folder): RoleFolder[] => {
       const path = join(folder, CONFIG_DIR_NAME, "agents");
       if (!existsSync(path) || path === userRolesFolder()) return [];
       let why = `${folder} is not trusted. ${HOW_TO_TRUST}`;
@@ -64,25 +76,25 @@ function places(cwd: string, trustOf: (folder: string) => Trust, problems: Probl
       } catch (error) {
         why = messageOf(error);
       }
-      problems.push({ severity: "warning", file: path, message: `these roles are ignored: ${why}` });
+      diagnostics.push({ severity: "warning", file: path, message: `these roles are ignored: ${why}` });
       return [];
     });
   return [{ scope: "bundled", path: packagePath("agents") }, { scope: "user", path: userRolesFolder() }, ...projects];
 }
 
-function keepBundled(drafts: Draft[], { bundledRoles }: Settings, problems: Problem[]): Draft[] {
-  if (!Array.isArray(bundledRoles)) return bundledRoles === false ? [] : drafts;
-  const names = drafts.map(({ name }) => name);
-  for (const name of bundledRoles.filter((kept) => !names.map(fold).includes(fold(kept)))) {
+function keepBundled(roles: ParsedRole[], { bundledRoles }: Settings, diagnostics: Diagnostic[]): ParsedRole[] {
+  if (!Array.isArray(bundledRoles)) return bundledRoles === false ? [] : roles;
+  const names = roles.map(({ name }) => name);
+  for (const name of bundledRoles.filter((kept) => !names.map(normalizeName).includes(normalizeName(kept)))) {
     const message = `\`bundledRoles\` names \`${name}\`, but the bundled roles are ${names.join(", ")}.`;
-    problems.push({ severity: "warning", file: "settings.json", message });
+    diagnostics.push({ severity: "warning", file: "settings.json", message });
   }
-  return drafts.filter(({ name }) => bundledRoles.map(fold).includes(fold(name)));
+  return roles.filter(({ name }) => bundledRoles.map(normalizeName).includes(normalizeName(name)));
 }
 
-/** Neither of two files with one name wins: the wrong one could have more power. */
-function withTwins(draft: Draft, twins: Draft[]): Draft {
-  if (twins.length === 0) return draft;
-  const message = `${twins.map(({ file }) => file).join(" and ")} is also named \`${draft.name}\`. Rename or remove one.`;
-  return { ...draft, problems: [...draft.problems, { severity: "error", file: draft.file, message }] };
+/** If two files in a folder have one name, neither runs: the wrong one could have more power. */
+function withTwins(parsed: ParsedRole, twins: ParsedRole[]): ParsedRole {
+  if (twins.length === 0) return parsed;
+  const message = `${twins.map(({ file }) => file).join(" and ")} is also named \`${parsed.name}\`. Rename or remove one.`;
+  return { ...parsed, diagnostics: [...parsed.diagnostics, { severity: "error", file: parsed.file, message }] };
 }

@@ -1,20 +1,25 @@
-/** Finds the role files in one folder, and parses those that have changed since the last look. */
-import { readdirSync, readFileSync, realpathSync, type Stats, statSync } from "node:fs";
+/** Finds the role files in one folder, and parses those that have changed since they were last read. */
+import { closeSync, openSync, readdirSync, readSync, realpathSync, type Stats, statSync } from "node:fs";
 import { join, sep } from "node:path";
-import { messageOf } from "../errors.ts";
-import { isWithin } from "../paths.ts";
-import { brokenRole, type Draft, parseRole } from "./parse.ts";
-import type { Problem } from "./role.ts";
+import { messageOf } from "../core/errors.ts";
+import { isWithin } from "../core/paths.ts";
+import { brokenRole, type Diagnostic, MAX_FILE_BYTES, type ParsedRole, parseRole } from "./parse.ts";
 
-const MAX_FILE_BYTES = 256 * 1024;
-const MAX_ENTRIES = 10_000;
+export const MAX_ENTRIES = 10_000;
 
-export type DraftCache = Map<string, { stamp: string; draft?: Draft }>;
+export type ParseCache = Map<string, { stamp: string; parsed?: ParsedRole }>;
+
+export interface Discovery {
+  roles: ParsedRole[];
+  diagnostics: Diagnostic[];
+  /** The folder has too many files to read them all. */
+  isTooLarge: boolean;
+}
 
 /** With `boundary`, nothing outside that folder is read, wherever a symlink points. */
-export function discover(root: string, cache: DraftCache, boundary?: string): { drafts: Draft[]; problems: Problem[] } {
-  const drafts: Draft[] = [];
-  const problems: Problem[] = [];
+export function discover(root: string, cache: ParseCache, boundary?: string): Discovery {
+  const roles: ParsedRole[] = [];
+  const diagnostics: Diagnostic[] = [];
   const seen = new Set<string>();
   let entries = 0;
 
@@ -36,27 +41,30 @@ export function discover(root: string, cache: DraftCache, boundary?: string): { 
           visit(path + sep + entry.name, entry.isSymbolicLink() ? undefined : real + sep + entry.name);
         }
       } else if (isMarkdown && stats.isFile()) {
-        const draft = readRole(path, stats, cache);
-        if (draft) drafts.push(draft);
+        const parsed = readRole(path, stats, cache);
+        if (parsed) roles.push(parsed);
       }
     } catch (error) {
       const { code } = error as NodeJS.ErrnoException;
       if (path === root && (code === "ENOENT" || code === "ENOTDIR")) return;
       const message = code === "ELOOP" ? "it is a symlink loop. Remove the link." : messageOf(error);
-      if (isMarkdown) drafts.push(brokenRole(path, message));
-      else problems.push({ severity: "error", file: path, message });
+      if (isMarkdown) roles.push(brokenRole(path, message));
+      else diagnostics.push({ severity: "error", file: path, message });
     }
   };
 
   visit(join(root), undefined);
-  if (entries <= MAX_ENTRIES) return { drafts, problems };
-  const message = `it holds more than ${MAX_ENTRIES} files, so none is loaded. The limit is 1000 roles.`;
-  return { drafts: [], problems: [{ severity: "error", file: root, message }] };
+  return { roles, diagnostics, isTooLarge: entries > MAX_ENTRIES };
 }
 
-function readRole(file: string, stats: Stats, cache: DraftCache): Draft | undefined {
-  if (stats.size > MAX_FILE_BYTES) return brokenRole(file, "it is over the limit of 256 KB. Shorten it.");
+function readRole(file: string, stats: Stats, cache: ParseCache): ParsedRole | undefined {
   const stamp = `${stats.ino} ${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}`;
-  if (cache.get(file)?.stamp !== stamp) cache.set(file, { stamp, draft: parseRole(file, readFileSync(file)) });
-  return cache.get(file)?.draft;
+  if (cache.get(file)?.stamp !== stamp) {
+    const bytes = Buffer.alloc(Math.min(stats.size, MAX_FILE_BYTES + 1));
+    const descriptor = openSync(file, "r");
+    readSync(descriptor, bytes);
+    closeSync(descriptor);
+    cache.set(file, { stamp, parsed: parseRole(file, bytes) });
+  }
+  return cache.get(file)?.parsed;
 }

@@ -1,39 +1,70 @@
-/** From a name in a call to the role that may run. */
-import { Failure } from "../errors.ts";
-import { fold } from "../text/names.ts";
-import { clip } from "../text/printable.ts";
-import { type Entry, runnable } from "./admit.ts";
+/** From what a call names to a role that may run. */
+import { join } from "node:path";
+import { RunError } from "../core/errors.ts";
+import type { Chain, Role } from "../core/role.ts";
+import { likelyTypoOf, normalizeName } from "../text/names.ts";
+import { clip, oneLine, printable } from "../text/printable.ts";
 import type { Catalog } from "./catalog.ts";
-import { formatProblem, type Role } from "./role.ts";
+import { asStepOf, checkChain } from "./chains.ts";
+import { formatDiagnostic, parseDocument } from "./parse.ts";
+import { type Environment, type RoleEntry, runnableRole, validateRole } from "./validate.ts";
 
 /** Only the user can start a `manual` role, and nobody else is told of it. */
 export type Caller = "user" | "program";
 
 export function listRoles(catalog: Catalog, caller: Caller): Role[] {
-  const roles = [...catalog.entries.values()].flatMap((entry) => runnable(entry) ?? []);
+  const roles = [...catalog.entries.values()].flatMap((entry) => runnableRole(entry) ?? []);
   return roles.filter(({ invocation }) => caller === "user" || invocation !== "manual");
 }
 
-/** Takes another case or spelling, and the wrappings that models add: `@Scout`, `scout.md`, `scout agent`. */
-export function findEntry({ entries }: Catalog, name: string): Entry | undefined {
-  const bare = fold(name).replace(/^["'`@/]+|["'`:,]+$/g, "");
-  return entries.get(fold(name)) ?? entries.get(bare) ?? entries.get(bare.replace(/(\.md|(sub)?agent|role)$/, ""));
+/** A role's line in the parent's prompt. It cannot close or open a section there. */
+export function roleLine({ name, description }: Role): string {
+  return `${name}: ${oneLine(printable(description).replace(/<(?=\s*\/|[a-z|!])/gi, "‹"), 160)}`;
+}
+
+/** Accepts another case or spelling, and the wrappings that models add: `@Scout`, `scout.md`, `scout agent`. */
+export function findEntry({ entries }: Catalog, name: string): RoleEntry | undefined {
+  const bare = normalizeName(name).replace(/^["'`@/]+|["'`:,]+$/g, "");
+  return (
+    entries.get(normalizeName(name)) ?? entries.get(bare) ?? entries.get(bare.replace(/(\.md|(sub)?agent|role)$/, ""))
+  );
 }
 
 export function findRole(catalog: Catalog, name: string, caller: Caller): Role {
   const entry = findEntry(catalog, name);
-  if (!entry || (entry.role?.invocation === "manual" && caller !== "user")) throw noSuchRole(catalog, caller);
+  if (!entry || (entry.role?.invocation === "manual" && caller !== "user")) throw noSuchRole(catalog, name, caller);
   return requireRole(entry);
 }
 
-export function noSuchRole(catalog: Catalog, caller: Caller): Failure {
-  const names = listRoles(catalog, caller).map((role) => role.name);
-  return new Failure("BAD_CALL", `there is no such role. The roles are: ${clip(names.join(", "), 1000) || "none"}.`);
+/** The chain's steps, each as it will run. Loading has made sure that only a `manual` chain has a `manual` step. */
+export function stepsOf(chain: Chain, catalog: Catalog): { role: Role; task?: string }[] {
+  return chain.steps.map(({ agent, task }) => ({ role: asStepOf(chain, findRole(catalog, agent, "user")), task }));
 }
 
-export function requireRole(entry: Entry): Role {
-  const role = runnable(entry);
+/** A role that a program gives as keys. It is checked like a file of the user's own. */
+export function inlineRole(given: Record<string, unknown>, catalog: Catalog, environment: Environment): Role {
+  const { prompt = "", ...data } = given;
+  const parsed = parseDocument(join(environment.cwd, "inline"), { data, body: String(prompt), lines: new Map() });
+  // As `manual`, a chain could start roles that only the user may start.
+  if (parsed.keys) parsed.keys.invocation = "both";
+  const entry = validateRole(parsed, { scope: "user", path: environment.cwd }, environment);
+  checkChain(entry, catalog.entries, environment);
+  return requireRole({ ...entry, diagnostics: entry.diagnostics.map((one) => ({ ...one, file: "the inline role" })) });
+}
+
+export function noSuchRole(catalog: Catalog, name: string, caller: Caller): RunError {
+  const names = listRoles(catalog, caller).map((role) => role.name);
+  const meant = likelyTypoOf(name, names);
+  const hint = meant ? `Did you mean \`${meant}\`? ` : "";
+  return new RunError(
+    "BAD_CALL",
+    `there is no such role. ${hint}The roles are: ${clip(names.join(", "), 1000) || "none"}.`,
+  );
+}
+
+function requireRole(entry: RoleEntry): Role {
+  const role = runnableRole(entry);
   if (role) return role;
-  const errors = entry.problems.filter(({ severity }) => severity !== "warning");
-  throw new Failure("ROLE_INVALID", errors.slice(0, 3).map(formatProblem).join(" "));
+  const errors = entry.diagnostics.filter(({ severity }) => severity !== "warning");
+  throw new RunError("ROLE_INVALID", errors.slice(0, 3).map(formatDiagnostic).join(" "));
 }

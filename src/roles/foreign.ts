@@ -1,6 +1,6 @@
-/** Other agents' keys that mean one of ours. Their ways of restricting tools are in tools.ts. */
+/** Other agents' keys that have an equivalent here. Their ways of restricting tools are in tools.ts. */
 import { type Static, Type } from "typebox";
-import { fold } from "../text/names.ts";
+import { normalizeName } from "../text/names.ts";
 
 export const ForeignKeys = Type.Partial(
   Type.Object({
@@ -17,8 +17,8 @@ export const ForeignKeys = Type.Partial(
 
 /** Before the keys are read: OpenCode's `steps` is a number of turns, and an empty list of tools is none. */
 export function respell([key, value]: [string, unknown]): [string, unknown] {
-  if (fold(key) === "steps" && /^\d+$/.test(String(value))) return ["maxSteps", value];
-  return [key, /^(allowed)?tools$/.test(fold(key)) ? value || [] : value];
+  if (normalizeName(key) === "steps" && /^\d+$/.test(String(value))) return ["maxSteps", value];
+  return [key, /^(allowed)?tools$/.test(normalizeName(key)) ? value || [] : value];
 }
 
 export function translateKeys(keys: Static<typeof ForeignKeys>): {

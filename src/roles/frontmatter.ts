@@ -1,14 +1,14 @@
 /** Splits a role file into keys and body. Every value stays text: the schema decides what it means. */
 import matter from "gray-matter";
 import yaml from "js-yaml";
-import { isRecord } from "../schema.ts";
-import { fold } from "../text/names.ts";
+import { isRecord } from "../core/schema.ts";
+import { normalizeName } from "../text/names.ts";
 
 const MAX_EXPANDED = 1_000_000;
 /** A top-level `key: value`, with the indented lines that continue its text. */
 const ENTRY = /^([\w-]+) *:[ \t]*(\S.*(?:\n[ \t]+(?![\w-]+ *:)\S.*)*)/gm;
 
-export class SyntaxProblem extends Error {
+export class FrontmatterError extends Error {
   readonly line: number;
 
   constructor(message: string, line: number) {
@@ -21,7 +21,7 @@ export interface Document {
   /** Absent in a file without frontmatter. */
   data?: Record<string, unknown>;
   body: string;
-  /** The line of each top-level key, by its folded name. */
+  /** The line of each top-level key, by its normalized name. */
   lines: Map<string, number>;
 }
 
@@ -34,23 +34,23 @@ export function readDocument(saved: string): Document {
   const first = lineAt(text, start);
   // gray-matter picks its engine from the opening line, and runs a `---js` header as code.
   if (opening.startsWith("+") || !/^(ya?ml)?$/i.test(language?.trim() ?? "")) {
-    throw new SyntaxProblem("the frontmatter must be YAML. Start it with `---` alone on a line.", first);
+    throw new FrontmatterError("the frontmatter must be YAML. Start it with `---` alone on a line.", first);
   }
   const indent = text.slice(text.lastIndexOf("\n", start) + 1, start);
   const rest = text.slice(start + opening.length).replaceAll(`\n${indent}`, "\n");
-  if (!rest.includes("\n---")) throw new SyntaxProblem("the frontmatter never ends. Close it with `---`.", first);
+  if (!rest.includes("\n---")) throw new FrontmatterError("the frontmatter never ends. Close it with `---`.", first);
 
   // Passing options also turns off gray-matter's cache, which would hide an error on a second reading.
   const file = matter(`---${rest}`, { engines: { yaml: (header) => readYaml(header, first) } });
   const lines = new Map<string, number>();
-  const keys = new Set(Object.keys(file.data).map(fold));
+  const keys = new Set(Object.keys(file.data).map(normalizeName));
   for (const [index, line] of file.matter.split("\n").entries()) {
     const key = /^([\w-]+) *:/.exec(line)?.[1];
     if (!key) continue;
-    if (!keys.has(fold(key))) {
-      throw new SyntaxProblem(`\`${key}\` is read as part of the value above it. Close that value.`, first + index);
+    if (!keys.has(normalizeName(key))) {
+      throw new FrontmatterError(`\`${key}\` is read as part of the value above it. Close that value.`, first + index);
     }
-    lines.set(fold(key), first + index);
+    lines.set(normalizeName(key), first + index);
   }
   return { data: file.data, body: file.content.replace(/^-*[ \t]*\n/, "").trim(), lines };
 }
@@ -61,7 +61,7 @@ function withoutFrontmatter(text: string): Document {
   const stray = /^[ \t]*(tools|readonly|disallowed.?tools|permissions?|sandbox|model|description) *:/im.exec(top);
   if (stray && (/^[ \t]*(---|[—–])/m.test(top) || stray[1] === stray[1]?.toLowerCase())) {
     const message = `\`${stray[1]}\` stands outside frontmatter. Put the keys first, between two \`---\` lines.`;
-    throw new SyntaxProblem(message, lineAt(text, stray.index));
+    throw new FrontmatterError(message, lineAt(text, stray.index));
   }
   return { body: text.trim(), lines: new Map() };
 }
@@ -70,23 +70,27 @@ function readYaml(typed: string, first: number): Record<string, unknown> {
   // A description is prose, in which YAML would trip over `a: b` and drop all after `#12`.
   const header = quote(
     typed.replaceAll("\u00a0", " ").replace(/^\t+/gm, (tabs) => "  ".repeat(tabs.length)),
-    (key, value) => fold(key) === "description" && !/^["'|>#]/.test(value),
+    (key, value) => normalizeName(key) === "description" && !/^["'|>#]/.test(value),
   );
   let data = load(header);
   if (data instanceof Error) data = load(quote(header, (_key, _value, entry) => load(entry) instanceof Error));
   if (data instanceof Error) {
     const { reason = data.message, mark } = data as { reason?: string; mark?: { line: number } };
     const line = first + Math.min(mark?.line ?? 1, header.split("\n").length - 1);
-    throw new SyntaxProblem(`not valid YAML: ${reason}. Write each key as \`key: value\`, and quote the value.`, line);
+    throw new FrontmatterError(
+      `not valid YAML: ${reason}. Write each key as \`key: value\`, and quote the value.`,
+      line,
+    );
   }
-  if ("<<" in data) throw new SyntaxProblem("YAML's `<<` is not supported. Write the keys out.", first);
+  if ("<<" in data) throw new FrontmatterError("YAML's `<<` is not supported. Write the keys out.", first);
   // Aliases share their value, so a small file can stand for gigabytes, or hold itself.
   const pending: unknown[] = [data];
   for (let size = 0; pending.length > 0; ) {
     const value = pending.pop();
     const items = typeof value === "object" && value ? Object.values(value) : [];
     size += typeof value === "string" ? value.length : items.length * 10;
-    if (size > MAX_EXPANDED) throw new SyntaxProblem("its YAML aliases expand past 1 MB. Write the values out.", first);
+    if (size > MAX_EXPANDED)
+      throw new FrontmatterError("its YAML aliases expand past 1 MB. Write the values out.", first);
     for (const item of items) pending.push(item);
   }
   return Object.fromEntries(

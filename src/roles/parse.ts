@@ -2,48 +2,64 @@
 
 import { basename, dirname } from "node:path";
 import { Type } from "typebox";
-import { messageOf } from "../errors.ts";
-import { extensionSource, userPath } from "../paths.ts";
-import { readKeys } from "../schema.ts";
-import { fold } from "../text/names.ts";
+import { messageOf } from "../core/errors.ts";
+import { extensionSource, userPath } from "../core/paths.ts";
+import { type RoleKeys, RoleSchema, type Step } from "../core/role.ts";
+import { readKeys } from "../core/schema.ts";
+import type { ToolRules } from "../core/tools.ts";
+import { normalizeName } from "../text/names.ts";
 import { oneLine } from "../text/printable.ts";
 import { ForeignKeys, respell, translateKeys } from "./foreign.ts";
-import { type Document, readDocument, SyntaxProblem } from "./frontmatter.ts";
-import { type Problem, type Role, RoleSchema } from "./role.ts";
-import { readToolRules, ToolKeys, type ToolRules } from "./tools.ts";
+import { type Document, FrontmatterError, readDocument } from "./frontmatter.ts";
+import { readToolRules, ToolKeys } from "./tools.ts";
 
+export const MAX_FILE_BYTES = 256 * 1024;
 const Keys = Type.Object({ ...RoleSchema.properties, ...ToolKeys.properties, ...ForeignKeys.properties });
 /** Misspelling one of these would give the child more than its author meant. */
 const RESTRICTING = [...Object.keys(ToolKeys.properties), "sandbox", "worktree", "invocation"];
-/** Other agents' keys that only look like a slip of ours. */
+/** Other agents' keys that only look like a typo of a known key. */
 const LOOKALIKES = ["hooks", "tags", "role", "goal", "code", "type", "temp", "version"];
 const NOT_ROLES = /^(readme([._-].*)?|licen[cs]e|changelog|contributing|agents|claude|index)\.md$/i;
 
-export interface Draft {
+export interface Diagnostic {
+  /** A role runs only if all its diagnostics are warnings. "off" means that its author has switched it off. */
+  severity: "error" | "warning" | "off";
+  file: string;
+  line?: number;
+  message: string;
+}
+
+export function formatDiagnostic({ file, line, message }: Diagnostic): string {
+  return `${file}${line ? `:${line}` : ""}: ${message}`;
+}
+
+export interface ParsedRole {
   name: string;
   file: string;
   /** Absent if the file cannot be read as a role at all. */
-  role?: Omit<Role, "tools">;
+  keys?: RoleKeys;
+  steps?: Step[];
   rules?: ToolRules;
   lines?: Document["lines"];
-  problems: Problem[];
+  diagnostics: Diagnostic[];
 }
 
-/** Undefined for a file that is not meant as a role, such as a README. */
-export function parseRole(file: string, bytes: Buffer): Draft | undefined {
+/** Undefined for a file that is not meant as a role, such as a README. `bytes` may stop just past the size limit. */
+export function parseRole(file: string, bytes: Buffer): ParsedRole | undefined {
   const top = bytes.toString("utf8", 0, 8000);
   if (NOT_ROLES.test(basename(file)) && !/^\s*---.*?\n(name|description) *:/is.test(top)) return undefined;
   try {
-    return draftRole(file, readDocument(decode(bytes)));
+    if (bytes.length > MAX_FILE_BYTES) throw new Error("it is over the limit of 256 KB. Shorten it.");
+    return parseDocument(file, readDocument(decode(bytes)));
   } catch (error) {
-    // A broken file must still shadow the role that it was meant to replace.
-    const name = /^[ \t]*name *:[ \t]*["']?([^"'#\r\n]+)/im.exec(top)?.[1];
-    return brokenRole(file, messageOf(error), error instanceof SyntaxProblem ? error.line : undefined, name);
+    // A broken file must still shadow the role that it was meant to replace, also if it is saved as UTF-16.
+    const name = /^[ \t]*name *:[ \t]*["']?([^"'#\r\n]+)/im.exec(top.replaceAll("\0", ""))?.[1];
+    return brokenRole(file, messageOf(error), error instanceof FrontmatterError ? error.line : undefined, name);
   }
 }
 
-export function brokenRole(file: string, message: string, line?: number, name = nameOf(file)): Draft {
-  return { name: slug(name), file, problems: [{ severity: "error", file, line, message }] };
+export function brokenRole(file: string, message: string, line?: number, name = nameOf(file)): ParsedRole {
+  return { name: slug(name), file, diagnostics: [{ severity: "error", file, line, message }] };
 }
 
 /** Keeps a BOM, so that a rewritten file does. */
@@ -55,15 +71,15 @@ export function decode(bytes: Buffer): string {
   throw new Error("it is not UTF-8 text. Save it as UTF-8.");
 }
 
-export function draftRole(file: string, { data = {}, body, lines }: Document): Draft {
-  const { values, remarks } = readKeys(Keys, Object.fromEntries(Object.entries(data).map(respell)));
+export function parseDocument(file: string, { data = {}, body, lines }: Document): ParsedRole {
+  const { values, diagnostics: mistakes } = readKeys(Keys, Object.fromEntries(Object.entries(data).map(respell)));
   const { disabled, ...translated } = translateKeys(values);
-  const problems: Problem[] = [];
-  const report = (severity: Problem["severity"], key: string, message: string): void => {
-    problems.push({ severity, file, line: lines.get(fold(key)), message });
+  const diagnostics: Diagnostic[] = [];
+  const report = (severity: Diagnostic["severity"], key: string, message: string): void => {
+    diagnostics.push({ severity, file, line: lines.get(normalizeName(key)), message });
   };
 
-  for (const { kind, key, meant, message } of remarks) {
+  for (const { kind, key, meant, message } of mistakes) {
     if (kind === "wrong" || key in Keys.properties) report("error", key, message);
     else if (meant && !LOOKALIKES.includes(key))
       report(RESTRICTING.includes(meant) ? "error" : "warning", key, message);
@@ -78,25 +94,20 @@ export function draftRole(file: string, { data = {}, body, lines }: Document): D
   if (disabled) report("off", "", "it is switched off in its file.");
   const worktree = values.worktree ?? translated.worktree;
   if (values.session === "persistent" && (worktree || values.steps?.length)) {
-    report(
-      "error",
-      "session",
-      `\`session: persistent\` cannot go with \`${worktree ? "worktree" : "steps"}\`. Remove one.`,
-    );
+    const other = worktree ? "worktree" : "steps";
+    report("error", "session", `\`session: persistent\` cannot go with \`${other}\`. Remove one.`);
   }
 
   const folder = dirname(file);
   const rules = readToolRules(values);
-  const { tools: _, ...keys } = values;
-  const role = {
-    ...keys,
+  const { tools: _tools, steps: typedSteps = [], ...plainKeys } = values;
+  const steps = typedSteps.map((step) => (typeof step === "string" ? { agent: step } : step));
+  const keys = {
+    ...plainKeys,
     name,
     maxTurns: values.maxTurns ?? translated.maxTurns,
     invocation: translated.invocation ?? values.invocation,
     worktree,
-    steps: values.steps?.length
-      ? values.steps.map((step) => (typeof step === "string" ? { agent: step } : step))
-      : undefined,
     sandbox: values.sandbox ? { allowedDomains: [], ...(values.sandbox === true ? {} : values.sandbox) } : undefined,
     description: values.description || (body.split("\n", 1)[0] ?? "").replace(/^#+ */, ""),
     body,
@@ -104,7 +115,15 @@ export function draftRole(file: string, { data = {}, body, lines }: Document): D
     skills: values.skills?.map((skill) => (/[/\\]|^[.~]|\.md$/i.test(skill) ? userPath(skill, folder) : skill)),
     limitsTools: rules.readOnly || rules.allow.length + rules.deny.length > 0,
   };
-  return { name: name || slug(nameOf(file)), file, role, rules, lines, problems };
+  return {
+    name: name || slug(nameOf(file)),
+    file,
+    keys,
+    steps: steps.length ? steps : undefined,
+    rules,
+    lines,
+    diagnostics,
+  };
 }
 
 function nameOf(file: string): string {

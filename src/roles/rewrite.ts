@@ -1,6 +1,6 @@
 /** Changes a role file's text, and keeps the rest of it as it was saved. Pure. */
 import { isDeepStrictEqual } from "node:util";
-import { fold } from "../text/names.ts";
+import { normalizeName } from "../text/names.ts";
 import { printable } from "../text/printable.ts";
 import { readDocument } from "./frontmatter.ts";
 
@@ -27,7 +27,7 @@ export function withModel(saved: string, model: string): string {
     text = parts.slice(0, at - 1).join("") + rest.replace(MODEL, (_old, indent) => indent + line);
   }
 
-  const others = (keys = {}): unknown => Object.entries(keys).filter(([key]) => fold(key) !== "model");
+  const others = (keys = {}): unknown => Object.entries(keys).filter(([key]) => normalizeName(key) !== "model");
   const after = readDocument(text);
   if (after.data?.model === model && after.body === body && isDeepStrictEqual(others(after.data), others(data)))
     return text;

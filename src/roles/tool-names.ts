@@ -1,9 +1,8 @@
 /** Pi's tools, and what other agents call theirs. */
-import { fold } from "../text/names.ts";
+import { normalizeName } from "../text/names.ts";
 
 export const DEFAULT_TOOLS = ["read", "bash", "edit", "write"];
 export const SEARCH_TOOLS = ["grep", "find", "ls"];
-export const DELEGATION_TOOLS = ["subagent", "subagent_runs"];
 
 const EQUIVALENTS: [string[], string][] = [
   [["read"], "readfile view notebookread"],
@@ -16,26 +15,26 @@ const EQUIVALENTS: [string[], string][] = [
   [["write"], "writefile createfile"],
   [["edit", "write"], "editfiles"],
   [["bash"], "shell execute terminal runcommands runinterminal runshellcommand"],
-  [DEFAULT_TOOLS, "* all inherit"],
+  [["*"], "* all inherit"],
   [[], "none false"],
 ];
 
 const WITHOUT_EQUIVALENT = `webfetch websearch web fetch todowrite todoread todo todos task agent runsubagent skill
   slashcommand notebookedit bashoutput killshell killbash exitplanmode enterplanmode askuserquestion question lsp
   taskcreate taskupdate tasklist taskget taskoutput taskstop sendmessage teamcreate teamdelete toolsearch codesearch
-  listmcpresourcestool readmcpresourcetool usages problems githubrepo github vscode vscodeapi extensions new think
+  listmcpresourcestool readmcpresourcetool usages diagnostics githubrepo github vscode vscodeapi extensions new think
   findtestfiles searchresults opensimplebrowser runtasks runtests runnotebooks testfailure terminallastcommand
   terminalselection browser playwright memory`.split(/\s+/);
 
 /** Pi's tools for another agent's, such as `Glob` or `search/codebase`. */
 export function equivalents(name: string): string[] | undefined {
-  const [group = "", member] = fold(name).split("/");
+  const [group = "", member] = normalizeName(name).split("/");
   if (member && !/^(read|edit|search|execute|runcommands)$/.test(group)) return undefined;
   const wanted = member === undefined || member === "*" ? group : member;
   return EQUIVALENTS.find(([, names]) => names.split(" ").includes(wanted))?.[0];
 }
 
-/** Whether it is a well-known tool of another agent that Pi lacks. Copilot writes its own as `set/tool`. */
+/** Whether it is a well-known tool of another agent that Pi lacks. Copilot writes its tools as `set/tool`. */
 export function isForeignTool(name: string): boolean {
-  return WITHOUT_EQUIVALENT.includes(fold(name)) || name.includes("/");
+  return WITHOUT_EQUIVALENT.includes(normalizeName(name)) || name.includes("/");
 }

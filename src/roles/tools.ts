@@ -1,11 +1,11 @@
-/** From every way in which a file can grant or deny tools to one list. Where a reading is in doubt, the narrow one wins. */
+/** Reads every way in which a file can grant or deny tools. Where the meaning is in doubt, the role gets fewer tools. */
 import { type Static, Type } from "typebox";
-import { covers, OWN_TOOLS, READ_ONLY_TOOLS, SHELL_TOOLS } from "../core/tools.ts";
-import { isRecord } from "../schema.ts";
-import { byLikeness, fold, nearMiss } from "../text/names.ts";
+import { ToolList } from "../core/role.ts";
+import { isRecord } from "../core/schema.ts";
+import { DELEGATION_TOOLS, OWN_TOOLS, permits, SHELL_TOOLS, type ToolRules } from "../core/tools.ts";
+import { likelyTypoOf, normalizeName, sortBySimilarity } from "../text/names.ts";
 import { oneLine } from "../text/printable.ts";
-import { type Problem, ToolList } from "./role.ts";
-import { DEFAULT_TOOLS, DELEGATION_TOOLS, equivalents, isForeignTool, SEARCH_TOOLS } from "./tool-names.ts";
+import { DEFAULT_TOOLS, equivalents, isForeignTool, SEARCH_TOOLS } from "./tool-names.ts";
 
 const Verdict = Type.Enum(["allow", "ask", "deny"]);
 const Permission = Type.Union([
@@ -30,17 +30,10 @@ export const ToolKeys = Type.Partial(
   }),
 );
 
-export interface ToolRules {
-  /** A tool must be in every one of these. */
-  allow: string[][];
-  deny: string[];
-  readOnly: boolean;
-}
-
 export function readToolRules(keys: Static<typeof ToolKeys>): ToolRules {
   const modes = [keys.permissionMode, keys.sandboxMode, keys.permission, keys.permissions];
   const readOnly =
-    keys.readonly || modes.some((mode) => typeof mode === "string" && /^(plan|readonly)$/.test(fold(mode)));
+    keys.readonly || modes.some((mode) => typeof mode === "string" && /^(plan|readonly)$/.test(normalizeName(mode)));
   const rules: ToolRules = { allow: [], deny: [], readOnly };
 
   for (const list of [keys.tools, keys.allowedTools]) {
@@ -71,7 +64,7 @@ function readList(names: string[], rules: ToolRules): void {
   const signed = names.length > 0 && names.every((name) => /^[-+!]/.test(name));
   rules.deny.push(...names.filter((name) => /^[-!]/.test(name)).map((name) => name.slice(1)));
   const granted = names.filter((name) => !/^[-!]/.test(name)).map((name) => name.replace(/^\+/, ""));
-  rules.allow.push(signed ? [...DEFAULT_TOOLS, ...granted] : granted);
+  rules.allow.push(signed ? ["*", ...granted] : granted);
 }
 
 /** A map that switches some tools off leaves `read` on, as it does in OpenCode. */
@@ -96,21 +89,21 @@ function readPermissions(permissions: Record<string, string | string[] | object>
   if ("*" in permissions && !allowed.includes("*")) rules.allow.push(allowed);
 }
 
-type Finding = Pick<Problem, "severity" | "message">;
+type ToolDiagnostic = { severity: "error" | "warning"; message: string };
 
 /**
- * `installed` is what the parent has. With `open`, the child loads extensions that the parent may not, so an unknown
- * name is left for the child to check.
+ * Gives the rules in Pi's names, as `toolLimits`, and the tools that a child gets by them. `installed` is what the parent
+ * has. If the child `loadsExtensions` that the parent may lack, an unknown name is left for the child to check.
  */
 export function selectTools(
   rules: ToolRules,
   installed: string[],
-  open: boolean,
-): { tools: string[]; findings: Finding[] } {
+  loadsExtensions: boolean,
+): { tools: string[]; toolLimits: ToolRules; diagnostics: ToolDiagnostic[] } {
   const known = [...OWN_TOOLS, ...DELEGATION_TOOLS, ...installed];
-  const findings: Finding[] = [];
-  const leaveOut = (severity: Finding["severity"], name: string, why: string): string[] => {
-    findings.push({ severity, message: `tool \`${oneLine(name, 60)}\` ${why}` });
+  const diagnostics: ToolDiagnostic[] = [];
+  const leaveOut = (severity: ToolDiagnostic["severity"], name: string, why: string): string[] => {
+    diagnostics.push({ severity, message: `tool \`${oneLine(name, 60)}\` ${why}` });
     return [];
   };
   const translate = (name: string): string[] | undefined => {
@@ -120,7 +113,7 @@ export function selectTools(
       return [tool.endsWith("*") || tool.split("__").length > 2 ? tool : `${tool}__*`];
     }
     if (name === "codesearch" && !known.includes(name)) return undefined; // OpenCode's, which searches the web
-    const tool = known.includes(name) ? name : known.find((other) => fold(other) === fold(name));
+    const tool = known.includes(name) ? name : known.find((other) => normalizeName(other) === normalizeName(name));
     return tool ? [tool] : equivalents(name);
   };
   const grant = (name: string): string[] => {
@@ -129,27 +122,27 @@ export function selectTools(
     if (tools) return tools;
     if (isForeignTool(name) || name.includes("*"))
       return leaveOut("warning", name, "is left out: Pi has no such tool.");
-    if (open && /^\w[\w.-]*$/.test(name)) return [name];
-    return leaveOut("error", name, `is unknown. Did you mean \`${byLikeness(name, known)[0]}\`?`);
+    if (loadsExtensions && /^\w[\w.-]*$/.test(name)) return [name];
+    return leaveOut("error", name, `is unknown. Did you mean \`${sortBySimilarity(name, known)[0]}\`?`);
   };
   const deny = (entry: string): string[] => {
     const name = entry.replace(/\s*\(.*/s, "");
     if (name !== entry) leaveOut("warning", entry, `is denied as a whole: Pi cannot enforce a pattern.`);
-    const tools = /^(\*|all)$/i.test(name) ? ["*"] : translate(name);
-    const meant = !tools && !isForeignTool(name) && nearMiss(name, known);
+    const tools = translate(name);
+    const meant = !tools && !isForeignTool(name) && likelyTypoOf(name, known);
     if (meant) return leaveOut("error", name, `is unknown. Did you mean \`${meant}\`?`);
     return tools?.includes("bash") ? [...tools, ...SHELL_TOOLS] : (tools ?? [name]);
   };
 
-  const denied = rules.deny.flatMap(deny);
-  // Pi's defaults search through the shell, so a role that loses it gets the search tools in its place.
-  const searches = rules.readOnly || (denied.includes("bash") && !denied.includes("read"));
-  const [first = searches ? [...DEFAULT_TOOLS, ...SEARCH_TOOLS] : DEFAULT_TOOLS, ...others] = rules.allow.map((names) =>
-    names.flatMap(grant),
-  );
-  const tools = [...new Set(first)]
-    .filter((tool) => others.every((list) => list.some((entry) => covers(entry, tool))))
-    .filter((tool) => !denied.some((entry) => covers(entry, tool) || covers(tool, entry)))
-    .filter((tool) => !rules.readOnly || READ_ONLY_TOOLS.includes(tool));
-  return { tools, findings };
+  const toolLimits = {
+    ...rules,
+    deny: rules.deny.flatMap(deny),
+    allow: rules.allow.map((list) => list.flatMap(grant)),
+  };
+  // Pi's default tools search through the shell, so a role that loses the shell gets the search tools in its place.
+  const losesShell = rules.readOnly || (toolLimits.deny.includes("bash") && !toolLimits.deny.includes("read"));
+  const defaults = losesShell ? [...DEFAULT_TOOLS, ...SEARCH_TOOLS] : DEFAULT_TOOLS;
+  const listed = toolLimits.allow.find((list) => !list.includes("*")) ?? ["*", ...toolLimits.allow.flat()];
+  const granted = new Set(listed.flatMap((tool) => (tool === "*" ? defaults : tool)));
+  return { tools: [...granted].filter((tool) => permits(toolLimits, tool)), toolLimits, diagnostics };
 }

@@ -1,27 +1,22 @@
 /** How far a folder's roles are trusted, and what a role may not do without trust. */
-import { isAbsolute } from "node:path";
-import {
-  type ExtensionContext,
-  getAgentDir,
-  hasTrustRequiringProjectResources,
-  ProjectTrustStore,
-} from "@earendil-works/pi-coding-agent";
-import { piArguments } from "../host.ts";
-import { isWithin, realPath, repositoryOf, userPath } from "../paths.ts";
-import { userSettings } from "../settings.ts";
-import type { Role, Sandbox } from "./role.ts";
+import { hasTrustRequiringProjectResources, ProjectTrustStore } from "@earendil-works/pi-coding-agent";
+import { agentPath, isWithin, realPath, repositoryOf, userPath } from "../core/paths.ts";
+import { KEY_RULES, type Role, type Sandbox } from "../core/role.ts";
+import { userSettings } from "../core/settings.ts";
 
 export type Trust = "trusted" | "undecided" | "distrusted";
 
 export const HOW_TO_TRUST = "Run /trust in that folder, or start Pi there with --approve.";
 
-/** Call it as the session starts: files that appear later are not what Pi asked the user about. */
-export function judgeTrust(ctx: ExtensionContext): (folder: string) => Trust {
-  const cwd = realPath(ctx.cwd);
-  const flag = piArguments().projectTrustOverride;
+/**
+ * Call this as the session starts, because Pi did not ask the user about files that appear later. `piTrusts` is Pi's
+ * verdict on its directory, and `flag` is true for `--approve` and false for `--no-approve`.
+ */
+export function judgeTrust(directory: string, piTrusts: boolean, flag: boolean | undefined): (folder: string) => Trust {
+  const cwd = realPath(directory);
   // In a fresh clone with only .pi/agents, Pi sees nothing to ask about, and calls the project trusted.
-  const decided = !ctx.isProjectTrusted() || flag !== undefined || hasTrustRequiringProjectResources(cwd);
-  const session: Trust = ctx.isProjectTrusted() ? "trusted" : "distrusted";
+  const decided = !piTrusts || flag !== undefined || hasTrustRequiringProjectResources(cwd);
+  const session: Trust = piTrusts ? "trusted" : "distrusted";
 
   return (path) => {
     const folder = realPath(path);
@@ -29,7 +24,7 @@ export function judgeTrust(ctx: ExtensionContext): (folder: string) => Trust {
     if (decided && folder === cwd) return session;
     // `--approve` reaches up to the repository's root, and no further: /tmp/.pi could be anybody's.
     if (flag && isWithin(cwd, folder) && isWithin(folder, repositoryOf(cwd) ?? cwd)) return "trusted";
-    const saved = new ProjectTrustStore(getAgentDir()).getEntry(folder);
+    const saved = new ProjectTrustStore(agentPath()).getEntry(folder);
     const savedIsNearer = saved && saved.path !== cwd && isWithin(saved.path, cwd);
     if (decided && isWithin(folder, cwd) && !savedIsNearer) return session;
     if (saved) return saved.decision ? "trusted" : "distrusted";
@@ -38,19 +33,20 @@ export function judgeTrust(ctx: ExtensionContext): (folder: string) => Trust {
   };
 }
 
-/** What a role from the untrusted `folder` asks for that needs trust: the key, and what it does. */
-export function overreach(
+/** The first key of a role from the untrusted `folder` that needs trust, and what that key does. */
+export function trustViolation(
   role: Role,
   folder: string,
   cwd: string,
   replaced?: Sandbox,
-): [key: string, what: string] | undefined {
-  const outside = (path: string): boolean => !isWithin(realPath(path), realPath(folder));
-  if (role.extensions?.length) return ["extensions", "loads extensions"];
-  if (role.skills?.filter(isAbsolute).some(outside)) return ["skills", "names a skill outside the project"];
-  if (role.cwd && outside(userPath(role.cwd, cwd))) return ["cwd", "works outside the project"];
+): { key: string; what: string } | undefined {
+  const isOutside = (path: string): boolean => !isWithin(realPath(userPath(path, cwd)), realPath(folder));
+  for (const [key, { needsTrust }] of KEY_RULES) {
+    const what = role[key] && needsTrust?.(role[key] as never, isOutside);
+    if (what) return { key, what };
+  }
   if (replaced && !role.sandbox?.allowedDomains.every((domain) => replaced.allowedDomains.includes(domain))) {
-    return ["sandbox", `${role.sandbox ? "widens" : "drops"} the sandbox of the role that it replaces`];
+    return { key: "sandbox", what: `${role.sandbox ? "widens" : "drops"} the sandbox of the role that it replaces` };
   }
   return undefined;
 }

@@ -1,20 +1,19 @@
 /** Events → what the user sees a child do. Pure, and bounded. */
 import { type AssistantMessage, contentText } from "@earendil-works/pi-ai";
-import { LEADS_ENTRY } from "../child/protocol.ts";
+import { LEADS_ENTRY } from "../core/protocol.ts";
+import type { Line } from "../core/run-view.ts";
 import { CODE_SEARCH } from "../core/tools.ts";
+import type { ChildEvent } from "../process/event-reader.ts";
 import { clip, oneLine, printable } from "../text/printable.ts";
+import { isBusy } from "../text/server-errors.ts";
 import { estimateTokens } from "../text/tokens.ts";
-import type { ChildEvent } from "./lines.ts";
 
 const MAX_LINES = 200;
 const MAX_TEXT = 2000;
 /** Over less time than this, a rate says more about the pipe than about the model. */
 const MIN_SAMPLE_MS = 200;
 
-export interface Line {
-  kind: "task" | "thinking" | "text" | "call" | "result" | "error" | "note";
-  text: string;
-}
+const TO_READ: Partial<Record<Line["kind"], string>> = { task: " to read the task", result: " to read the result" };
 
 export interface Activity {
   phase: string;
@@ -42,7 +41,7 @@ export function withLine(activity: Activity, kind: Line["kind"], text: string): 
 export function observe(activity: Activity, event: ChildEvent, now: number): Activity {
   switch (event.type) {
     case "turn_start":
-      return { ...activity, phase: "reading the prompt" };
+      return { ...activity, phase: `waiting for the model${TO_READ[activity.lines.at(-1)?.kind ?? "note"] ?? ""}` };
     case "message_update": {
       const update = event.assistantMessageEvent;
       return "delta" in update ? stream(activity, update.type, update.delta, now) : activity;
@@ -62,13 +61,12 @@ export function observe(activity: Activity, event: ChildEvent, now: number): Act
         context: activity.context + estimateTokens(text),
       };
     }
-    case "auto_retry_start":
-      return {
-        ...activity,
-        phase: /loading/i.test(event.errorMessage) ? "loading the model" : "waiting for the server",
-      };
+    case "auto_retry_start": {
+      const busy = /loading/i.test(event.errorMessage) ? "loading the model" : "waiting for a busy server";
+      return { ...activity, phase: isBusy(event.errorMessage) ? busy : "trying again after a server error" };
+    }
     case "compaction_start":
-      return { ...activity, phase: "compacting" };
+      return { ...activity, phase: "compacting its context" };
     case "entry_appended":
       return event.entry.type === "custom_message"
         ? withLine(activity, "note", contentText(event.entry.content))
@@ -107,7 +105,7 @@ function finish(activity: Activity, { content, usage, errorMessage = "" }: Assis
     if (block.type !== "toolCall")
       next = withLine(next, block.type, block.type === "text" ? block.text : block.thinking);
   }
-  // A busy server says the same again and again.
+  // A busy server repeats the same error.
   return activity.lines.at(-1)?.text === errorMessage ? next : withLine(next, "error", errorMessage);
 }
 

@@ -1,69 +1,56 @@
-/** The way of one call: role → model → plan → queue → child → verdict. The tool, /sub and the code API all start here. */
-
-import { statSync } from "node:fs";
-import { Failure } from "../errors.ts";
-import { closeWorktree, createWorktree } from "../isolation/worktree.ts";
+/** The way of one call. The tool, /sub and the code API all end up in `perform`. */
+import { RunError, toErrorData } from "../core/errors.ts";
+import type { Role } from "../core/role.ts";
 import { candidates, resolveModel } from "../models/resolve.ts";
-import { userPath } from "../paths.ts";
-import { findRole } from "../roles/find.ts";
-import { inlineRole } from "../roles/inline.ts";
-import type { Role } from "../roles/role.ts";
-import { runChain } from "./chain.ts";
-import { conversationFile, inConversation } from "./conversations.ts";
-import { tryModels } from "./fallback.ts";
-import type { Job } from "./job.ts";
-import type { Parent } from "./parent.ts";
-import { prepare } from "./prepare.ts";
-import type { Call, Run } from "./run.ts";
-import { bootChild } from "./spawn.ts";
-import { checkTask } from "./task.ts";
+import type { Plan } from "../process/spawn.ts";
+import type { Attempt } from "../process/verdict.ts";
+import { findRole, inlineRole } from "../roles/find.ts";
+import { type Call, validateTask } from "./call.ts";
+import { runChild } from "./child.ts";
+import { planChild } from "./plan.ts";
+import type { ChildTask, Host, Next, Scope, Setup, Stage, Task } from "./scope.ts";
+import { asChain } from "./stages/chain.ts";
+import { tryEachModel } from "./stages/fallback.ts";
+import { ifItFits } from "./stages/fit.ts";
+import { directoryOf, inConversation, inDirectory, inWorktree, oneWriterAtATime } from "./stages/workplace.ts";
 
-/** Returns the answer, or throws a `Failure`. */
-export async function perform(parent: Parent, call: Call, run: Run): Promise<string> {
-  const { catalog, settings, around } = parent;
-  const { agent, inline, task, origin, cwd = around.cwd } = call;
-  checkTask(agent, task);
-  const role = inline
-    ? inlineRole(inline, catalog, around)
-    : findRole(catalog, agent, origin === "user" ? "user" : "program");
-  if (settings.blocker) throw new Failure("ROLE_INVALID", settings.blocker);
-  return runRole({ parent, catalog, role, task, run, base: cwd, cwd });
+// A run takes its conversation, then the repository, then a slot. With this one order, no two runs can deadlock.
+const ROLE_STAGES: Stage[] = [inDirectory, inWorktree, asChain(runRole), inConversation];
+const MODEL_STAGES: Stage<ChildTask>[] = [ifItFits, oneWriterAtATime];
+
+/** Throws if the call names no role that can run. */
+export function perform({ agent, inline, task: text, origin, cwd }: Call, scope: Scope): Promise<Attempt> {
+  const { setup } = scope;
+  validateTask(agent, text);
+  const caller = origin === "user" ? "user" : "program";
+  const role = inline ? inlineRole(inline, setup.catalog, setup) : findRole(setup.catalog, agent, caller);
+  if (setup.settings.blocker) throw new RunError("ROLE_INVALID", setup.settings.blocker);
+  const base = cwd ?? setup.cwd;
+  return runRole({ role, text, base, cwd: base }, scope);
 }
 
-async function runRole(given: Job): Promise<string> {
-  const { parent, role, run } = given;
-  run.signal.throwIfAborted();
-  const job = { ...given, cwd: directoryOf(role, given.base) ?? given.cwd };
-  if (role.worktree && !job.worktree) return inWorktree(job);
-  if (role.steps) return runChain(job, role.steps, runRole);
-  if (role.session !== "persistent") return tryModels(job);
-  const conversation = conversationFile(parent.ctx, role.name, job.cwd);
-  return inConversation(parent.ctx, conversation, run, () => tryModels({ ...job, conversation }));
+function runRole(task: Task, scope: Scope): Promise<Attempt> {
+  return runStages(ROLE_STAGES, task, scope, (placed) => tryEachModel(placed, scope, (one) => runOnModel(one, scope)));
 }
 
-async function inWorktree(job: Job): Promise<string> {
-  job.run.update({ waiting: "making a worktree" });
-  const worktree = await createWorktree(job.cwd).finally(() => job.run.update({ waiting: undefined }));
+function runOnModel(task: ChildTask, scope: Scope): Promise<Attempt> {
+  return runStages(MODEL_STAGES, task, scope, (ready) => runChild(ready, scope));
+}
+
+/** Runs each stage around the next, with `last` innermost. What a stage throws becomes a failed attempt. */
+async function runStages<T>([stage, ...rest]: Stage<T>[], task: T, scope: Scope, last: Next<T>): Promise<Attempt> {
   try {
-    return await runRole({ ...job, worktree });
-  } finally {
-    job.run.changes.push(...(await closeWorktree(worktree)));
+    scope.controls.signal.throwIfAborted();
+    return await (stage ? stage(task, scope, (changed) => runStages(rest, changed, scope, last)) : last(task));
+  } catch (error) {
+    return { text: "", error: toErrorData(error), turns: 0, notes: [] };
   }
 }
 
-function directoryOf(role: Role, base: string): string | undefined {
-  const path = role.cwd && userPath(role.cwd, base);
-  if (!path || statSync(path, { throwIfNoEntry: false })?.isDirectory()) return path || undefined;
-  throw new Failure("ROLE_INVALID", `its \`cwd\`, ${path}, is not a directory. Create it, or correct the role.`);
-}
-
-/** Boots the child for a call that the parent is still writing, if `wanted` holds by the time that it is planned. */
-export async function anticipate(parent: Parent, role: Role, callId: string, wanted: () => boolean): Promise<void> {
-  // What these start from is not known until the call runs.
-  if (role.steps || role.worktree || role.session === "persistent") return;
-  const { settings, ctx } = parent;
-  const [name = "inherit"] = candidates(role, settings);
-  const choice = await resolveModel(name, role, settings, ctx);
-  const plan = await prepare({ parent, role, cwd: directoryOf(role, ctx.cwd) ?? ctx.cwd, ...choice });
-  if (wanted() && !settings.blocker) parent.standby.hold(callId, plan, bootChild);
+/** The plan that a call to this role will have. Undefined if that cannot be known until the call runs. */
+export async function planAhead(role: Role, setup: Setup, host: Host): Promise<Plan | undefined> {
+  if (role.steps || role.worktree || role.session === "persistent" || setup.settings.blocker) return undefined;
+  const [name = "inherit"] = candidates(role, setup.settings);
+  const choice = await resolveModel(name, role, setup.settings, host);
+  return planChild({ role, cwd: directoryOf(role, setup.cwd) ?? setup.cwd, ...choice }, setup, host);
 }

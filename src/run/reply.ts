@@ -1,18 +1,31 @@
 /** Outcome → the text that enters the parent's context, within what the parent can spare. */
 import type { ContextUsage } from "@earendil-works/pi-coding-agent";
-import { formatFault, messageOf } from "../errors.ts";
+import { formatError, messageOf } from "../core/errors.ts";
+import type { Settings } from "../core/settings.ts";
+import { keepAnswer } from "../store/answers.ts";
 import { estimateTokens, headWithin } from "../text/tokens.ts";
 import type { Outcome } from "./run.ts";
 
 /** An answer this short costs less than the line that would replace it. */
 const ALWAYS_WHOLE = 64;
+/** The estimate of tokens can be this share of the real count, and the cap must hold all the same. */
+const ESTIMATE_MARGIN = 0.8;
 
 /** The answers that arrive together share half of what is free. The other half is for the parent to act on them. */
-export function replyCap(maxReplyTokens: number, context: ContextUsage | undefined, answers: number): number {
+export function replyCap(
+  { maxReplyTokens }: Pick<Settings, "maxReplyTokens">,
+  context: ContextUsage | undefined,
+  answers: number,
+): number {
   if (!context) return maxReplyTokens;
   // Right after a compaction, Pi doesn't know how much is in use.
   const free = context.contextWindow - (context.tokens ?? context.contextWindow / 2);
   return Math.max(0, Math.min(maxReplyTokens, Math.floor(free / 2 / Math.max(1, answers))));
+}
+
+/** The reply within `cap` tokens. If it is cut, the whole answer is kept in the run's file. */
+export function fittedReply(outcome: Outcome, cap: number): string {
+  return reply(outcome, cap * ESTIMATE_MARGIN, (text) => keepAnswer(outcome.run, text));
 }
 
 /** `keep` stores the whole text, and returns where. */
@@ -21,7 +34,7 @@ export function reply(
   cap: number,
   keep: (text: string) => string,
 ): string {
-  const head = error ? [formatFault(error, role, model), ...(text ? ["", "Partial answer:"] : [])] : [];
+  const head = error ? [formatError(error, role, model), ...(text ? ["", "Partial answer:"] : [])] : [];
   const compose = (body: string, ...last: string[]): string => {
     const foot = [...last, ...notes];
     return [...head, ...(body ? [body] : []), ...(foot.length > 0 ? ["", ...foot] : [])].join("\n").replace(/^\n/, "");

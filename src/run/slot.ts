@@ -1,11 +1,13 @@
-/** A run's place on its server: the wait, what the user is told of it, and the loading of its model. */
+/** A run's place on its server: the wait, what the user is told of the wait, and the loading of the model. */
+import type { Api, Model } from "@earendil-works/pi-ai";
+import { NATIVE_OLLAMA } from "../core/native-ollama.ts";
+import type { Address } from "../core/protocol.ts";
 import type { Obstacle } from "../models/policy.ts";
 import { queueFor, type Slot } from "../models/queue.ts";
-import { type Address, addressOf, load } from "../models/server.ts";
-import { spillNotice } from "../models/spill.ts";
-import type { JobOnModel } from "./job.ts";
+import { addressOf, loadModel, spillNotice } from "../models/servers/identify.ts";
+import type { Scope } from "./scope.ts";
 
-/** A child takes longer to boot than a short one takes to answer. */
+/** How many waiting runs boot their child early. A child takes longer to boot than a short run takes to answer. */
 const BOOT_AHEAD = 2;
 
 export interface RunSlot extends Slot {
@@ -13,40 +15,41 @@ export interface RunSlot extends Slot {
   goOneAtATime(): void;
 }
 
-/** `onNext` is called, again and again, while the run is near the head of the line. */
-export async function takeSlot({ parent, model, run }: JobOnModel, onNext: () => void): Promise<RunSlot> {
+/** `onNextInLine` is called repeatedly while the run is near the head of the queue. */
+export async function takeSlot(model: Model<Api>, scope: Scope, onNextInLine: () => void): Promise<RunSlot> {
+  const { setup, host, controls, report } = scope;
   const { provider } = model;
-  const bare = addressOf(model);
-  const address = bare.local ? addressOf(model, await parent.ctx.modelRegistry.getApiKeyForProvider(provider)) : bare;
+  const address = addressOf(
+    model,
+    addressOf(model).local ? await host.models.getApiKeyForProvider(provider) : undefined,
+  );
   const queue = queueFor(address);
-  const setting = (key: string): string => `servers.${provider}.${key}`;
-  const describe = (why: Obstacle, behind: string[]): string => {
-    if (why === "slots") return `queued for a slot behind ${behind.join(", ")} (${setting("slots")})`;
-    const rival = why === "parent" ? "the parent" : behind.join(", ") || "an earlier call";
-    return `queued until ${rival} frees the GPU (${setting("models")})`;
-  };
+  const { servers = {} } = setup.settings;
+  const isAlsoCalledOllama = provider === NATIVE_OLLAMA && !host.models.getProvider("ollama");
 
   const slot = await queue.take({
     model: model.id,
-    limits: parent.serverLimits(provider),
-    signal: run.signal,
-    parent() {
-      const busy = run.detached ? parent.modelAtWork() : undefined;
+    limits: servers[provider] ?? (isAlsoCalledOllama ? servers.ollama : undefined) ?? {},
+    signal: controls.signal,
+    parentModel() {
+      const busy = scope.busyParentModel();
       return busy && addressOf(busy).key === address.key ? busy.id : undefined;
     },
-    onWait(why, place, behind) {
-      run.update({ waiting: describe(why, behind) });
-      if (place < BOOT_AHEAD) onNext();
+    onWait(obstacle, place, busyWith) {
+      report({ type: "wait", reason: describeWait(obstacle, busyWith, provider) });
+      if (place < BOOT_AHEAD) onNextInLine();
     },
   });
 
   // The model loads while the child finishes booting.
   const released = new AbortController();
-  run.update({ waiting: undefined, loading: slot.cold });
-  void (slot.cold ? load(address, slot.server, model, released.signal) : Promise.resolve()).then(async () => {
+  report({ type: "wait", reason: undefined });
+  report({ type: "load", isLoading: slot.isCold });
+  const loading = slot.isCold ? loadModel(address, slot.server, model, released.signal) : Promise.resolve();
+  void loading.then(async () => {
     if (released.signal.aborted) return;
-    run.update({ loading: false });
-    parent.warn(...(await spillNotice(model)));
+    report({ type: "load", isLoading: false });
+    host.warn(...(await spillNotice(model)));
   });
 
   const { release } = slot;
@@ -54,13 +57,19 @@ export async function takeSlot({ parent, model, run }: JobOnModel, onNext: () =>
     address,
     release(): void {
       released.abort();
-      run.update({ loading: false });
+      report({ type: "load", isLoading: false });
       release();
     },
     goOneAtATime(): void {
       queue.oneAtATime = true;
-      const fix = `Set \`${setting("slots")}\` to 1, or start llama-server with \`-np\` and a larger \`-c\`.`;
-      parent.warn(`the slots of ${address.key} share one context, and it ran out. Children now take turns. ${fix}`);
+      const fix = `Set \`servers.${provider}.slots\` to 1, or start llama-server with \`-np\` and a larger \`-c\`.`;
+      host.warn(`the slots of ${address.key} share one context, and it ran out. Children now take turns. ${fix}`);
     },
   });
+}
+
+function describeWait(obstacle: Obstacle, busyWith: string[], provider: string): string {
+  const rival = obstacle === "parent" ? "the parent's model" : busyWith.join(", ") || "an earlier call";
+  const fix = obstacle === "slots" ? "To run more at once, raise" : "If both models fit the GPU, raise";
+  return `Waiting: the server is busy with ${rival}. ${fix} \`servers.${provider}.${obstacle === "slots" ? "slots" : "models"}\``;
 }

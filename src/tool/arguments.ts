@@ -1,8 +1,8 @@
-/** Mends a small model's call where it has one sure reading. What it cannot read comes out empty. */
-import { isRecord } from "../schema.ts";
-import { fold } from "../text/names.ts";
+/** Mends a small model's call if it can have only one meaning. An argument that cannot be read comes out empty. */
+import { isRecord } from "../core/schema.ts";
+import { normalizeName } from "../text/names.ts";
 
-/** Most telling first: Claude Code's calls have both a `prompt` and a short `description`. */
+/** The best keys come first, since Claude Code's calls have both a `prompt` and a short `description`. */
 const AGENT_KEYS = ["agent", "role agentname agenttype subagent subagenttype subagentname", "name", "type"];
 const TASK_KEYS = [
   "task",
@@ -19,9 +19,17 @@ export interface Arguments {
 export function mendArguments(raw: unknown): Arguments {
   const given = unwrap(raw);
   const task = pick(given, TASK_KEYS);
-  // A model that adds `context` means the child to have it.
-  const context = task && typeof given.context === "string" ? given.context : "";
-  return { agent: pick(given, AGENT_KEYS), task: context ? `${task}\n\n${context}` : task };
+  // A model that adds `context` wants the child to have it.
+  const context = Object.entries(given).flatMap(([key, value]) =>
+    normalizeName(key) === "context" ? asTexts(value) : [],
+  );
+  return { agent: pick(given, AGENT_KEYS), task: task && [task, ...context].join("\n\n") };
+}
+
+function asTexts(value: unknown): string[] {
+  if (Array.isArray(value)) return value.flatMap(asTexts);
+  const text = typeof value === "string" ? value : JSON.stringify(value ?? {}, null, 1);
+  return text === "" || text === "{}" ? [] : [text];
 }
 
 function unwrap(raw: unknown): Record<string, unknown> {
@@ -40,7 +48,7 @@ function unwrap(raw: unknown): Record<string, unknown> {
 
 function pick(given: Record<string, unknown>, ranks: string[]): string {
   for (const rank of ranks) {
-    const keys = Object.keys(given).filter((key) => rank.split(" ").includes(fold(key)));
+    const keys = Object.keys(given).filter((key) => rank.split(" ").includes(normalizeName(key)));
     const values = new Set(keys.map((key) => given[key]).filter((value) => value !== null && value !== ""));
     const [value] = values;
     if (values.size > 0) return values.size === 1 && typeof value === "string" ? value : "";

@@ -1,47 +1,55 @@
 /** `pi --role <role>`: the main Pi takes a role's prompt, model, thinking and tools. */
-import type { NormalizedBuildSystemPromptOptions } from "@earendil-works/pi-coding-agent";
+import type {
+  ExtensionAPI,
+  ExtensionContext,
+  NormalizedBuildSystemPromptOptions,
+} from "@earendil-works/pi-coding-agent";
 import { setTemperature } from "../child/features/temperature.ts";
-import { codeSearchTool, searchIn } from "../child/tools/code-search.ts";
-import { gitDiffTool } from "../child/tools/git-diff.ts";
-import { CODE_SEARCH, covers } from "../core/tools.ts";
-import { Failure, faultOf, formatFault } from "../errors.ts";
+import { loadOwnTools } from "../child/start.ts";
+import { formatError, RunError, toErrorData } from "../core/errors.ts";
+import type { Agent } from "../core/role.ts";
+import { covers } from "../core/tools.ts";
+import { fail } from "../host/output.ts";
 import { candidates, resolveModel } from "../models/resolve.ts";
 import { findRole } from "../roles/find.ts";
-import type { Role } from "../roles/role.ts";
-import type { Parent } from "../run/parent.ts";
+import type { Host, Setup } from "../run/scope.ts";
 import { oneLine } from "../text/printable.ts";
-import { fail } from "./output.ts";
-
-export type Shaper = (prompt: NormalizedBuildSystemPromptOptions) => void;
 
 /** Returns what to do before each prompt. With `keepModel`, the user's later choice of model stands. */
-export async function actAs(parent: Parent, name: string, keepModel: boolean): Promise<Shaper | undefined> {
-  const { pi, ctx } = parent;
-  let role: Role;
+export async function actAs(
+  pi: ExtensionAPI,
+  ctx: ExtensionContext,
+  host: Host,
+  setup: Setup,
+  name: string,
+  keepModel: boolean,
+): Promise<((prompt: NormalizedBuildSystemPromptOptions) => void) | undefined> {
+  let role: Agent;
   try {
-    role = findRole(parent.catalog, name, "user");
-    const childOnly = (["steps", "worktree", "sandbox", "cwd"] as const).find((key) => role[key]);
-    if (childOnly) throw new Failure("ROLE_INVALID", `\`${childOnly}\` works only in a child. Use /sub ${role.name}.`);
-    if (!keepModel) await takeModel(parent, role);
+    const found = findRole(setup.catalog, name, "user");
+    const childOnly = (["steps", "worktree", "sandbox", "cwd"] as const).find((key) => found[key]);
+    if (childOnly || found.steps)
+      throw new RunError("ROLE_INVALID", `\`${childOnly}\` works only in a child. Use /sub ${found.name}.`);
+    role = found;
+    if (!keepModel) await takeModel(pi, host, setup, role);
   } catch (error) {
-    // Going on without the role would be going on with more tools than the user asked for.
-    const refuse = (): void => fail(ctx, formatFault(faultOf(error), `--role ${oneLine(name, 64)}`));
+    // Without the role, Pi would have more tools than the user asked for, so it refuses every prompt.
+    const refuse = (): void => fail(ctx, formatError(toErrorData(error), `--role ${oneLine(name, 64)}`));
     pi.on("input", () => {
       if (ctx.hasUI) refuse();
       return { action: "handled" };
     });
-    return void refuse();
+    refuse();
+    return undefined;
   }
 
   if (role.extensions?.length || role.skills?.length) {
-    parent.warn(`--role does not load the extensions and skills of ${role.name}. Give them with -e and --skill.`);
+    host.warn(`--role does not load the extensions and skills of ${role.name}. Give them with -e and --skill.`);
   }
-  if (role.tools.includes("git_diff")) pi.registerTool(gitDiffTool);
-  if (role.tools.includes(CODE_SEARCH) && !pi.getAllTools().some((tool) => tool.name === CODE_SEARCH)) {
-    pi.registerTool(codeSearchTool(searchIn({ root: ctx.cwd, mayRead: () => true })));
-  }
-  if (role.temperature !== undefined) setTemperature(pi, role.temperature);
-  // Tools that come later, such as MCP's and ours, would be active.
+  const register = await loadOwnTools(pi, role.tools, { project: { root: ctx.cwd, mayRead: () => true } });
+  register();
+  setTemperature(pi, { role });
+  // Again before each prompt, because tools that are registered later, such as MCP's, start out active.
   const limitTools = (): void => {
     const all = pi.getAllTools().map((tool) => tool.name);
     if (role.limitsTools) pi.setActiveTools(all.filter((tool) => role.tools.some((entry) => covers(entry, tool))));
@@ -55,13 +63,13 @@ export async function actAs(parent: Parent, name: string, keepModel: boolean): P
   };
 }
 
-async function takeModel({ pi, ctx, settings }: Parent, role: Role): Promise<void> {
-  if (settings.blocker) throw new Failure("ROLE_INVALID", settings.blocker);
+async function takeModel(pi: ExtensionAPI, host: Host, { settings }: Setup, role: Agent): Promise<void> {
+  if (settings.blocker) throw new RunError("ROLE_INVALID", settings.blocker);
   const tries = await Promise.allSettled(
-    candidates(role, settings).map((name) => resolveModel(name, role, settings, ctx)),
+    candidates(role, settings).map((name) => resolveModel(name, role, settings, host)),
   );
   const choice = tries.find((one) => one.status === "fulfilled")?.value;
   if (!choice) throw tries.find((one) => one.status === "rejected")?.reason;
-  if (!(await pi.setModel(choice.model))) throw new Failure("AUTH_FAILED", `Run /login ${choice.model.provider}.`);
+  if (!(await pi.setModel(choice.model))) throw new RunError("AUTH_FAILED", `Run /login ${choice.model.provider}.`);
   if (choice.thinking) pi.setThinkingLevel(choice.thinking);
 }

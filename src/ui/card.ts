@@ -1,27 +1,21 @@
 /** The card of a call: live while it runs, then its answer or its failure. */
 import { existsSync, readFileSync } from "node:fs";
 import { contentText } from "@earendil-works/pi-ai";
-import {
-  getMarkdownTheme,
-  keyHint,
-  type MessageRenderer,
-  type Theme,
-  type ToolDefinition,
-} from "@earendil-works/pi-coding-agent";
+import { getMarkdownTheme, keyHint, type MessageRenderer, type Theme } from "@earendil-works/pi-coding-agent";
 import { Box, type Component, Container, Markdown, sliceByColumn, Text, visibleWidth } from "@earendil-works/pi-tui";
-import type { TSchema } from "typebox";
-import { answerFile } from "../run/answers.ts";
-import type { Details, RunView } from "../run/run.ts";
+import type { Details, RunView } from "../core/run-view.ts";
 import type { Runs } from "../run/runs.ts";
+import { answerFile } from "../store/answers.ts";
 import { oneLine, printable } from "../text/printable.ts";
 import { estimateTokens } from "../text/tokens.ts";
 import { mendArguments } from "../tool/arguments.ts";
-import { clock, count, figures, joined, LOOKS, lines, stateOf, TICK_MS } from "./format.ts";
+import type { CardRenderers } from "../tool/offer.ts";
+import { clock, count, figures, joined, LINE_STYLES, lines, modelLabel, stateOf, TICK_MS } from "./format.ts";
 
 const RECENT = 3;
 const FIRST_LINES = 5;
 
-export function cardRenderers(runs: Runs): Pick<ToolDefinition<TSchema, Details>, "renderCall" | "renderResult"> {
+export function cardRenderers(runs: Runs): CardRenderers {
   const ticking = new Set<string>();
   return {
     renderCall(args, theme, { toolCallId, isPartial, invalidate }) {
@@ -60,17 +54,17 @@ function title(role: string, task: string, theme: Theme): string {
   return `${theme.fg("toolTitle", theme.bold(oneLine(role, 64) || "subagent"))} ${theme.fg("muted", oneLine(task.slice(0, 1000), 300))}`;
 }
 
-/** Always as many, so that the screen holds still. */
+/** Always the same number of lines, so that the screen holds still. */
 function liveLines(view: RunView, theme: Theme, width: number): string[] {
   const recent = view.lines.filter(({ kind }) => kind !== "task" && kind !== "result").slice(-RECENT);
   const shown = recent.map(({ kind, text }) => {
-    const [mark, color] = LOOKS[kind];
+    const [mark, color] = LINE_STYLES[kind];
     const words = oneLine(text, text.length);
-    // Of what the model is writing, the news is at the end.
+    // Text that is being written is shown from its end.
     return theme.fg(color, `${mark} ${kind === "thinking" || kind === "text" ? ending(words, width - 2) : words}`);
   });
   return [
-    theme.fg("dim", oneLine(joined(view.model, view.thinking), 300)),
+    theme.fg("dim", oneLine(joined(modelLabel(view.model), view.thinking), 300)),
     theme.fg("dim", figures(view)),
     theme.fg("accent", stateOf(view)),
     ...shown,
@@ -98,7 +92,7 @@ function resultCard(
   const { run, model, turns, usage, error } = details;
   const cost = `child used ${count(usage.totalTokens)} tokens, parent got ${count(estimateTokens(reply))}`;
   const about = joined(
-    model,
+    modelLabel(model),
     view?.thinking,
     view && clock(view),
     turns && `${turns} turn${turns > 1 ? "s" : ""}`,

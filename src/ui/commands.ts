@@ -1,65 +1,121 @@
-/** The slash commands: what they complete to, and where each goes. */
-import type { AutocompleteItem } from "@earendil-works/pi-tui";
-import { messageOf } from "../errors.ts";
-import { lazy } from "../lazy.ts";
+/** The slash commands: what they complete to, and what each does. The larger ones have a file of their own. */
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { type AutocompleteItem, fuzzyFilter } from "@earendil-works/pi-tui";
+import { lazy } from "../core/concurrency.ts";
+import { messageOf } from "../core/errors.ts";
+import { isDisposed } from "../host/disposal.ts";
+import { fail, show } from "../host/output.ts";
 import { listRoles } from "../roles/find.ts";
-import type { Parent } from "../run/parent.ts";
-import { fold } from "../text/names.ts";
+import { fittedReply, replyCap } from "../run/reply.ts";
+import type { Runs } from "../run/runs.ts";
+import type { Host, Setups } from "../run/scope.ts";
+import { pruneAnswers } from "../store/answers.ts";
+import { pruneConversations } from "../store/conversations.ts";
+import { pruneRecords } from "../store/records.ts";
 import { oneLine } from "../text/printable.ts";
-import { fail, show } from "./output.ts";
-import { sub } from "./sub.ts";
+import { answerMessage } from "../tool/outbox.ts";
 
 const roles = lazy(() => import("./roles.ts"));
 const editing = lazy(() => import("./edit.ts"));
-
 const panel = lazy(() => import("./panel.ts"));
-const cleaning = lazy(() => import("./clean.ts"));
+const worktrees = lazy(() => import("../isolation/worktree.ts"));
 
-const USAGE = "Use /subagents, or /subagents roles | edit <role> | model <role> | clean.";
+export type Commands = Record<
+  "sub" | "subagents",
+  { complete(prefix: string): AutocompleteItem[]; run(args: string): Promise<void> }
+>;
 
-interface Command {
-  complete(prefix: string): AutocompleteItem[];
-  run(args: string): Promise<void>;
+interface CommandContext {
+  pi: ExtensionAPI;
+  ctx: ExtensionContext;
+  host: Host;
+  runs: Runs;
+  setups: Setups;
 }
-export type Commands = Record<"sub" | "subagents", Command>;
 
-export function commands(parent: Parent): Commands {
-  const command = (
-    perform: (parent: Parent, args: string) => Promise<void>,
-    items: () => AutocompleteItem[],
-  ): Command => ({
-    complete: (prefix) => matching(items(), prefix),
-    async run(args) {
-      parent.look(perform === subagents && args.trim() === "roles" ? "quietly" : "aloud");
-      await perform(parent, args).catch((error) => fail(parent.ctx, messageOf(error)));
+export function createCommands(context: CommandContext): Commands {
+  const { ctx, setups } = context;
+  const report = (error: unknown): void => fail(ctx, messageOf(error));
+  return {
+    sub: {
+      run: (args) => sub(args, context).catch(report),
+      complete(prefix) {
+        const items = listRoles(setups.current.catalog, "user").map(({ name, description }) => ({
+          value: `${name} `,
+          label: name,
+          description: oneLine(description, 80),
+        }));
+        return completions(items, prefix);
+      },
     },
-  });
-  const roleItems = (): AutocompleteItem[] =>
-    listRoles(parent.catalog, "user").map(({ name, description }) => ({
-      value: `${name} `,
-      label: name,
-      description: oneLine(description, 80),
-    }));
-  const actionItems = (): AutocompleteItem[] => {
-    const names = [...parent.catalog.entries.values()].map(({ name }) => name);
-    const withRole = ["edit ", "model "].flatMap((action) => names.map((name) => action + name));
-    return ["roles", "edit ", "model ", "clean", ...withRole].map((value) => ({ value, label: value.trim() }));
+    subagents: {
+      run: (args) => subagents(args, context).catch(report),
+      complete(prefix) {
+        const names = [...setups.current.catalog.entries.values()].map(({ name }) => name);
+        const values = [
+          "roles",
+          "edit ",
+          "model ",
+          "clean",
+          ...names.flatMap((name) => [`edit ${name}`, `model ${name}`]),
+        ];
+        return completions(
+          values.map((value) => ({ value, label: value.trim() })),
+          prefix,
+        );
+      },
+    },
   };
-  return { sub: command(sub, roleItems), subagents: command(subagents, actionItems) };
 }
 
 /** The items that complete the word being typed. */
-function matching(items: AutocompleteItem[], prefix: string): AutocompleteItem[] {
-  const words = prefix.trimStart().split(/\s+/).length;
-  return items.filter(({ label }) => label.split(" ").length === words && fold(label).startsWith(fold(prefix)));
+function completions(items: AutocompleteItem[], prefix: string): AutocompleteItem[] {
+  const earlierWords = (text: string): string => text.trimStart().split(/\s+/).slice(0, -1).join(" ");
+  const candidates = items.filter(({ label }) => earlierWords(label) === earlierWords(prefix));
+  return fuzzyFilter(candidates, prefix, ({ label }) => label);
 }
 
-async function subagents(parent: Parent, args: string): Promise<void> {
+/** `/sub <role> <task>`: the user runs a role, with no turn of the parent. */
+async function sub(args: string, { pi, ctx, runs, setups }: CommandContext): Promise<void> {
+  const setup = setups.load();
+  const [, agent, task] = /^\s*(\S+)\s+(\S.*)$/s.exec(args) ?? [];
+  if (!agent || !task) {
+    const names = listRoles(setup.catalog, "user").map(({ name }) => name);
+    throw new Error(`Use /sub <role> <task>. The roles are: ${oneLine(names.join(", "), 1000) || "none"}.`);
+  }
+  const run = runs.start({ agent, task, origin: "user" }, setup);
+  void run.outcome.then((outcome) => {
+    if (isDisposed(ctx)) return;
+    const heading = `[The user asked ${run.role}: ${oneLine(task, 200)}]`;
+    pi.sendMessage(answerMessage(heading, outcome, replyCap(setup.settings, ctx.getContextUsage(), 1)), {
+      triggerTurn: false,
+    });
+  });
+  if (ctx.hasUI) return;
+  const outcome = await run.outcome;
+  if (!isDisposed(ctx)) await (outcome.error ? fail : show)(ctx, fittedReply(outcome, Number.POSITIVE_INFINITY));
+}
+
+async function subagents(args: string, context: CommandContext): Promise<void> {
+  const { ctx, host, runs, setups } = context;
   const [action, role, ...rest] = args.trim().split(/\s+/);
-  if (!action) return (await panel()).showRuns(parent);
-  if (action === "clean" && !role) return show(parent.ctx, await (await cleaning()).clean(parent));
-  if (action === "roles" && !role) return show(parent.ctx, await (await roles()).describeRoles(parent));
-  if (action === "edit" && role && rest.length === 0) return (await editing()).editRole(parent, role);
-  if (action === "model" && role) return (await editing()).pickModel(parent, role, rest.join(" ") || undefined);
-  throw new Error(USAGE);
+  const setup = setups.load({ isSilent: action === "roles" });
+  if (!action) return (await panel()).showRuns(ctx, runs, setup);
+  if (action === "clean" && !role) return clean(context);
+  if (action === "roles" && !role) return show(ctx, await (await roles()).describeRoles(setup, host));
+  if (action === "edit" && role && rest.length === 0) return (await editing()).editRole(ctx, setups, role);
+  if (action === "model" && role) return (await editing()).setModel(ctx, host, setups, role, rest.join(" "));
+  throw new Error("Use /subagents, or /subagents roles | edit <role> | model <role> | clean.");
+}
+
+async function clean({ ctx, host, setups }: CommandContext): Promise<void> {
+  const { removed, kept } = await (await worktrees()).pruneWorktrees();
+  const counts = [
+    `old records ${pruneRecords(ctx.cwd, setups.current.settings.keepRunsDays)}`,
+    `old answers ${pruneAnswers()}`,
+    `orphaned sessions ${pruneConversations(host.session)}`,
+    `unchanged worktrees ${removed}`,
+  ];
+  const stays = kept.map((path) => `Kept, since it may hold work: ${path}`);
+  await show(ctx, [`Removed: ${counts.join(", ")}.`, ...stays].join("\n"));
 }

@@ -1,13 +1,13 @@
 /** The words and figures that the card, the widget and the panel share. */
 import type { Theme, ThemeColor } from "@earendil-works/pi-coding-agent";
 import { type Component, truncateToWidth } from "@earendil-works/pi-tui";
-import type { Line } from "../run/activity.ts";
-import type { RunView } from "../run/run.ts";
+import { NATIVE_OLLAMA } from "../core/native-ollama.ts";
+import type { Line, RunView } from "../core/run-view.ts";
 import { oneLine } from "../text/printable.ts";
 
 export const TICK_MS = 250;
 
-export const LOOKS: Record<Line["kind"], [mark: string, color: ThemeColor]> = {
+export const LINE_STYLES: Record<Line["kind"], [mark: string, color: ThemeColor]> = {
   task: [">", "accent"],
   thinking: ["~", "thinkingText"],
   text: [" ", "text"],
@@ -17,7 +17,7 @@ export const LOOKS: Record<Line["kind"], [mark: string, color: ThemeColor]> = {
   note: ["•", "warning"],
 };
 
-/** Draws anew at every frame. A line wider than the terminal would break Pi's TUI. */
+/** Draws the lines again at every frame. A line wider than the terminal would break Pi's TUI. */
 export function lines(draw: (width: number) => readonly string[]): Component {
   return { render: (width) => draw(width).map((line) => truncateToWidth(line, width, "…")), invalidate() {} };
 }
@@ -37,6 +37,11 @@ export function joined(...parts: (string | false | 0 | undefined)[]): string {
   return parts.filter(Boolean).join(" · ");
 }
 
+/** The name of the bundled provider means nothing to a user who typed `ollama/…`. */
+export function modelLabel(name = ""): string {
+  return name.startsWith(`${NATIVE_OLLAMA}/`) ? `${name.slice(NATIVE_OLLAMA.length + 1)} (Ollama)` : name;
+}
+
 export function figures(view: RunView): string {
   const { context, contextWindow, speed } = view;
   const used = context > 0 && `${count(context)}${contextWindow ? `/${count(contextWindow)}` : ""} context`;
@@ -47,12 +52,12 @@ export function stateOf({ step, state, endedAt }: RunView): string {
   return oneLine(step && !endedAt ? `${step}: ${state}` : state, 300);
 }
 
-export function mark({ endedAt, error }: RunView, theme: Theme): string {
+function mark({ endedAt, error }: RunView, theme: Theme): string {
   return endedAt ? (error ? theme.fg("error", "✗") : theme.fg("success", "✓")) : theme.fg("accent", "●");
 }
 
 /** A run on one line, the most telling part first. */
 export function runRow(view: RunView, theme: Theme): string {
-  const rest = joined(view.model, view.lines[0]?.text);
+  const rest = joined(modelLabel(view.model), view.lines[0]?.text);
   return `${mark(view, theme)} ${theme.bold(oneLine(view.role, 64))} ${clock(view)} ${stateOf(view)} ${theme.fg("dim", `· ${oneLine(rest, 300)}`)}`;
 }

@@ -1,47 +1,59 @@
 /** `/subagents`: the runs, live, and the keys that steer them. */
 import { rmSync } from "node:fs";
-import { type KeybindingsManager, keyHint, rawKeyHint, type Theme } from "@earendil-works/pi-coding-agent";
+import {
+  type ExtensionContext,
+  type KeybindingsManager,
+  keyHint,
+  rawKeyHint,
+  type Theme,
+} from "@earendil-works/pi-coding-agent";
 import {
   type Component,
+  Container,
   type Focusable,
   Input,
   matchesKey,
+  ScrollView,
   type TUI,
   truncateToWidth,
   wrapTextWithAnsi,
 } from "@earendil-works/pi-tui";
+import { isLocked } from "../core/concurrency.ts";
+import type { RunView } from "../core/run-view.ts";
+import { show } from "../host/output.ts";
+import type { Catalog } from "../roles/catalog.ts";
 import { listRoles } from "../roles/find.ts";
-import { conversationsOf } from "../run/conversations.ts";
-import { isLocked } from "../run/locks.ts";
-import type { Parent } from "../run/parent.ts";
-import { readRecords } from "../run/records.ts";
-import type { Run, RunView } from "../run/run.ts";
+import type { Run } from "../run/run.ts";
+import type { Runs } from "../run/runs.ts";
+import type { Setup } from "../run/scope.ts";
+import { conversationsOf, type ParentSession } from "../store/conversations.ts";
+import { readRecords } from "../store/records.ts";
 import { oneLine } from "../text/printable.ts";
 import { figures, joined, runRow, TICK_MS } from "./format.ts";
-import { show } from "./output.ts";
 import { runTable, usageTable } from "./table.ts";
 import { transcriptRows } from "./transcript.ts";
 
-const MAX_USAGE_ROWS = 4;
+const MAX_USAGE_ROWS = 5;
 
-export async function showRuns(parent: Parent): Promise<void> {
-  const { ctx, runs } = parent;
+export async function showRuns(ctx: ExtensionContext, runs: Runs, { catalog }: Setup): Promise<void> {
   const earlier = readRecords(ctx.cwd).filter(({ run }) => !runs.viewOf(run));
-  if (ctx.mode === "tui")
+  if (ctx.mode === "tui") {
+    const sources = { runs, earlier, catalog, session: ctx.sessionManager };
     return ctx.ui.custom(
-      (tui, theme, keys, done) => new Panel({ parent, earlier, tui, theme, keys, close: () => done(undefined) }),
+      (tui, theme, keys, done) => new Panel({ ...sources, tui, theme, keys, close: () => done(undefined) }),
     );
+  }
   const views = [...earlier, ...runs.views];
-  return show(
-    ctx,
-    views.length > 0 ? [...runTable(views), "", ...usageTable(runs.views)].join("\n").trim() : "No runs yet.",
-  );
+  const tables = [...runTable(views), "", ...usageTable(runs.views)];
+  return show(ctx, views.length > 0 ? tables.join("\n").trim() : "No runs yet.");
 }
 
-interface Host {
-  parent: Parent;
+interface PanelOptions {
+  runs: Runs;
   /** From the records of other sessions. */
   earlier: RunView[];
+  catalog: Catalog;
+  session: ParentSession;
   tui: TUI;
   theme: Theme;
   keys: KeybindingsManager;
@@ -57,20 +69,19 @@ interface Row {
 
 class Panel implements Component, Focusable {
   focused = false;
-  /** Or Page Up would scroll the conversation behind it. */
+  /** Without this, Page Up would scroll the conversation behind it. */
   readonly capturesViewportInput = true;
-  readonly #host: Host;
+  readonly #options: PanelOptions;
   readonly #timer: NodeJS.Timeout;
   #selected?: string;
-  /** The first row of the open transcript. Infinity follows its end. */
-  #scroll?: number;
-  #lastScroll = 0;
+  /** Set while a transcript is open. It only keeps the position, since the panel is not a scrolling part of Pi's layout. */
+  #scroll?: ScrollView;
   #input?: Input;
   #notice = "";
 
-  constructor(host: Host) {
-    this.#host = host;
-    this.#timer = setInterval(() => host.tui.requestRender(), TICK_MS);
+  constructor(options: PanelOptions) {
+    this.#options = options;
+    this.#timer = setInterval(() => options.tui.requestRender(), TICK_MS);
   }
 
   dispose(): void {
@@ -80,11 +91,11 @@ class Panel implements Component, Focusable {
   invalidate(): void {}
 
   render(width: number): string[] {
-    const { theme } = this.#host;
+    const { theme } = this.#options;
     const rows = this.#rows();
     const row = this.#current(rows);
     const inner = Math.max(1, width - 2);
-    const body = row?.view && this.#scroll !== undefined ? this.#transcript(row.view, inner) : this.#list(rows, row);
+    const body = row?.view && this.#scroll ? this.#transcript(row.view, this.#scroll, inner) : this.#list(rows, row);
     if (this.#input) this.#input.focused = this.focused;
     const foot = this.#input?.render(inner) ?? [theme.fg("warning", this.#notice)];
     const lines = [...body, ...foot, ...wrapTextWithAnsi(this.#hints(row), inner)];
@@ -93,7 +104,7 @@ class Panel implements Component, Focusable {
   }
 
   handleInput(data: string): void {
-    const { keys, tui, close } = this.#host;
+    const { keys, tui, close } = this.#options;
     const rows = this.#rows();
     const row = this.#current(rows);
     const run = this.#running(row);
@@ -111,7 +122,8 @@ class Panel implements Component, Focusable {
     else if (move) this.#move(moves[move], rows, row);
     else if (keys.matches(data, "tui.select.cancel") && this.#scroll === undefined) close();
     else if (keys.matches(data, "tui.select.cancel")) this.#scroll = undefined;
-    else if (keys.matches(data, "tui.select.confirm") && row?.view) this.#scroll = Number.POSITIVE_INFINITY;
+    else if (keys.matches(data, "tui.select.confirm") && row?.view)
+      this.#scroll = new ScrollView(new Container(), { follow: "end" });
     else if (matchesKey(data, "m") && run) this.#compose(run);
     else if (matchesKey(data, "s")) run?.stop();
     else if (matchesKey(data, "r") && row) this.#reset(row.role);
@@ -120,12 +132,12 @@ class Panel implements Component, Focusable {
 
   /** The newest run first. */
   #rows(): Row[] {
-    const { parent, earlier } = this.#host;
-    const runs = [...earlier, ...parent.runs.views].reverse().map((view) => ({ id: view.run, role: view.role, view }));
-    const persistent = listRoles(parent.catalog, "user").filter(
-      ({ name, session }) => session === "persistent" && conversationsOf(parent.ctx, name).length > 0,
+    const { runs, earlier, catalog, session } = this.#options;
+    const runRows = [...earlier, ...runs.views].reverse().map((view) => ({ id: view.run, role: view.role, view }));
+    const persistent = listRoles(catalog, "user").filter(
+      (role) => role.session === "persistent" && conversationsOf(session, role.name).length > 0,
     );
-    return [...runs, ...persistent.map(({ name }) => ({ id: `role ${name}`, role: name }))];
+    return [...runRows, ...persistent.map(({ name }) => ({ id: `role ${name}`, role: name }))];
   }
 
   /** The selection stays on its run when a new one comes in above it. */
@@ -136,16 +148,16 @@ class Panel implements Component, Focusable {
   }
 
   #running(row: Row | undefined): Run | undefined {
-    return this.#host.parent.runs.running.find(({ id }) => id === row?.id);
+    return this.#options.runs.running.find(({ id }) => id === row?.id);
   }
 
   #height(): number {
-    return Math.max(3, this.#host.tui.terminal.rows - 14);
+    return Math.max(3, this.#options.tui.terminal.rows - 14);
   }
 
   #list(rows: Row[], current: Row | undefined): string[] {
-    const { theme, parent } = this.#host;
-    const usage = usageTable(parent.runs.views);
+    const { theme, runs } = this.#options;
+    const usage = usageTable(runs.views);
     const height = Math.max(3, this.#height() - Math.min(usage.length, MAX_USAGE_ROWS));
     const at = current ? rows.indexOf(current) : 0;
     const first = Math.max(0, Math.min(at - (height >> 1), rows.length - height));
@@ -156,25 +168,19 @@ class Panel implements Component, Focusable {
       return `${row === current ? theme.fg("accent", "›") : " "} ${text}`;
     });
     const heading = `${theme.bold("Subagents")} ${theme.fg("dim", rows.length > 0 ? `${at + 1}/${rows.length}` : "No runs yet.")}`;
-    // Where not all fit, the selected role's come first.
-    const totals = usage.toSorted(
-      (a, b) => Number(b.includes(` ${current?.role} on `)) - Number(a.includes(` ${current?.role} on `)),
-    );
+    // If not all the rows of usage fit, those of the selected role come first, below the table's heading.
     const room = Math.max(MAX_USAGE_ROWS, this.#height() - shown.length);
-    return [
-      heading,
-      ...shown,
-      "",
-      ...(usage.length > room ? totals : usage).slice(0, room).map((line) => theme.fg("muted", line)),
-    ];
+    const rank = (line: string): number => (line === usage[0] || line.includes(` ${current?.role} on `) ? 0 : 1);
+    const totals = usage.length > room ? usage.toSorted((a, b) => rank(a) - rank(b)).slice(0, room) : usage;
+    return [heading, ...shown, "", ...totals.map((line) => theme.fg("muted", line))];
   }
 
-  #transcript(view: RunView, width: number): string[] {
-    const { theme } = this.#host;
+  #transcript(view: RunView, scroll: ScrollView, width: number): string[] {
+    const { theme, tui } = this.#options;
     const rows = transcriptRows(view, theme, width);
     const height = this.#height();
-    this.#lastScroll = Math.max(0, rows.length - height);
-    const first = Math.min(this.#scroll ?? 0, this.#lastScroll);
+    scroll.updateLayout(rows.length, height, () => tui.requestRender());
+    const first = scroll.scrollTop;
     const place = `lines ${first + 1}–${Math.min(rows.length, first + height)} of ${rows.length}`;
     return [
       runRow(view, theme),
@@ -190,17 +196,15 @@ class Panel implements Component, Focusable {
       row && rawKeyHint("↑↓", open ? "scroll" : "select"),
       row?.view && !open && keyHint("tui.select.confirm", "transcript"),
       this.#running(row) && `${rawKeyHint("m", "message")}  ${rawKeyHint("s", "stop")}`,
-      row && conversationsOf(this.#host.parent.ctx, row.role).length > 0 && rawKeyHint("r", "reset"),
+      row && conversationsOf(this.#options.session, row.role).length > 0 && rawKeyHint("r", "reset"),
       keyHint("tui.select.cancel", open ? "back" : "close"),
     ];
     return hints.filter(Boolean).join("  ");
   }
 
   #move(by: number, rows: Row[], current: Row | undefined): void {
-    if (this.#scroll !== undefined) {
-      const first = Math.max(0, Math.min(this.#scroll, this.#lastScroll) + by);
-      this.#scroll = first >= this.#lastScroll ? Number.POSITIVE_INFINITY : first;
-    } else if (current) this.#selected = rows[Math.max(0, Math.min(rows.indexOf(current) + by, rows.length - 1))]?.id;
+    if (this.#scroll) this.#scroll.scrollBy(by);
+    else if (current) this.#selected = rows[Math.max(0, Math.min(rows.indexOf(current) + by, rows.length - 1))]?.id;
   }
 
   #compose(run: Run): void {
@@ -217,8 +221,8 @@ class Panel implements Component, Focusable {
   }
 
   #reset(role: string): void {
-    const files = conversationsOf(this.#host.parent.ctx, role);
-    if (files.some(isLocked)) this.#notice = `${role} is at work. Stop it first.`;
+    const files = conversationsOf(this.#options.session, role);
+    if (files.some(isLocked)) this.#notice = `${role} is running. Stop it first.`;
     else if (files.length > 0) {
       for (const file of files) rmSync(file, { force: true });
       this.#notice = `${role} starts afresh.`;

@@ -1,15 +1,15 @@
 /** The runs and their usage, as plain text. */
 import { visibleWidth } from "@earendil-works/pi-tui";
-import type { RunView } from "../run/run.ts";
+import type { RunView } from "../core/run-view.ts";
+import { addUsage, NO_USAGE } from "../core/usage.ts";
 import { oneLine } from "../text/printable.ts";
-import { addUsage, NO_USAGE } from "../usage.ts";
-import { clock, count, stateOf } from "./format.ts";
+import { clock, count, modelLabel, stateOf } from "./format.ts";
 
 export function runTable(views: RunView[]): string[] {
   const rows = views.map((view) => [
     view.run,
     view.role,
-    view.model ?? "",
+    modelLabel(view.model),
     stateOf(view),
     clock(view),
     count(view.usage.totalTokens),
@@ -18,11 +18,11 @@ export function runTable(views: RunView[]): string[] {
   return columns([["run", "role", "model", "state", "time", "tokens", "task"], ...rows]);
 }
 
-/** One row for each role and model. A child counts once it has ended. */
+/** A heading, and one row for each role and model. A child counts once it has ended. */
 export function usageTable(views: RunView[]): string[] {
   const groups = Map.groupBy(
     views.flatMap(({ spending }) => spending),
-    ({ role, model }) => `${role} on ${model}`,
+    ({ role, model }) => `${role} on ${modelLabel(model)}`,
   );
   const rows = [...groups].map(([who, children]) => {
     const { input, cacheRead, cacheWrite, output, cost } = children.reduce(
@@ -30,9 +30,9 @@ export function usageTable(views: RunView[]): string[] {
       NO_USAGE,
     );
     const price = cost.total > 0 ? ` $${cost.total.toFixed(3)}` : "";
-    return [`${children.length}×`, `↑${count(input + cacheRead + cacheWrite)}`, `↓${count(output)}${price}`, who];
+    return [`${children.length}`, count(input + cacheRead + cacheWrite), count(output) + price, who];
   });
-  return columns(rows);
+  return rows.length > 0 ? columns([["runs", "tokens in", "out", "role and model"], ...rows]) : [];
 }
 
 function columns(rows: string[][]): string[] {

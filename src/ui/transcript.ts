@@ -2,12 +2,11 @@
 import { existsSync } from "node:fs";
 import type { Theme } from "@earendil-works/pi-coding-agent";
 import { wrapTextWithAnsi } from "@earendil-works/pi-tui";
-import type { Line } from "../run/activity.ts";
-import { answerFile } from "../run/answers.ts";
-import { recordedAnswer } from "../run/records.ts";
-import type { RunView } from "../run/run.ts";
+import type { Line, RunView } from "../core/run-view.ts";
+import { answerFile } from "../store/answers.ts";
+import { recordedAnswer } from "../store/records.ts";
 import { printable } from "../text/printable.ts";
-import { LOOKS } from "./format.ts";
+import { LINE_STYLES } from "./format.ts";
 
 /** Wrapping a whole transcript at every frame would make scrolling slow. */
 const wrapped = new WeakMap<Line, { width: number; rows: string[] }>();
@@ -21,7 +20,7 @@ export function transcriptRows({ run, lines, error }: RunView, theme: Theme, wid
   return [...lines, ...end].flatMap((line) => {
     const known = wrapped.get(line);
     if (known?.width === width) return known.rows;
-    const [mark, color] = LOOKS[line.kind] ?? LOOKS.note;
+    const [mark, color] = LINE_STYLES[line.kind] ?? LINE_STYLES.note;
     const text = printable(line.text).replaceAll("\t", "  ");
     const rows = wrapTextWithAnsi(text, Math.max(2, width - 2)).map((row, index) =>
       theme.fg(color, `${index === 0 ? mark : " "} ${row}`),

@@ -76,7 +76,7 @@ test("another extension's run waits in the tool's queue", async (t) => {
   const turn = pi.delegate(first);
   await world.server.until(() => world.server.seen(first.task).length > 0);
   await pi.command(`/ask ${world.server.script("From the API.")}`);
-  await eventually(() => assert.match(pi.notices().join(), /queued for a slot/));
+  await eventually(() => assert.match(pi.notices().join(), /Waiting: the server is busy/));
   held.open("ok");
   await turn;
   await eventually(() => assert.equal(pi.notices().at(-1), "From the API."));

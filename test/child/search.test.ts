@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { rmSync, symlinkSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { searchIn } from "../../src/child/tools/code-search.ts";
+import { searchIn } from "../../src/child/search/search.ts";
 import { calling, folderWith, runChild } from "../support/child.ts";
 import { qwenTokens } from "../support/tokens.ts";
 

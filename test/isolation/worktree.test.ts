@@ -140,7 +140,7 @@ test("roles that list edit or write take turns in one repository, and cwd moves 
   const pi = world.start();
   const results = pi.delegate(...asks, world.ask("lost"));
   await eventually(async () =>
-    assert.match(await pi.command("/subagents"), /queued behind a child that writes.*away .* done .*scout .* done /s),
+    assert.match(await pi.command("/subagents"), /another child is writing.*away .* done .*scout .* done /s),
   );
   assert.deepEqual(world.server.seen(asks[1].task), []);
   held.open("ok");

@@ -37,8 +37,8 @@ function play(list, terms, room, loaded, onStart) {
   return loads;
 }
 
-test("the limits hold, and nobody starves", () => {
-  fc.assert(
+test("the limits hold, and nobody starves", async () => {
+  await fc.assert(
     fc.property(calls(fc.nat(2 * BATCH_MS)), limits, fc.integer({ min: 1, max: 3 }), (list, terms, room) => {
       play(list, terms, room, [], (ticket, running) => {
         assert.ok(running.length <= terms.slots);
@@ -51,8 +51,8 @@ test("the limits hold, and nobody starves", () => {
   );
 });
 
-test("a batch loads each model once, and the one that is loaded not at all", () => {
-  fc.assert(
+test("a batch loads each model once, and the one that is loaded not at all", async () => {
+  await fc.assert(
     fc.property(calls(fc.constant(0)), limits, model, (list, terms, warm) => {
       const cold = new Set(list.map((call) => call.model)).difference(new Set([warm]));
       assert.equal(

@@ -33,8 +33,8 @@ test("children take turns by model, a crash frees its slot, and another server d
     world.server.requests.map(({ body }) => body.model),
     ["parent", "fast", "fast", "deep", "parent"],
   );
-  assert.match(updates(pi), /queued for a slot behind fast \(servers\.mock\.slots\)/);
-  assert.match(updates(pi), /queued until fast frees the GPU \(servers\.twin\.models\)/);
+  assert.match(updates(pi), /busy with fast\. To run more at once, raise `servers\.mock\.slots`/);
+  assert.match(updates(pi), /busy with fast\. If both models fit the GPU, raise `servers\.twin\.models`/);
 });
 
 test("few children wait booted, and Esc empties the queue", async (t) => {
@@ -83,7 +83,7 @@ test("after llama.cpp's shared context has run out, its children take turns", as
   assert.match(results[1].text, /^\[CONTEXT_OVERFLOW\].*`servers\.mock\.slots`/);
   assert.match(pi.notices().join(), /Children now take turns/);
   await pi.delegate(world.ask("sme", "a"), world.ask("sme", "b"));
-  assert.match(updates(pi), /queued for a slot/);
+  assert.match(updates(pi), /Waiting: the server is busy/);
 });
 
 test("a fallback answers only in place of a model that is missing or unreachable, and the reply says so", async (t) => {

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { ollamaUrl } from "../../src/ollama/host.ts";
+import { ollamaUrl } from "../../src/ollama/address.ts";
 import { fakeOllama, say } from "../support/fake-ollama.ts";
 import { HANG } from "../support/model-server.ts";
 import { createWorld, eventually, provider } from "../support/world.ts";

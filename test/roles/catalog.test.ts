@@ -135,8 +135,8 @@ test("a wrong setting is reported with its key, and only one that changes the ch
 test("only a file that has changed is parsed again", async (t) => {
   const world = await createWorld(t, { roles: { a: "One.", b: "Two." } });
   const cache = new Map();
-  const [a] = discover(world.path(AGENTS), cache).drafts;
+  const [a] = discover(world.path(AGENTS), cache).roles;
   world.role("b", "Changed.");
-  const { drafts } = discover(world.path(AGENTS), cache);
-  assert.deepEqual([drafts[0] === a, drafts[1].role.body], [true, "Changed."]);
+  const { roles } = discover(world.path(AGENTS), cache);
+  assert.deepEqual([roles[0] === a, roles[1].keys.body], [true, "Changed."]);
 });

@@ -7,11 +7,11 @@ import { selectTools } from "../../src/roles/tools.ts";
 
 function read(text, file = "/roles/helper.md") {
   const draft = parseRole(file, Buffer.from(text));
-  const { tools, findings = [] } = draft.rules ? selectTools(draft.rules, [], false) : {};
-  const problems = [...draft.problems, ...findings];
+  const { tools, diagnostics = [] } = draft.rules ? selectTools(draft.rules, [], false) : {};
+  const problems = [...draft.diagnostics, ...diagnostics];
   const of = (wanted) =>
     problems.filter(({ severity }) => severity === wanted).map(({ line, message }) => `${line ?? ""}: ${message}`);
-  return { ...draft.role, name: draft.name, tools, errors: of("error"), warnings: of("warning") };
+  return { ...draft.keys, name: draft.name, tools, errors: of("error"), warnings: of("warning") };
 }
 const header = (keys) => read(`---\n${keys}\n---\nBody.\n`);
 
@@ -148,13 +148,13 @@ const junk = fc
   .array(fc.oneof(fc.constantFrom(...PIECES), fc.string({ unit: "binary", maxLength: 3 })), { maxLength: 30 })
   .map((pieces) => pieces.join(""));
 
-test("the parser never throws", () => {
+test("the parser never throws", async () => {
   const bytes = fc.oneof(
     fc.uint8Array(),
     junk,
     junk.map((keys) => `---\n${keys}\n---\nx`),
   );
-  fc.assert(
+  await fc.assert(
     fc.property(bytes, (saved) => {
       const { tools, errors } = read(saved);
       assert.ok(Array.isArray(tools) || errors.length > 0);
@@ -163,7 +163,7 @@ test("the parser never throws", () => {
   );
 });
 
-test("whatever else the file holds, a role that runs has no tool beyond its restriction", () => {
+test("whatever else the file holds, a role that runs has no tool beyond its restriction", async () => {
   const restriction = fc.constantFrom(
     "tools: read",
     "Tools: [Read]",
@@ -179,7 +179,7 @@ test("whatever else the file holds, a role that runs has no tool beyond its rest
     .map((pair) => pair.join(": "));
   const lines = fc.array(line, { maxLength: 2 });
   let ran = 0;
-  fc.assert(
+  await fc.assert(
     fc.property(lines, restriction, lines, fc.constantFrom("\n", "\r\n"), (before, keys, after, newline) => {
       const { tools, errors } = read(
         ["---", ...before, keys, ...after, "---", "x"].join("\n").replaceAll("\n", newline),

@@ -65,7 +65,7 @@ test("subagent_runs reports, sends, waits, gives up and stops, and no answer com
     () => held.open() ?? runs("wait"),
     runs("wait"),
   );
-  assert.match(status, /^\w{8} night: reading the prompt$/);
+  assert.match(status, /^\w{8} night: waiting for the model to read the task$/);
   assert.match(unknown, /^\[BAD_CALL\] subagent_runs: there is no such run/);
   assert.match(sent, /^Sent/);
   assert.match(answer, /\nHeard: Look left\.$/);
@@ -93,7 +93,7 @@ test("Esc stops the run that the parent waits for and no other, and quitting sto
   await waiting;
   const table = await pi.command("/subagents");
   assert.match(table, new RegExp(`${first.details.run} .* ABORTED`));
-  assert.match(table, new RegExp(`${second.details.run} .* reading the prompt`));
+  assert.match(table, new RegExp(`${second.details.run} .* waiting for the model to read the task`));
   await pi.quit();
   await eventually(() => assert.deepEqual(world.leftovers(), []), 3000);
 });
@@ -103,7 +103,7 @@ test("a background child that would push the parent's model out waits until the 
   const pi = world.start();
   const [held, ask] = [gate(), world.ask("night", "ok")];
   const working = pi.prompt(world.server.script(call("subagent", ask), () => held));
-  await eventually(async () => assert.match(await pi.command("/subagents"), /queued until the parent frees the GPU/));
+  await eventually(async () => assert.match(await pi.command("/subagents"), /busy with the parent.s model/));
   assert.deepEqual(world.server.seen(ask.task), []);
   held.open("done");
   await working;

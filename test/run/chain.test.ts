@@ -33,7 +33,7 @@ test("a chain hands each answer on and returns the last, on a server with one sl
   );
   assert.match(
     await pi.command("/subagents"),
-    /2× .* scout on mock\/fast\n2× .* night on mock\/deep\n1× .* worker on mock\/fast/,
+    /2 .* scout on mock\/fast\n2 .* night on mock\/deep\n1 .* worker on mock\/fast/,
   );
 });
 

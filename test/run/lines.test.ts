@@ -1,15 +1,15 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import * as fc from "fast-check";
-import { advance, NO_PROGRESS } from "../../src/run/events.ts";
-import { eventReader } from "../../src/run/lines.ts";
+import { eventReader } from "../../src/process/event-reader.ts";
+import { advance, NO_PROGRESS } from "../../src/process/progress.ts";
 
 const delta = (text) => ({ type: "message_update", assistantMessageEvent: { type: "text_delta", delta: text } });
 
-test("every event arrives, in any chunks and among any junk", () => {
+test("every event arrives, in any chunks and among any junk", async () => {
   const text = fc.oneof(fc.string({ unit: "binary" }), fc.constantFrom("\u2028", "\r\n", '{"type":"x"}'));
   const junk = fc.oneof(fc.string(), fc.constantFrom("", "null\n", "[1]\n", '{"type":"cut\n', "\x1b[2K\r", "{}\n"));
-  fc.assert(
+  await fc.assert(
     fc.property(
       fc.array(fc.tuple(junk, text.map(delta))),
       fc.array(fc.integer({ min: 1, max: 60 })),
@@ -42,5 +42,5 @@ test("what is kept of a stream is bounded", () => {
 
   for (let count = 0; count < 40; count++) feed("y".repeat(2 ** 20));
   feed('\n{"type":"agent_settled"}\n');
-  assert.ok(progress.settled);
+  assert.ok(progress.isSettled);
 });

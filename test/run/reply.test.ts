@@ -32,10 +32,10 @@ test("the answers of one turn together fit a small parent", async (t) => {
   assert.ok(total > 3000 && total < 8192, `${total} tokens`);
 });
 
-test("a reply stays within any cap, is cut between characters, and loses nothing", () => {
+test("a reply stays within any cap, is cut between characters, and loses nothing", async () => {
   const texts = fc.string({ unit: "grapheme", maxLength: 1500, size: "max" }).map((text) => `a${text}`);
   const error = fc.constantFrom(undefined, { code: "LOOP", message: "it looped." });
-  fc.assert(
+  await fc.assert(
     fc.property(texts, error, fc.integer({ min: 100, max: 1500 }), (text, error, cap) => {
       let kept;
       const keep = (whole) => {
@@ -48,9 +48,11 @@ test("a reply stays within any cap, is cut between characters, and loses nothing
     }),
     { seed: 3, numRuns: 200 },
   );
-  fc.assert(
+  await fc.assert(
     fc.property(fc.nat(8192), fc.integer({ min: 1, max: 100 }), (tokens, answers) => {
-      assert.ok(replyCap(8000, { contextWindow: 8192, tokens }, answers) * answers <= 8192 - tokens);
+      assert.ok(
+        replyCap({ maxReplyTokens: 8000 }, { contextWindow: 8192, tokens }, answers) * answers <= 8192 - tokens,
+      );
     }),
     { seed: 3 },
   );

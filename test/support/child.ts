@@ -11,7 +11,7 @@ import {
   SettingsManager,
 } from "@earendil-works/pi-coding-agent";
 import { FEATURES } from "../../src/child/index.ts";
-import { codeSearchTool, searchIn } from "../../src/child/tools/code-search.ts";
+import { loadOwnTools } from "../../src/child/start.ts";
 
 /** A folder with these files, which goes when the test ends. */
 export function folderWith(t, files) {
@@ -33,15 +33,15 @@ export const calling = (name, args, text) =>
 export const thinking = (thought) => fauxAssistantMessage([{ type: "thinking", thinking: thought }]);
 
 /**
- * Runs a task to its end. A reply is text or a message, and the other options are the child's `brief`. Returns the last
+ * Runs a task to its end. A reply is text or a message, and the other options are the keys of the child's role. Returns the last
  * `answer`, the `fault` if any, and each of the `requests` as its messages.
  */
-export async function runChild(t, replies, { files = {}, task = "Do it.", window = 32_000, guard, ...brief } = {}) {
+export async function runChild(t, replies, { files = {}, task = "Do it.", window = 32_000, guard, ...role } = {}) {
   const root = folderWith(t, files);
   const agentDir = folderWith(t, {});
   process.env.PI_CODING_AGENT_DIR = agentDir;
   const project = { root, mayRead: () => true };
-  const child = { brief: { tools: ["read"], body: "", maxTurns: 50, ...brief }, project, task, prompt: task };
+  const child = { inbox: [], role: { tools: ["read"], body: "", maxTurns: 50, ...role }, project, task, prompt: task };
   const requests = [];
   const faux = fauxProvider({ models: [{ id: "faux", contextWindow: window }], tokenSize: { min: 8, max: 8 } });
   faux.setResponses(
@@ -51,11 +51,8 @@ export async function runChild(t, replies, { files = {}, task = "Do it.", window
       return typeof reply === "string" ? fauxAssistantMessage(reply) : reply;
     }),
   );
-  const extension = (pi) => {
-    if (child.brief.tools.includes("code_search")) {
-      child.search = searchIn(project);
-      pi.registerTool(codeSearchTool(child.search));
-    }
+  const extension = async (pi) => {
+    pi.on("session_start", await loadOwnTools(pi, child.role.tools, child));
     for (const feature of FEATURES) feature(pi, child);
     if (guard) pi.on("tool_call", guard);
   };
@@ -77,7 +74,7 @@ export async function runChild(t, replies, { files = {}, task = "Do it.", window
     cwd: root,
     agentDir,
     model: faux.getModel(),
-    tools: child.brief.tools,
+    tools: child.role.tools,
     modelRuntime,
     resourceLoader,
     settingsManager,

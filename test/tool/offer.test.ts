@@ -82,7 +82,7 @@ test("beside another extension's subagent tool, Pi starts, and the user gets one
     parameters: { type: "object", properties: {} }, execute: async () => ({ content: [] }) });`;
   const world = await createWorld(t, { files: { "~/.pi/agent/extensions/other.ts": other } });
   const { stderr, exitCode } = await world.run(["-p", "One.", "Two."]);
-  assert.match(stderr, /^pi-subagent: \S+other\.ts already has a `subagent` tool, so ours is off\..*$/);
+  assert.match(stderr, /^pi-subagent: \S+other\.ts already has a `subagent` tool, so this one is off\..*$/);
   const { system, body } = world.server.requests.at(-1);
   assert.deepEqual(
     [exitCode, system.includes("<subagents>"), body.tools.at(-1).function.description],

@@ -22,13 +22,13 @@ test("a card shows what the child does at a fixed height, then its answer or its
   const height = (screen) =>
     screen.slice(screen.indexOf(" scout [script"), screen.indexOf(" sme [script")).split("\n").length;
   const queued = await terminal.sees(
-    /mock\/deep · \w+.*reading the prompt.*queued for a slot behind deep \(servers\.mock\.slots\)/s,
+    /mock\/deep · \w+.*to read the task.*busy with deep\. To run more at once, raise `servers\.mock\.slots`/s,
   );
   await terminal.sees(/0:0[2-9]/);
   reading.open({ thinking: varied("考える", 200), streamMs: 2500, ...call("read", { path: "src/漢字.ts" }) });
   await terminal.sees(/tok\/s\n thinking\n ~ .*考える/);
   assert.equal(
-    height(await terminal.sees(/context.*\n reading the prompt\n.*\n → read src\/漢字\.ts/)),
+    height(await terminal.sees(/context.*\n waiting for the model to read the result\n.*\n → read src\/漢字\.ts/)),
     height(queued),
   );
   terminal.resize(40);
@@ -86,7 +86,7 @@ test("/sub completes and does not block; the panel shows a transcript, sends, st
   terminal.press("r");
   await terminal.sees(/notes starts afresh/);
   terminal.press("Escape");
-  await terminal.sees(/1× .* notes on mock/);
+  await terminal.sees(/runs +tokens in.*\n 1 .* notes on mock/);
   terminal.press("Escape");
   await terminal.loses(/Subagents|to steer/);
   await terminal.sees(/Heard: Be brief\./);

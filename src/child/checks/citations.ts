@@ -1,11 +1,10 @@
 /** `grounded: true`: each place that the answer cites must be there. */
-import { toolPath } from "../../paths.ts";
+import { toolPath } from "../../core/paths.ts";
 import { type Citation, citationsIn } from "../../text/citations.ts";
-import type { Child } from "../child.ts";
+import type { AnswerCheck, Child } from "../child.ts";
 import { textsShown } from "../history.ts";
 import { listFiles } from "../search/files.ts";
 import { nearestPaths } from "../search/nearest-paths.ts";
-import type { AnswerCheck } from "./check.ts";
 import { type Judgement, judge } from "./places.ts";
 
 const MAX_NAMED = 5;
@@ -13,7 +12,7 @@ const MAX_NAMED = 5;
 type Judged = { citation: Citation; judgement: Judgement };
 
 export const checkCitations: AnswerCheck = async ({ text }, child, ctx) => {
-  const citations = child.brief.grounded ? citationsIn(text) : [];
+  const citations = child.role.grounded ? citationsIn(text) : [];
   if (citations.length === 0) return undefined;
   const { project, task } = child;
   // Without the list, as in a project past the search's limit, paths are still checked, but not mended.

@@ -1,8 +1,8 @@
 /** An answer must be there: not nothing, not only thinking, not a call that did not run, and not a promise to begin. */
 import { defectOf, noAnswerMessage } from "../../text/answer.ts";
-import type { AnswerCheck } from "./check.ts";
+import type { AnswerCheck } from "../child.ts";
 
-export const checkComplete: AnswerCheck = async ({ text, thought }, { brief: { tools }, unreadableCall }) => {
+export const checkComplete: AnswerCheck = async ({ text, thought }, { role: { tools }, unreadableCall }) => {
   if (unreadableCall) {
     return {
       feedback: `Your tool call did not run: ${unreadableCall}. Make the call again, correctly, or write your final answer as plain text.`,

@@ -2,7 +2,7 @@
 import { statSync } from "node:fs";
 import { posix } from "node:path";
 import { distance } from "fastest-levenshtein";
-import { toolPath } from "../../paths.ts";
+import { toolPath } from "../../core/paths.ts";
 import type { Citation } from "../../text/citations.ts";
 import { definitionsAt, definitionsIn } from "../../text/definitions.ts";
 import { linesOf, type Project, readText } from "../search/files.ts";

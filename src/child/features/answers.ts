@@ -1,21 +1,20 @@
 /** Puts each final answer through the checks. A check can mend it, send the model back to it once, or fail the run. */
 import { contentText } from "@earendil-works/pi-ai";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import { faultOf } from "../../errors.ts";
+import { toErrorData } from "../../core/errors.ts";
 import { withoutThinking } from "../../text/thinking.ts";
-import type { AnswerCheck, Finding } from "../checks/check.ts";
 import { checkCitations } from "../checks/citations.ts";
 import { checkComplete } from "../checks/complete.ts";
 import { checkPointer } from "../checks/pointer.ts";
-import { type Child, fail, remind } from "../child.ts";
+import { type AnswerCheck, type CheckResult, type Child, fail, remind } from "../child.ts";
 
 /** Each gets the answer as those before it have left it. */
 const CHECKS: AnswerCheck[] = [checkComplete, checkPointer, checkCitations];
 
 export function checkAnswers(pi: ExtensionAPI, child: Child): void {
   /** The checks that have sent the model back. */
-  const used = new Map<AnswerCheck, Finding>();
-  let pending: Finding | undefined;
+  const used = new Map<AnswerCheck, CheckResult>();
+  let pending: CheckResult | undefined;
 
   pi.on("message_end", async ({ message }, ctx) => {
     if (message.role !== "assistant") return undefined;
@@ -30,15 +29,15 @@ export function checkAnswers(pi: ExtensionAPI, child: Child): void {
     const answer = { text: written, thought: thoughts.length > 0 || raw.trim() !== written.trim() };
     for (const check of CHECKS) {
       // Pi would only log a thrown error, and the answer would pass unchecked.
-      const finding = await check(answer, child, ctx).catch((error): Finding => ({ error: faultOf(error) }));
-      if (finding?.feedback && !used.has(check) && !child.fault) {
-        used.set(check, finding);
-        pending = { feedback: finding.feedback };
+      const result = await check(answer, child, ctx).catch((error): CheckResult => ({ error: toErrorData(error) }));
+      if (result?.feedback && !used.has(check) && !child.error) {
+        used.set(check, result);
+        pending = { feedback: result.feedback };
         return undefined;
       }
-      answer.text = finding?.text ?? answer.text;
-      if (finding?.error) {
-        pending = { error: finding.error, text: finding.text };
+      answer.text = result?.text ?? answer.text;
+      if (result?.error) {
+        pending = { error: result.error, text: result.text };
         break;
       }
     }

@@ -4,13 +4,14 @@
  */
 import type { Usage } from "@earendil-works/pi-ai";
 import { type ContextEvent, convertToLlm, type ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import type { Fault } from "../../errors.ts";
-import { type Address, loadedName, loadedOn } from "../../models/server.ts";
+import type { Address } from "../../core/protocol.ts";
+import { prober } from "../../models/servers/kind.ts";
+import { ollama } from "../../models/servers/ollama.ts";
 import { estimateTokens } from "../../text/tokens.ts";
-import { FAULT_ENTRY } from "../protocol.ts";
+import { type Child, fail } from "../child.ts";
 
-/** In tokens. The server has counted `known`; the others are our estimates. */
-export interface Prompt {
+/** In tokens. The server has counted `known`; the others are estimates. */
+interface Prompt {
   known: number;
   added: number;
   task: number;
@@ -47,8 +48,7 @@ function measure(messages: ContextEvent["messages"], preamble: number): Prompt {
   return { known, added: rate * sum(sizes.slice(at)), task: rate * (sizes[0] ?? 0) };
 }
 
-export function watchForCuts(pi: ExtensionAPI, address: Address): void {
-  const server = { kind: "ollama", slots: 1 } as const;
+export function watchForCuts(pi: ExtensionAPI, child: Child, address: Address): void {
   let prompt: Prompt;
   let window = 0;
   pi.on("context", ({ messages }, ctx) => {
@@ -58,15 +58,14 @@ export function watchForCuts(pi: ExtensionAPI, address: Address): void {
   });
   pi.on("message_end", async ({ message }, ctx) => {
     if (message.role !== "assistant" || message.stopReason === "error" || message.stopReason === "aborted") return;
-    const name = loadedName(server, message.model);
-    window = (await loadedOn(address, server))?.find(({ id }) => id === name)?.contextLength ?? window;
+    const name = ollama.loadedName(message.model);
+    window = (await ollama.loaded(prober(address)))?.find(({ id }) => id === name)?.contextLength ?? window;
     if (!window || !wasCut(prompt, promptTokens(message.usage), window)) return;
     const fix = `Use the model as \`ollama-native/${name}\`, or start Ollama with a larger OLLAMA_CONTEXT_LENGTH.`;
-    const fault: Fault = {
+    fail(pi, child, {
       code: "CONTEXT_OVERFLOW",
       message: `Ollama cut the prompt to its ${window} tokens of context. ${fix}`,
-    };
-    pi.appendEntry(FAULT_ENTRY, fault);
+    });
     ctx.abort();
   });
 }

@@ -2,12 +2,12 @@
 import { createHash } from "node:crypto";
 import { type Api, contentText, type Model } from "@earendil-works/pi-ai";
 import type { ContextEvent, ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import { messageOf } from "../../core/errors.ts";
+import { LEADS_ENTRY } from "../../core/protocol.ts";
 import { CODE_SEARCH } from "../../core/tools.ts";
-import { messageOf } from "../../errors.ts";
 import { clip } from "../../text/printable.ts";
 import { estimateTokens } from "../../text/tokens.ts";
 import type { Child } from "../child.ts";
-import { LEADS_ENTRY } from "../protocol.ts";
 import { assistantMessage } from "./turn-order.ts";
 
 type Message = ContextEvent["messages"][number];
@@ -23,7 +23,7 @@ const MAX_TASK_SHARE = 0.5;
 
 export function startWithLeads(pi: ExtensionAPI, child: Child): void {
   // A small model has forgotten its role by the end of the leads, and follows what it has read last.
-  const [format = ""] = ANSWER_FORMAT.exec(child.brief.body) ?? [];
+  const [format = ""] = ANSWER_FORMAT.exec(child.role.body) ?? [];
   const advice = [ADVICE, format.length <= MAX_FORMAT_LENGTH && format].filter(Boolean).join("\n");
 
   // As an entry, the leads stay in a persistent conversation, and count when Pi measures or compacts the context.

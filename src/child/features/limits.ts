@@ -7,7 +7,7 @@ const WARN_AFTER = 3;
 const STOP_AFTER = 6;
 
 export function enforceLimits(pi: ExtensionAPI, child: Child): void {
-  const { maxTurns, nudgeAfter = Number.POSITIVE_INFINITY } = child.brief;
+  const { maxTurns, nudgeAfter = Number.POSITIVE_INFINITY } = child.role;
   const repeatsAfter = countRepeats(pi);
   let turns = 0;
   let nudged = false;
@@ -16,7 +16,7 @@ export function enforceLimits(pi: ExtensionAPI, child: Child): void {
     const { message, toolResults, outcome } = event;
     if (message.role !== "assistant" || outcome !== "completed") return undefined;
     turns++;
-    if (child.fault) {
+    if (child.error) {
       ctx.abort(); // this turn was the wrap-up
       return undefined;
     }

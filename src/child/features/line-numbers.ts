@@ -6,8 +6,8 @@ import type { Child } from "../child.ts";
 /** Pi's own last line, which says how to read on. */
 const NOTICE = /(\n\n\[[^\n]*Use offset=\d+ to continue\.\])?$/;
 
-export function numberLines(pi: ExtensionAPI, { brief }: Child): void {
-  if (brief.tools.some((tool) => WRITE_TOOLS.includes(tool))) return;
+export function numberLines(pi: ExtensionAPI, { role }: Child): void {
+  if (role.tools.some((tool) => WRITE_TOOLS.includes(tool))) return;
   pi.on("tool_result", (event) => {
     // A script that calls `read` wants the file as it is.
     if (!isReadToolResult(event) || event.isError || event.parentToolCallId) return undefined;

@@ -1,9 +1,9 @@
 /** Answers a path that does not exist with the nearest real ones. Small models mistype paths that they have just seen. */
 import { existsSync } from "node:fs";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import { lazy } from "../../core/concurrency.ts";
+import { toolPath } from "../../core/paths.ts";
 import { accessOf } from "../../core/tools.ts";
-import { lazy } from "../../lazy.ts";
-import { toolPath } from "../../paths.ts";
 import type { Child } from "../child.ts";
 
 const nearby = lazy(() => import("../search/nearest-paths.ts"));

@@ -4,7 +4,7 @@
  */
 import type { Api, AssistantMessage, Model } from "@earendil-works/pi-ai";
 import type { ContextEvent, ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import { NO_USAGE } from "../../usage.ts";
+import { NO_USAGE } from "../../core/usage.ts";
 
 type Message = ContextEvent["messages"][number];
 

@@ -2,10 +2,10 @@
 import { randomBytes } from "node:crypto";
 import { type AssistantMessage, contentText, type ToolCall } from "@earendil-works/pi-ai";
 import type { ExtensionAPI, ToolInfo } from "@earendil-works/pi-coding-agent";
-import { messageOf } from "../../errors.ts";
-import { lazy } from "../../lazy.ts";
+import { lazy } from "../../core/concurrency.ts";
+import { messageOf } from "../../core/errors.ts";
 import type { ParsedCall } from "../../text/call-markup.ts";
-import { fold } from "../../text/names.ts";
+import { normalizeName } from "../../text/names.ts";
 import { oneLine } from "../../text/printable.ts";
 import { withoutThinking } from "../../text/thinking.ts";
 import { findWrittenCall, introducesQuote } from "../../text/written-call.ts";
@@ -71,7 +71,8 @@ function isCopied(source: string, texts: string[]): boolean {
 }
 
 function realCall({ name, arguments: given }: ParsedCall, tools: ToolInfo[]): ToolCall {
-  const tool = tools.find((one) => one.name === name) ?? tools.find((one) => fold(one.name) === fold(name));
+  const tool =
+    tools.find((one) => one.name === name) ?? tools.find((one) => normalizeName(one.name) === normalizeName(name));
   if (!tool) throw new Error(`there is no tool \`${name}\`. The tools are ${tools.map((one) => one.name).join(", ")}`);
   // Pi converts text to numbers and booleans by itself, but not to lists and objects.
   const { properties = {} } = tool.parameters as { properties?: Record<string, { type?: string }> };

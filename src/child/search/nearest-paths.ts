@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { join, posix, relative, sep } from "node:path";
 import { distance } from "fastest-levenshtein";
-import { ancestors, isWithin } from "../../paths.ts";
+import { ancestors, isWithin } from "../../core/paths.ts";
 import { listFiles, type Project } from "./files.ts";
 
 const MAX_SUGGESTED = 3;

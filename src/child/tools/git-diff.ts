@@ -1,14 +1,13 @@
-/** The git_diff tool. A repository's own config can make `git diff` write and run programs; every such way is shut. */
-import { execFile } from "node:child_process";
-import { promisify } from "node:util";
+/** The git_diff tool. A repository's own config can make `git diff` write and run programs; all of that is switched off. */
 import { DEFAULT_MAX_BYTES, defineTool } from "@earendil-works/pi-coding-agent";
 import { Type } from "typebox";
-import { messageOf } from "../../errors.ts";
+import { git as runGit } from "../../isolation/git.ts";
 import { clip } from "../../text/printable.ts";
+import type { CreateTool } from "../child.ts";
 
 const DIFF = ["diff", "--no-ext-diff", "--no-textconv", "--no-color", "--ignore-submodules=dirty", "--submodule=short"];
 
-export const gitDiffTool = defineTool({
+const gitDiff = defineTool({
   name: "git_diff",
   label: "git diff",
   description: "Show uncommitted changes, and list new files.",
@@ -25,7 +24,7 @@ export const gitDiffTool = defineTool({
     // Before the first commit there is no HEAD, and everything is compared with the empty tree.
     const head = await git("rev-parse", "--verify", "HEAD").catch(() => git("hash-object", "-t", "tree", "--stdin"));
     const only = ["--", path || "."];
-    const diff = await git(...DIFF, ...(staged ? ["--cached"] : []), ref || head.trim(), ...only);
+    const diff = await git(...DIFF, ...(staged ? ["--cached"] : []), ref || head, ...only);
     const added = staged ? "" : await git("ls-files", "--others", "--exclude-standard", ...only);
 
     const parts = [added && `New files, not in the diff:\n${clip(added, 4000)}`, clip(diff, DEFAULT_MAX_BYTES)];
@@ -33,33 +32,21 @@ export const gitDiffTool = defineTool({
       const files = diff.match(/(?<=^diff --git .* \w\/).*/gm)?.join("\n") ?? "";
       parts.push(`[Cut. Call git_diff with \`path\` for one of these files:]\n${clip(files, 4000)}`);
     }
-    return { content: [{ type: "text", text: parts.filter(Boolean).join("\n") || "No changes." }], details: undefined };
+    return {
+      content: [{ type: "text", text: parts.filter(Boolean).join("\n\n") || "No changes." }],
+      details: undefined,
+    };
   },
 });
 
+export const createTool: CreateTool = () => gitDiff;
+
+/** A git that runs none of the repository's filters. */
 async function inertGit(cwd: string, signal?: AbortSignal): Promise<(...args: string[]) => Promise<string>> {
-  const config = [
-    ["core.fsmonitor", "false"],
-    ["core.quotePath", "false"],
-    ["diff.autoRefreshIndex", "false"],
-  ];
-  const git = async (...args: string[]): Promise<string> => {
-    // No protocol is allowed, or a partial clone would fetch what it lacks.
-    const env: NodeJS.ProcessEnv = { ...process.env, GIT_ALLOW_PROTOCOL: "", GIT_CONFIG_COUNT: `${config.length}` };
-    for (const [index, [key, value]] of config.entries()) {
-      env[`GIT_CONFIG_KEY_${index}`] = key;
-      env[`GIT_CONFIG_VALUE_${index}`] = value;
-    }
-    const running = promisify(execFile)("git", args, { cwd, env, signal, maxBuffer: 2 ** 28 });
-    running.child.stdin?.end();
-    try {
-      return (await running).stdout;
-    } catch (error) {
-      throw new Error(clip((error as { stderr?: string }).stderr || messageOf(error), 500));
-    }
-  };
-  await git("rev-parse", "--git-dir"); // outside a repository, `git diff` compares any two files
-  const keys = (await git("config", "--list", "--name-only", "-z")).split("\0");
-  for (const key of keys.filter((name) => name.startsWith("filter."))) config.push([key, ""]);
-  return git;
+  // No protocol is allowed, or a partial clone would fetch what it lacks.
+  const options = { signal, env: { GIT_ALLOW_PROTOCOL: "" } };
+  await runGit(cwd, ["rev-parse", "--git-dir"], options); // outside a repository, `git diff` compares any two files
+  const keys = (await runGit(cwd, ["config", "--list", "--name-only", "-z"], options)).split("\0");
+  const config = Object.fromEntries(keys.filter((key) => key.startsWith("filter.")).map((key) => [key, ""]));
+  return (...args) => runGit(cwd, args, { ...options, config });
 }

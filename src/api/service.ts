@@ -1,0 +1,81 @@
+/** One session's side of the code API. index.js finds it through `globalThis`. */
+import { statSync } from "node:fs";
+import { messageOf } from "../core/errors.ts";
+import { userPath } from "../core/paths.ts";
+import type { Role } from "../core/role.ts";
+import { isRecord } from "../core/schema.ts";
+import type { Catalog } from "../roles/catalog.ts";
+import { listRoles, stepsOf } from "../roles/find.ts";
+import type { Run } from "../run/run.ts";
+import type { Runs } from "../run/runs.ts";
+import type { Host, Setups } from "../run/scope.ts";
+import type { Handle, Result, RoleInfo, RunOptions, Status } from "./index.js";
+
+export interface SubagentService {
+  listRoles(): RoleInfo[];
+  /** Throws if the options are not a call at all. */
+  start(options: RunOptions): Handle;
+}
+
+export function createService(host: Host, runs: Runs, setups: Setups): SubagentService {
+  return {
+    listRoles() {
+      const { catalog } = setups.load();
+      return listRoles(catalog, "program").map((role) => ({
+        name: role.name,
+        description: role.description,
+        tools: toolsOf(role, catalog),
+      }));
+    },
+
+    start({ agent, task, cwd: typedCwd = ".", signal, onProgress }) {
+      const inline = isRecord(agent) ? agent : undefined;
+      if (typeof task !== "string" || !(inline || typeof agent === "string")) {
+        throw new Error("`task` must be text, and `agent` a role's name or its keys.");
+      }
+      const setup = setups.load();
+      const cwd = userPath(typedCwd, setup.cwd);
+      if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory())
+        throw new Error(`\`cwd\`, ${cwd}, is not a directory.`);
+      const name = String(inline ? (inline.name ?? "inline") : agent);
+      const run = runs.start({ agent: name, inline, task, cwd, signal, origin: "api" }, setup);
+      if (onProgress) reportProgress(run, onProgress, host);
+      return {
+        get status() {
+          return statusOf(run);
+        },
+        result: run.outcome.then(
+          ({ text, error, ...facts }): Result =>
+            error ? { ...facts, ok: false, error, partial: text } : { ...facts, ok: true, text },
+        ),
+        send: (message) => void run.send(String(message)),
+        stop: () => run.stop("its caller stopped it."),
+      };
+    },
+  };
+}
+
+/** For a chain, the tools of all its steps. */
+function toolsOf(role: Role, catalog: Catalog): string[] {
+  return [...new Set(role.steps ? stepsOf(role, catalog).flatMap((step) => toolsOf(step.role, catalog)) : role.tools)];
+}
+
+function statusOf(run: Run): Status {
+  const { endedAt, error, state } = run.view;
+  if (endedAt) return error ? "failed" : "done";
+  return run.waitReason || (state === "starting" && run.spending.length === 0) ? "queued" : "running";
+}
+
+function reportProgress(run: Run, onProgress: NonNullable<RunOptions["onProgress"]>, host: Host): void {
+  let last = "";
+  run.watch(async () => {
+    const { run: id, role, model, turns, usage, state } = run.view;
+    if (last === `${turns} ${state}`) return;
+    last = `${turns} ${state}`;
+    try {
+      await onProgress({ run: id, role, model, turns, usage, state, status: statusOf(run) });
+    } catch (error) {
+      host.warn(`an onProgress callback failed: ${messageOf(error)}`);
+    }
+  });
+}

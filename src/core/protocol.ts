@@ -1,0 +1,71 @@
+/** What parent and child say to each other. The task goes in on stdin, Pi's events come out on stdout, the rest is IPC. */
+import { type ErrorData, RunError } from "./errors.ts";
+import type { Agent } from "./role.ts";
+import type { ThinkingLevel } from "./schema.ts";
+
+/** Holds the child's private folder. A Pi that inherits this variable, through a shell too, has no subagent tool. */
+export const CHILD_ENV = "PI_SUBAGENT_CHILD";
+
+/** A child starts on this provider if an extension provides its model, since that may not happen until `session_start`. */
+export const PLACEHOLDER_PROVIDER = "pi-subagent-placeholder";
+
+// The types of the child's own session entries. As events, they keep their place among Pi's.
+export const ERROR_ENTRY = "pi-subagent-fault";
+/** A message from the user or the parent. */
+export const MESSAGE_ENTRY = "pi-subagent-message";
+/** What a feature of the child tells the model. */
+export const REMINDER_ENTRY = "pi-subagent";
+/** The search that the child starts with. */
+export const LEADS_ENTRY = "pi-subagent-leads";
+
+/** The data of an `ERROR_ENTRY`. `partial` replaces what the child wrote, as the partial answer. */
+export type ChildError = ErrorData & { partial?: string };
+
+/** The role with the settings' defaults filled in, and with each skill as a path. */
+export type ChildRole = Agent & { maxTurns: number; skills: string[] };
+
+export interface ChildConfig {
+  role: ChildRole;
+  provider: string;
+  model: string;
+  thinking?: ThinkingLevel;
+  startsOnPlaceholder: boolean;
+  worktree?: { path: string; repository: string };
+  /** A key that only the parent's process has, from `--api-key` or the SDK. */
+  apiKey?: string;
+}
+
+/** Where a model's server is. */
+export interface Address {
+  /** The origin, with one spelling for this machine. */
+  key: string;
+  /** The base URL, without `/v1`. */
+  root: string;
+  local: boolean;
+  headers: Record<string, string>;
+}
+
+/** Goes in on stdin as JSON, because Pi trims plain text and runs a leading `/` as a command. */
+export interface Start {
+  task: string;
+  /** Set if the server is an Ollama that may cut the prompt without saying so. */
+  watchForCuts?: Address;
+}
+
+export type ToChild = { config: ChildConfig } | { message: string };
+
+/** The process groups of the child's shells, which the parent kills if the child cannot. */
+export type ToParent = { shells: number[] };
+
+export function killGroup(pid: number, signal: NodeJS.Signals | 0): boolean {
+  try {
+    return process.kill(-pid, signal);
+  } catch {
+    return false; // the group has ended, or this is Windows, which has no groups
+  }
+}
+
+export function unknownProvider(provider: string): RunError {
+  const fix = 'Add the extension that provides it to the `extensions` setting, under "pi-subagent".';
+  return new RunError("MODEL_NOT_FOUND", `the child cannot load this model of provider \`${provider}\`. ${fix}`);
+}

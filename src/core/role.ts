@@ -1,0 +1,105 @@
+/** What a role is. A key's one entry here gives its type, its docs, how a chain passes it on, and whether it needs trust. */
+import { isAbsolute } from "node:path";
+import { type Static, Type } from "typebox";
+import { RunKeys, Text, type ThinkingLevel } from "./schema.ts";
+import type { ToolRules } from "./tools.ts";
+
+/** What a key's schema can say beside its type, `description` and `default`. */
+export interface KeyRules {
+  /** A chain's value is a default for each step, or is added to each step's list. Otherwise the steps don't get it. */
+  inChain?: "default" | "added";
+  /** Says what the value does, if an untrusted project's role must not do that. */
+  needsTrust?(value: never, isOutsideProject: (path: string) => boolean): string | false;
+}
+
+export const ToolList = Type.Union([Type.String(), Type.Array(Text), Type.Record(Type.String(), Type.Boolean())], {
+  description: "Exactly these tools; `[]` is none",
+});
+
+const Step = Type.Object({ agent: Text, task: Type.Optional(Text) });
+export type Step = Static<typeof Step>;
+
+export const RoleSchema = Type.Partial(
+  Type.Object({
+    name: Type.String({ description: "What the parent calls it" }),
+    description: Type.String({ description: "Its line in the parent's prompt, cut there at 160 characters" }),
+    ...RunKeys,
+    temperature: Type.Number({ minimum: 0, maximum: 2, description: "The sampling temperature", inChain: "default" }),
+    nudgeAfter: Type.Integer({
+      minimum: 1,
+      description: "Turns after which the child is asked, once, to finish",
+      inChain: "default",
+    }),
+    tools: ToolList,
+    grounded: Type.Boolean({
+      default: false,
+      description: "`true`: each place that the answer cites is checked",
+      inChain: "default",
+    }),
+    skills: Type.Array(Text, {
+      description: "Installed skills' names, or paths relative to the role's file",
+      inChain: "added",
+      needsTrust: (skills: string[], isOutside: (path: string) => boolean) =>
+        skills.some((skill) => isAbsolute(skill) && isOutside(skill)) && "names a skill outside the project",
+    }),
+    contextFiles: Type.Boolean({ default: true, description: "`false` leaves AGENTS.md out", inChain: "default" }),
+    invocation: Type.Enum(["both", "manual"], {
+      default: "both",
+      description: "`manual`: only the user can start it, and the parent is not told of it",
+    }),
+    background: Type.Boolean({
+      default: false,
+      description: "`true`: the call returns at once, and the answer arrives as a message",
+    }),
+    session: Type.Enum(["ephemeral", "persistent"], {
+      default: "ephemeral",
+      description: "`persistent`: the next call continues the same conversation",
+    }),
+    steps: Type.Array(Type.Union([Text, Step]), {
+      description: "A chain: role names, or `{ agent, task }` with `{task}` and `{previous}` in the text",
+    }),
+    cwd: Type.String({
+      description: "The working directory, relative to the parent's",
+      needsTrust: (cwd: string, isOutside: (path: string) => boolean) => isOutside(cwd) && "works outside the project",
+    }),
+    worktree: Type.Boolean({ default: false, description: "`true`: work in a git worktree of its own" }),
+    sandbox: Type.Union([Type.Boolean(), Type.Object({ allowedDomains: Type.Optional(Type.Array(Text)) })], {
+      default: false,
+      description: "`true`, or `{ allowedDomains: [...] }`",
+    }),
+  }),
+);
+
+export const KEY_RULES = Object.entries(RoleSchema.properties) as [keyof Static<typeof RoleSchema>, KeyRules][];
+
+export interface Sandbox {
+  allowedDomains: string[];
+}
+
+/** What every role has, once its file is read. */
+export interface RoleKeys extends Omit<Static<typeof RoleSchema>, "tools" | "steps" | "sandbox"> {
+  name: string;
+  description: string;
+  body: string;
+  /** Whether the role, or a chain around it, says anything about tools. */
+  limitsTools: boolean;
+  sandbox?: Sandbox;
+  /** A step's own `thinking`, when its model is the chain's. It wins over a level in that model's name. */
+  stepThinking?: ThinkingLevel;
+}
+
+/** A role that runs as one child. */
+export interface Agent extends RoleKeys {
+  steps?: undefined;
+  /** Pi's names for the tools, with every restriction applied. */
+  tools: string[];
+}
+
+/** A role that runs other roles in turn. It has no tools, and only limits those of its steps. */
+export interface Chain extends RoleKeys {
+  steps: Step[];
+  tools?: undefined;
+  toolLimits: ToolRules;
+}
+
+export type Role = Agent | Chain;

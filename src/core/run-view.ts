@@ -1,0 +1,42 @@
+/** A run as plain data: what the screen shows, and what the parent's session and a record store. */
+import type { Usage } from "@earendil-works/pi-ai";
+import type { ErrorData } from "./errors.ts";
+
+/** The `details` of a tool result or an answer message. */
+export interface Details {
+  run: string;
+  role: string;
+  model?: string;
+  turns: number;
+  usage: Usage;
+  error?: ErrorData;
+}
+
+/** One entry of a transcript. */
+export interface Line {
+  kind: "task" | "thinking" | "text" | "call" | "result" | "error" | "note";
+  text: string;
+}
+
+/** What one child cost. A chain has several. */
+export interface Spending {
+  role: string;
+  model: string;
+  usage: Usage;
+}
+
+export interface RunView extends Details {
+  /** Such as "thinking", "done" or an error's code. */
+  state: string;
+  step?: string;
+  thinking?: string;
+  lines: Line[];
+  /** The tokens in the child's context. */
+  context: number;
+  contextWindow?: number;
+  /** Tokens a second, in the child's latest message. */
+  speed?: number;
+  startedAt: number;
+  endedAt?: number;
+  spending: Spending[];
+}

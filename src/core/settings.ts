@@ -1,0 +1,132 @@
+/** The "pi-subagent" key of Pi's settings. */
+import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { CONFIG_DIR_NAME, SettingsManager } from "@earendil-works/pi-coding-agent";
+import { type Static, Type } from "typebox";
+import { Value } from "typebox/value";
+import { normalizeName } from "../text/names.ts";
+import { agentPath, extensionSource } from "./paths.ts";
+import { isRecord, type KeyDiagnostic, RunKeys, readKeys, Text } from "./schema.ts";
+
+const KEY = "pi-subagent";
+
+const Count = Type.Integer({ minimum: 1 });
+const ContextSize = Type.Integer({ minimum: 256 });
+const ServerSchema = Type.Partial(Type.Object({ slots: Count, models: Count }));
+const OllamaSchema = Type.Partial(
+  Type.Object({
+    host: Text,
+    contextWindow: Type.Union([ContextSize, Type.Record(Type.String(), ContextSize)]),
+    // A number is in seconds. As text without a unit, such as "-1", Ollama would refuse it.
+    keepAlive: Type.Union([Type.Number(), Text]),
+  }),
+);
+export type ServerLimits = Static<typeof ServerSchema>;
+export type OllamaSettings = Static<typeof OllamaSchema>;
+
+export const SettingsSchema = Type.Partial(
+  Type.Object({
+    ...RunKeys,
+    aliases: Type.Record(Type.String(), Text, { description: "Names for models, so that a shared role runs on yours" }),
+    bundledRoles: Type.Union([Type.Boolean(), Type.Array(Text)], {
+      default: true,
+      description: "`false`, or the names of the bundled roles to keep",
+    }),
+    maxReplyTokens: Type.Integer({
+      minimum: 100,
+      default: 8000,
+      description: "The most that one answer may add to the parent",
+    }),
+    keepRunsDays: Type.Number({
+      minimum: 0,
+      description: "Days to keep each run's record, transcript and answer on disk",
+    }),
+    servers: Type.Record(Type.String(), ServerSchema, {
+      description: "For each provider, `slots` and `models`: children at once, and models at once",
+    }),
+    ollama: Type.Union([OllamaSchema, Type.Boolean()], {
+      description: "`{ host, contextWindow, keepAlive }`, or `false`. User settings only",
+    }),
+  }),
+);
+
+export interface Settings extends Static<typeof SettingsSchema> {
+  maxTurns: number;
+  maxReplyTokens: number;
+  extensions: string[];
+  problems: string[];
+  /** A mistake that stops every run, because with a default the child would run on another model, or without a guard. */
+  blocker?: string;
+}
+
+type PiSettings = ReturnType<SettingsManager["getGlobalSettings"]>;
+
+/** The user's own settings.json, with nothing of a project's merged in. */
+export function userSettings(): PiSettings {
+  return SettingsManager.create(agentPath(), agentPath(), { projectTrusted: false }).getGlobalSettings();
+}
+
+/** False if the provider is off. A project cannot set these, or it could send every prompt to a host of its choice. */
+export function ollamaSettings(user: PiSettings): OllamaSettings | false {
+  const { values, diagnostics } = readSection(sectionOf(user));
+  const isHostMistyped = diagnostics.some(({ key, meant }) => key === "ollama" && meant === "host");
+  if (values.ollama === false || isHostMistyped) return false;
+  return isRecord(values.ollama) ? values.ollama : {};
+}
+
+/**
+ * Returns a function that gives the settings as the files have them now, since Pi reads the files only when it loads.
+ * That function takes Pi's copy too: where the copy differs from the files as they first were, a program on the SDK has
+ * set the value, and the program wins.
+ */
+export function settingsReader(cwd: string, projectTrusted: boolean): (loaded: PiSettings) => Settings {
+  const openFiles = (): SettingsManager => SettingsManager.create(cwd, agentPath(), { projectTrusted });
+  let files = openFiles();
+  const first = Object(sectionOf(files.getSettings()));
+
+  return (loaded) => {
+    const latest = openFiles();
+    const errors = latest.drainErrors();
+    if (errors.length === 0) files = latest;
+    const [saved, given] = [sectionOf(files.getSettings()), Object(sectionOf(loaded))];
+    const byProgram = Object.keys({ ...first, ...given })
+      .filter((key) => !isDeepStrictEqual(first[key], given[key]))
+      .map((key) => [key, given[key]]);
+    const settings = interpret(isRecord(saved) ? { ...saved, ...Object.fromEntries(byProgram) } : saved, files, cwd);
+    for (const { error } of errors) {
+      settings.problems.push(`settings.json cannot be read, so the earlier settings still hold: ${error.message}`);
+    }
+    return settings;
+  };
+}
+
+function interpret(section: unknown, files: SettingsManager, cwd: string): Settings {
+  const projectKeys = Object.keys(Object(sectionOf(files.getProjectSettings()))).map(normalizeName);
+  const isFromProject = (key: string): boolean => projectKeys.includes(normalizeName(key));
+  const folderOf = (key: string): string => (isFromProject(key) ? join(cwd, CONFIG_DIR_NAME) : agentPath());
+  const describe = ({ key, message }: KeyDiagnostic): string =>
+    `${join(folderOf(key), "settings.json")}, under "${KEY}": ${message}`;
+
+  const { values, diagnostics } = readSection(section);
+  const problems = diagnostics.map(describe);
+  if (isFromProject("ollama")) {
+    problems.push(`\`ollama\` in a project's settings.json is ignored. Move it to ${agentPath("settings.json")}.`);
+  }
+  const blocker = diagnostics.find(({ key, meant }) => [KEY, "model", "extensions"].includes(meant ?? key));
+  return {
+    ...(Value.Default(SettingsSchema, values) as Settings),
+    extensions: (values.extensions ?? []).map((source) => extensionSource(source, folderOf("extensions"))),
+    problems,
+    blocker: blocker && `settings.json has a mistake that stops every role. In ${describe(blocker)}`,
+  };
+}
+
+function sectionOf(settings: PiSettings): unknown {
+  return Object.entries(settings).find(([key]) => normalizeName(key) === normalizeName(KEY))?.[1] ?? {};
+}
+
+function readSection(section: unknown): { values: Static<typeof SettingsSchema>; diagnostics: KeyDiagnostic[] } {
+  if (isRecord(section)) return readKeys(SettingsSchema, section);
+  const message = 'it must be a map, such as { "model": "…" }.';
+  return { values: {}, diagnostics: [{ kind: "wrong", key: KEY, message }] };
+}

@@ -1,0 +1,118 @@
+/** The child as a process: it boots, gets one task, and ends with all that it started. */
+import { mkdtempSync, writeFileSync } from "node:fs";
+import { readdir, readFile, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { execa } from "execa";
+import { CHILD_ENV, type ChildConfig, killGroup, type Start, type ToChild, type ToParent } from "../core/protocol.ts";
+import { piCommand } from "../host/cli.ts";
+import { type ChildEvent, eventReader } from "./event-reader.ts";
+
+const GRACE_MS = 1000;
+const STDERR_KEPT = 2000;
+
+/** All that makes a child, except its task. It is JSON, and two calls with equal plans can use the same booted child. */
+export interface Plan {
+  args: string[];
+  cwd: string;
+  env: Record<string, string>;
+  config: ChildConfig;
+}
+
+export interface Exit {
+  /** Such as "exited with code 1". */
+  how: string;
+  stderr: string;
+}
+
+export interface Child {
+  /** Until this is called, the child waits on stdin, and has sent nothing to any server. */
+  start(start: Start, onEvent: (event: ChildEvent) => void): void;
+  send(message: ToChild): void;
+  stop(): void;
+  /** Settles once the process, its shells and its folder are gone. */
+  ended: Promise<Exit>;
+}
+
+export function bootChild(plan: Plan): Child {
+  const [command, ...script] = piCommand();
+  const folder = mkdtempSync(resolve(tmpdir(), "pi-subagent-"));
+  const promptFile = resolve(folder, "role.md");
+  // On the command line, other users could read the role's body.
+  writeFileSync(promptFile, plan.config.role.body, { mode: 0o600 });
+
+  const subprocess = execa(command, [...script, ...plan.args, "--append-system-prompt", promptFile], {
+    cwd: plan.cwd,
+    env: { ...plan.env, [CHILD_ENV]: folder },
+    ipc: true,
+    serialization: "json", // the only kind that a compiled Pi shares with Node
+    buffer: false,
+    reject: false,
+    cleanup: false, // the child ends itself when the parent does, and removes its folder first
+    killDescendants: true,
+    forceKillAfterDelay: GRACE_MS,
+  });
+  const process = subprocess.nodeChildProcess;
+
+  let listener: (event: ChildEvent) => void = () => {};
+  let stderr = "";
+  let shells: number[] = [];
+  subprocess.stdout.setEncoding("utf8").on(
+    "data",
+    eventReader((event) => listener(event)),
+  );
+  subprocess.stderr.setEncoding("utf8").on("data", (chunk: string) => {
+    stderr = (stderr + chunk).slice(-STDERR_KEPT);
+  });
+  process.on("message", (message: Partial<ToParent> | null) => {
+    shells = message?.shells ?? shells;
+  });
+
+  const end = async (): Promise<Exit> => {
+    // execa waits for the pipes to close, and a descendant can hold them open.
+    await Promise.race([subprocess, new Promise((exited) => process.once("exit", exited))]);
+    subprocess.kill("SIGKILL");
+    const result = await Promise.race([subprocess, sleep(GRACE_MS / 2, undefined, { ref: false })]);
+    for (const pid of shells) killGroup(pid, "SIGKILL");
+    if (process.signalCode) await killStrays(folder);
+    for (const stream of [subprocess.stdout, subprocess.stderr]) stream.destroy();
+    await rm(folder, { recursive: true, force: true, maxRetries: 3 }).catch((error) => {
+      stderr += `\n${error}`;
+    });
+    if (process.pid === undefined) return { how: "did not start", stderr: result?.originalMessage ?? "" };
+    return {
+      how: process.signalCode ? `was killed by ${process.signalCode}` : `exited with code ${process.exitCode}`,
+      stderr,
+    };
+  };
+
+  const send = (message: ToChild): void => {
+    if (process.connected) process.send(message, () => {}); // if the child is gone, `ended` says why
+  };
+  send({ config: plan.config });
+  return {
+    start(start, onEvent) {
+      listener = onEvent;
+      subprocess.stdin.end(JSON.stringify(start));
+    },
+    send,
+    stop() {
+      if (process.exitCode === null && process.signalCode === null) subprocess.kill();
+    },
+    ended: end(),
+  };
+}
+
+/** A child can be killed between starting a shell and reporting it. On Linux, the shell's environment gives it away. */
+async function killStrays(folder: string): Promise<void> {
+  const pids = (await readdir("/proc").catch(() => [])).filter((name) => /^\d+$/.test(name));
+  for (const pid of pids) {
+    try {
+      const environment = (await readFile(`/proc/${pid}/environ`, "utf8")).split("\0");
+      if (environment.includes(`${CHILD_ENV}=${folder}`)) process.kill(Number(pid), "SIGKILL");
+    } catch {
+      // the process has ended, or is another user's
+    }
+  }
+}

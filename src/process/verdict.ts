@@ -1,0 +1,100 @@
+/** How a child ended → its answer, or why there is none. Pi's JSON mode always exits 0, so the last message decides. */
+import type { Api, Model } from "@earendil-works/pi-ai";
+import { type ErrorData, RunError, toErrorData } from "../core/errors.ts";
+import { isNativeOllama, pullHint } from "../core/native-ollama.ts";
+import { unknownProvider } from "../core/protocol.ts";
+import { defectOf, noAnswerMessage } from "../text/answer.ts";
+import { oneLine, printable } from "../text/printable.ts";
+import { httpStatusIn, isModelMissing, isSharedContextFull, whyUnreachable } from "../text/server-errors.ts";
+import { withoutThinking } from "../text/thinking.ts";
+import { type LastMessage, partialAnswer } from "./progress.ts";
+import type { Ending } from "./supervise.ts";
+
+export const NO_TOOLS = "the role has tools, and this model cannot call any. Give it another model, or `tools: []`.";
+
+/** The result of a child, and of each stage around it. It is returned, never thrown. */
+export interface Attempt {
+  /** The whole answer or, with `error`, what the child had written. */
+  text: string;
+  error?: ErrorData;
+  turns: number;
+  /** Lines for the end of the reply. */
+  notes: string[];
+}
+
+/** What the child ran on, and with. */
+export interface Circumstances {
+  model: Model<Api>;
+  isOnOllama: boolean;
+  tools: string[];
+  /** The role's body and the task. */
+  prompt: string;
+}
+
+export function verdict(ending: Ending, circumstances: Circumstances): Attempt {
+  const { progress } = ending;
+  const answer = answerOrError(ending, circumstances);
+  if (typeof answer === "string") return { text: answer, turns: progress.turns, notes: [] };
+  return { text: partialAnswer(progress), error: toErrorData(answer), turns: progress.turns, notes: [] };
+}
+
+function answerOrError(ending: Ending, circumstances: Circumstances): string | RunError {
+  const { last, error, isSettled } = ending.progress;
+  if (ending.stopped) return ending.stopped;
+  if (error) return new RunError(error.code, error.message);
+  if (!isSettled && !ending.gaveUp) return crashError(ending, circumstances.model);
+  if (!last) return new RunError("NO_ANSWER", "it ended without a message of at most 32 MB. Run it again.");
+  if (last.stopReason === "error" || last.stopReason === "aborted") return serverError(last, circumstances);
+  if (last.stopReason === "length") {
+    const fix = "Ask for less, lower `thinking`, or raise the model's `maxTokens` or context size.";
+    return new RunError("ANSWER_CUT", `the answer hit the output limit. ${fix}`);
+  }
+  if (last.hasCall)
+    return new RunError("NO_ANSWER", "a tool ended the run before it answered. Check the role's tools.");
+  const text = withoutThinking(last.text, circumstances.prompt);
+  const defect = defectOf(text, last.hasThinking || last.text.trim() !== "", circumstances.tools);
+  return defect ? new RunError("NO_ANSWER", noAnswerMessage(defect)) : text;
+}
+
+function crashError({ how, stderr }: Ending, model: Model<Api>): RunError {
+  if (/Error: (Unknown provider|No models available)/.test(stderr) && !stderr.includes("Failed to load extension")) {
+    return unknownProvider(model.provider);
+  }
+  if (/No API key found|Authentication failed for/.test(stderr)) {
+    return new RunError("AUTH_FAILED", `the child has no credentials for it. Run /login ${model.provider}.`);
+  }
+  const end = printable(stderr).trim().slice(-1000).toWellFormed();
+  const detail = end ? `Its stderr ends: ${end}` : "It printed nothing. Check its `extensions`, and free memory.";
+  return new RunError("CHILD_CRASHED", `the child ${how} before it answered. ${detail}`);
+}
+
+function serverError({ error, isOverflow }: LastMessage, { model, isOnOllama }: Circumstances): RunError {
+  const words = oneLine(error, 600).replace(/\.$/, "") || "the request failed";
+  const cause = whyUnreachable(error);
+  if (cause) {
+    const isOllama = isOnOllama || /ollama/i.test(model.provider);
+    const fix = isOllama ? "Start it with `ollama serve`." : "Start the server, or correct its `baseUrl`.";
+    return new RunError("SERVER_UNREACHABLE", `${cause} ${URL.parse(model.baseUrl)?.origin ?? model.baseUrl}. ${fix}`);
+  }
+  if (isSharedContextFull(error)) {
+    const fix = `Set \`servers.${model.provider}.slots\` to 1, or start llama-server with a larger \`-c\`.`;
+    return new RunError("CONTEXT_OVERFLOW", `the context that the server's slots share ran out. ${fix}`);
+  }
+  if (/does not support tools/.test(error)) return new RunError("ROLE_INVALID", NO_TOOLS);
+  if (isOverflow) {
+    const fix = isNativeOllama(model) ? "raise `ollama.contextWindow`" : "give the model a larger context";
+    return new RunError(
+      "CONTEXT_OVERFLOW",
+      `the work outgrew the model's context: ${words}. Narrow the task, or ${fix}.`,
+    );
+  }
+  if (/^40[13]$/.test(httpStatusIn(error) ?? "") || /(invalid|incorrect|no) api.?key|unauthori[sz]ed/i.test(error)) {
+    const fix = `Check the key, or run /login ${model.provider}.`;
+    return new RunError("AUTH_FAILED", `the credentials were refused: ${words}. ${fix}`);
+  }
+  if (isModelMissing(error)) {
+    const fix = isOnOllama ? `. ${pullHint(model.id)}` : `: ${words}. Install it there, or correct its id.`;
+    return new RunError("MODEL_NOT_FOUND", `the server doesn't have it${fix}`);
+  }
+  return new RunError("PROVIDER_ERROR", `the server said: ${words}. Check its log, then try again.`);
+}

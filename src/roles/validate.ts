@@ -1,0 +1,95 @@
+/** Judges one parsed role by the folder that it comes from, and by the tools that the parent has. */
+import { messageOf } from "../core/errors.ts";
+import type { Role, Sandbox } from "../core/role.ts";
+import type { Settings } from "../core/settings.ts";
+import { covers, DELEGATION_TOOLS, READ_ONLY_TOOLS } from "../core/tools.ts";
+import type { Diagnostic, ParsedRole } from "./parse.ts";
+import { selectTools } from "./tools.ts";
+import { HOW_TO_TRUST, trustViolation } from "./trust.ts";
+
+export interface RoleFolder {
+  scope: "bundled" | "user" | "project";
+  path: string;
+  /** The project's folder, if it lacks explicit trust. */
+  untrusted?: string;
+}
+
+export interface ParentTool {
+  name: string;
+  /** The extension that provides the tool. */
+  source: string;
+  /** Whether the parent may call it. */
+  isUsable: boolean;
+}
+
+export interface Environment {
+  cwd: string;
+  settings: Settings;
+  tools: ParentTool[];
+}
+
+export interface RoleEntry {
+  name: string;
+  file: string;
+  place: RoleFolder;
+  /** What the file says, also if it may not run: see `runnableRole`. */
+  role?: Role;
+  overrides?: RoleEntry;
+  lines?: ParsedRole["lines"];
+  diagnostics: Diagnostic[];
+}
+
+export function runnableRole(entry: RoleEntry): Role | undefined {
+  return entry.diagnostics.some(({ severity }) => severity !== "warning") ? undefined : entry.role;
+}
+
+export function validateRole(
+  parsed: ParsedRole,
+  place: RoleFolder,
+  environment: Environment,
+  overrides?: RoleEntry,
+): RoleEntry {
+  const { name, file, keys, steps, rules, lines } = parsed;
+  const entry: RoleEntry = { name, file, place, overrides, lines, diagnostics: [...parsed.diagnostics] };
+  if (!keys || !rules) return entry;
+  const report = (severity: Diagnostic["severity"], key: string, message: string): void => {
+    entry.diagnostics.push({ severity, file, line: lines?.get(key), message });
+  };
+
+  const loadsExtensions = Boolean(keys.extensions?.length || environment.settings.extensions.length);
+  const installed = environment.tools.map((tool) => tool.name);
+  const { tools, toolLimits, diagnostics } = selectTools(rules, installed, loadsExtensions);
+  for (const { severity, message } of diagnostics) report(severity, "tools", message);
+  entry.role = steps ? { ...keys, steps, toolLimits } : { ...keys, tools };
+
+  const lacking = (place.scope === "bundled" || place.untrusted) && toolParentLacks(entry.role, environment);
+  if (lacking) {
+    const fix = place.untrusted ? HOW_TO_TRUST : `Enable it, or make the role your own with /subagents edit ${name}.`;
+    report("error", "tools", `it needs \`${lacking}\`, which the parent lacks. ${fix}`);
+  }
+  if (!place.untrusted) return entry;
+  try {
+    const violation = trustViolation(entry.role, place.untrusted, environment.cwd, replacedSandbox(overrides));
+    if (violation) {
+      report("error", violation.key, `it ${violation.what}, but ${place.untrusted} is not trusted. ${HOW_TO_TRUST}`);
+    }
+  } catch (error) {
+    report("error", "", messageOf(error));
+  }
+  return entry;
+}
+
+/** The first of the role's tools that would give a child more power than its parent has. */
+export function toolParentLacks(role: Role, { tools }: Environment): string | undefined {
+  return role.tools?.find((entry) => {
+    if (READ_ONLY_TOOLS.includes(entry) || DELEGATION_TOOLS.includes(entry)) return false;
+    const meant = tools.filter(({ name }) => covers(entry, name));
+    return meant.length === 0 || meant.some(({ isUsable }) => !isUsable);
+  });
+}
+
+/** The sandbox that an untrusted role must keep. An untrusted role in between, which may be broken, cannot lift it. */
+function replacedSandbox(replaced: RoleEntry | undefined): Sandbox | undefined {
+  if (!replaced?.place.untrusted) return replaced?.role?.sandbox;
+  return replacedSandbox(replaced.overrides) ?? replaced.role?.sandbox;
+}

@@ -1,0 +1,50 @@
+/** One role on one model: plan, slot, child process, verdict. */
+import { lazy } from "../core/concurrency.ts";
+import { isNativeOllama } from "../core/native-ollama.ts";
+import { modelName } from "../models/resolve.ts";
+import { ollama } from "../models/servers/ollama.ts";
+import { type Ending, supervise } from "../process/supervise.ts";
+import { type Attempt, verdict } from "../process/verdict.ts";
+import { bookmark } from "../store/conversations.ts";
+import { isSharedContextFull } from "../text/server-errors.ts";
+import { planChild } from "./plan.ts";
+import type { ChildTask, Scope } from "./scope.ts";
+import { takeSlot } from "./slot.ts";
+import { firstPromptTokens } from "./stages/fit.ts";
+
+const standIns = lazy(() => import("../isolation/stand-ins.ts"));
+
+export async function runChild(task: ChildTask, scope: Scope): Promise<Attempt> {
+  const { setup, host, controls, report, standby, callId } = scope;
+  const { role, model, text, conversation } = task;
+  const plan = await planChild(task, setup, host);
+  const restoreConversation = conversation ? bookmark(conversation) : undefined;
+  report({ type: "child_start", promptTokens: firstPromptTokens(task) });
+
+  const slot = await takeSlot(model, scope, () => standby.hold(callId, plan, { isNextInLine: true }));
+  const isOnOllama = slot.server.kind === ollama;
+  const watchForCuts = isOnOllama && !isNativeOllama(model) ? slot.address : undefined;
+  const start = { task: text, watchForCuts, timeoutSeconds: role.timeout ?? setup.settings.timeout };
+  let ending: Ending;
+  let wasCrowdedOut: boolean;
+  try {
+    const child = await standby.take(callId, plan);
+    ending = await supervise(child, start, controls, (event, progress) =>
+      report({ type: "child_event", event, progress }),
+    );
+    wasCrowdedOut = slot.wasShared && isSharedContextFull(ending.progress.last?.error ?? "");
+    if (wasCrowdedOut) slot.goOneAtATime();
+  } finally {
+    slot.release();
+  }
+  report({ type: "child_end", spending: { role: role.name, model: modelName(model), usage: ending.progress.usage } });
+  // A child that was killed has not removed its stand-ins.
+  if (role.sandbox) await (await standIns()).removeStandIns(plan.cwd).catch((error) => host.warn(String(error)));
+
+  if (ending.progress.turns === 0) {
+    // The task may be given again, and must not be in the conversation twice.
+    restoreConversation?.();
+    if (wasCrowdedOut) return runChild(task, scope);
+  }
+  return verdict(ending, { model, isOnOllama, tools: plan.config.role.tools, prompt: `${role.body}\n${text}` });
+}

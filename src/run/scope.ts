@@ -1,0 +1,84 @@
+/** What the stages of a run work with. */
+import type { Api, Model } from "@earendil-works/pi-ai";
+import type { Agent, Role } from "../core/role.ts";
+import type { Spending } from "../core/run-view.ts";
+import type { ThinkingLevel } from "../core/schema.ts";
+import type { Worktree } from "../isolation/worktree.ts";
+import type { Choice, ModelSource } from "../models/resolve.ts";
+import type { ChildEvent } from "../process/event-reader.ts";
+import type { Progress } from "../process/progress.ts";
+import type { Standby } from "../process/standby.ts";
+import type { Controls } from "../process/supervise.ts";
+import type { Attempt } from "../process/verdict.ts";
+import type { Catalog } from "../roles/catalog.ts";
+import type { Trust } from "../roles/trust.ts";
+import type { Environment } from "../roles/validate.ts";
+import type { ParentSession } from "../store/conversations.ts";
+
+/** The settings, roles and tools as they were at one prompt. A run keeps the setup that it started with. */
+export interface Setup extends Readonly<Environment> {
+  readonly catalog: Catalog;
+  /** The path of each installed skill, by its name. */
+  readonly skills: Map<string, string>;
+  readonly defaultThinking: ThinkingLevel;
+}
+
+export interface Setups {
+  readonly current: Setup;
+  /** Reads the settings and the roles again, and tells the user of new problems, unless the caller shows them itself. */
+  load(options?: { isSilent: boolean }): Setup;
+}
+
+/** All that a run may ask of the parent's session. It is safe to use after the session has ended. */
+export interface Host extends ModelSource {
+  session: ParentSession;
+  isParentIdle(): boolean;
+  trustOf(folder: string): Trust;
+  /** The paths of the extensions that register this provider. */
+  extensionsProviding(provider: string): Promise<string[]>;
+  /** Tells the user each of these, once in a session. */
+  warn(...texts: string[]): void;
+}
+
+/** What the pipeline reports of a run, for the screen and the accounts. The pipeline never reads it back. */
+export type RunEvent =
+  | { type: "step"; label: string }
+  | { type: "model"; model: string; thinking?: string; contextWindow?: number }
+  | { type: "wait"; reason: string | undefined }
+  | { type: "load"; isLoading: boolean }
+  | { type: "child_start"; promptTokens: number }
+  | { type: "child_event"; event: ChildEvent; progress: Progress }
+  | { type: "child_end"; spending: Spending };
+
+/** What is the same for all the stages of one run. */
+export interface Scope {
+  setup: Setup;
+  host: Host;
+  controls: Controls;
+  report(event: RunEvent): void;
+  standby: Standby;
+  /** The key under which a child may be waiting in `standby`. */
+  callId: string;
+  /** The parent's model, if the parent is working beside this run. */
+  busyParentModel(): Model<Api> | undefined;
+}
+
+/** What is to run, and where. Each stage adds what it has decided. */
+export interface Task {
+  role: Role;
+  text: string;
+  /** The directory of the call, to which a role's `cwd` is relative. */
+  base: string;
+  /** The directory as the user knows it. With `worktree`, the child works in the matching folder there. */
+  cwd: string;
+  worktree?: Worktree;
+  /** The file of a persistent role's conversation. */
+  conversation?: string;
+}
+
+/** A task for one child, whose model is chosen. */
+export type ChildTask = Task & Choice & { role: Agent };
+
+export type Next<T = Task> = (task: T) => Promise<Attempt>;
+/** A stage may change the task, calls `next` or refuses, and may change the result. */
+export type Stage<T = Task> = (task: T, scope: Scope, next: Next<T>) => Promise<Attempt>;

@@ -1,0 +1,37 @@
+/** Pi's session, narrowed to what a run may ask of it. A run can outlive the session, and Pi's `ctx` then throws. */
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { lazy, once } from "../core/concurrency.ts";
+import { piArguments } from "../host/cli.ts";
+import { isDisposed } from "../host/disposal.ts";
+import { warn } from "../host/output.ts";
+import { judgeTrust } from "../roles/trust.ts";
+import type { Host } from "../run/scope.ts";
+
+const providerExtensions = lazy(() => import("../host/provider-extensions.ts"));
+
+const MAX_WARNINGS_AT_ONCE = 8;
+
+/** `shown` collects the warnings that the user has seen. */
+export function createHost(ctx: ExtensionContext, shown: Set<string>): Host {
+  const { cwd, modelRegistry, sessionManager } = ctx;
+  const piTrusts = ctx.isProjectTrusted();
+  const readExtensions = once(async () => (await providerExtensions()).readProviderExtensions(cwd, piTrusts));
+  return {
+    models: modelRegistry,
+    session: sessionManager,
+    parentModel: () => (isDisposed(ctx) ? {} : { model: ctx.model, thinking: ctx.thinkingLevel }),
+    isParentIdle: () => isDisposed(ctx) || ctx.isIdle(),
+    trustOf: judgeTrust(cwd, piTrusts, piArguments().projectTrustOverride),
+    extensionsProviding: async (provider) =>
+      (await providerExtensions()).pathsProviding(provider, await readExtensions()),
+
+    warn(...texts) {
+      const news = texts.filter((text) => !shown.has(text));
+      if (news.length === 0 || isDisposed(ctx)) return;
+      for (const text of news) shown.add(text);
+      const rest = news.splice(MAX_WARNINGS_AT_ONCE);
+      if (rest.length > 0) news.push(`${rest.length} more: see /subagents roles`);
+      warn(ctx, news.map((text) => `pi-subagent: ${text}`).join("\n"));
+    },
+  };
+}

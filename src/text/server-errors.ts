@@ -1,0 +1,41 @@
+/** What a model server's error text means. */
+
+/** The model is there, but is broken or too large for the machine. Such a text often says "loading model" or "not found". */
+const CANNOT_LOAD = /\b(error|fail(ed|ure)?|unable)( \w+){0,2} load/i;
+const BUSY = /loading model|model is (still |currently )?loading|server (is )?busy|maximum pending|no slot/i;
+const NO_SUCH_MODEL = /model\b.{0,200}(not.found|does not exist)|unknown model(?! arch)/i;
+const PART_OF_MODEL_MISSING = /\b(tensor|key)\b.{0,200}not found/i;
+const UNREACHABLE: [RegExp, string][] = [
+  [/ECONNREFUSED|ConnectionRefused|Unable to connect/, "connection refused at"],
+  [/ENOTFOUND|EAI_AGAIN/, "no such host as"],
+  [/EHOSTUNREACH|ENETUNREACH|UND_ERR_CONNECT_TIMEOUT|Connect Timeout/, "no route to"],
+];
+
+export function httpStatusIn(error: string): string | undefined {
+  return /^(?:[\w -]+ \()?([45]\d\d)\b/.exec(error)?.[1];
+}
+
+/** The server is loading or full, so waiting will help. */
+export function isBusy(error: string): boolean {
+  return BUSY.test(error) && !CANNOT_LOAD.test(error);
+}
+
+export function isModelMissing(error: string): boolean {
+  return NO_SUCH_MODEL.test(error) && !CANNOT_LOAD.test(error) && !PART_OF_MODEL_MISSING.test(error);
+}
+
+/** llama.cpp's slots have used up the context that they share. */
+export function isSharedContextFull(error: string): boolean {
+  return error.includes("Context size has been exceeded");
+}
+
+/** Words to put before the server's address, if the server could not be reached. */
+export function whyUnreachable(error: string): string | undefined {
+  // With a status, a gateway has answered, and the words are about a server behind the gateway.
+  return httpStatusIn(error) ? undefined : UNREACHABLE.find(([pattern]) => pattern.test(error))?.[1];
+}
+
+/** Pi would retry every one of these errors for 14 seconds. */
+export function isWorthRetrying(error: string): boolean {
+  return !whyUnreachable(error) && !isSharedContextFull(error);
+}
