@@ -1,4 +1,5 @@
 /** What the features of one child share. */
+import { contentText } from "@earendil-works/pi-ai";
 import type {
   BoundaryResult,
   ExtensionAPI,
@@ -7,7 +8,7 @@ import type {
   TurnEndEvent,
 } from "@earendil-works/pi-coding-agent";
 import type { ErrorData } from "../core/errors.ts";
-import { type ChildConfig, ERROR_ENTRY, REMINDER_ENTRY } from "../core/protocol.ts";
+import { type ChildConfig, ERROR_ENTRY, LEADS_ENTRY, REMINDER_ENTRY } from "../core/protocol.ts";
 import type { Project } from "./search/files.ts";
 import type { Search } from "./search/search.ts";
 
@@ -62,4 +63,23 @@ export function remind({ entries }: TurnEndEvent, content: string): BoundaryResu
     entries: [...entries, { type: "custom_message", customType: REMINDER_ENTRY, content, display: true }],
     continue: true,
   };
+}
+
+/** The leads and the tools' results, also those that a compaction has dropped. Errors only repeat the model's mistakes. */
+export function textsShown({ sessionManager }: ExtensionContext): string[] {
+  return sessionManager.getBranch().flatMap((entry) => {
+    if (entry.type === "custom_message" && entry.customType === LEADS_ENTRY) return contentText(entry.content);
+    const isResult = entry.type === "message" && entry.message.role === "toolResult" && !entry.message.isError;
+    return isResult && "content" in entry.message ? contentText(entry.message.content) : [];
+  });
+}
+
+/** The text, if any, of each message with a tool call since the task was given. */
+export function textsBesideCalls({ sessionManager }: ExtensionContext): string[] {
+  const messages = sessionManager.getBranch().flatMap((entry) => (entry.type === "message" ? entry.message : []));
+  return messages
+    .slice(messages.findLastIndex(({ role }) => role === "user"))
+    .flatMap((message) =>
+      message.role === "assistant" && message.stopReason === "toolUse" ? contentText(message.content) : [],
+    );
 }

@@ -50,6 +50,16 @@ export function findWrittenCall(text: string, tools: string[]): WrittenCall | un
   return snippet && splitAt(snippet.start);
 }
 
+/** A call to one of these tools as bare JSON that starts a line, whatever follows it. */
+export function findJsonCall(text: string, tools: string[]): WrittenCall | undefined {
+  for (const { index, 1: name = "" } of maskCode(text).matchAll(/^\{\s*"name":\s*"([\w.-]+)",\s*"arguments":/gm)) {
+    // A label of one word, such as "Checked:", does not introduce a quote.
+    const lead = text.slice(0, index).replace(/(^|\n)\W*\w+:\W*$/, "");
+    if (tools.includes(name) && !ILLUSTRATES.test(text.slice(0, index))) return { lead, source: text.slice(index) };
+  }
+  return undefined;
+}
+
 /** Whether the lead presents what follows as somebody else's words, as in "The file contains:". */
 export function introducesQuote(lead: string): boolean {
   const lastSentence =

@@ -168,3 +168,16 @@ test("reminders, warnings and the wrap-up keep the user's and the model's turns 
     assert.ok(turns.every(({ text }) => text));
   }
 });
+
+test("an answer that reports a call which never ran is sent back, and is NO_ANSWER the second time", async (t) => {
+  const json = '{"name": "bash", "arguments": {"command": "touch ran"}}';
+  const options = { tools: ["bash"] };
+  for (const imagined of [`${json}\n\nThe output shows that all tests pass.`, `Checked:\n${json}\n\nIt passed.`]) {
+    const { fault, requests, root } = await runChild(t, [imagined, imagined], options);
+    assert.match(requests[1].at(-1).text, /did not run/);
+    assert.deepEqual([fault.code, existsSync(join(root, "ran"))], ["NO_ANSWER", false]);
+  }
+  for (const quoted of [`The fixture contains:\n${json}\nThat is all.`, `Example:\n${json}\nThat is all.`]) {
+    assert.equal((await runChild(t, [quoted], options)).answer, quoted);
+  }
+});

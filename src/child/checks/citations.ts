@@ -1,8 +1,7 @@
 /** `grounded: true`: each place that the answer cites must be there. */
 import { toolPath } from "../../core/paths.ts";
 import { type Citation, citationsIn } from "../../text/citations.ts";
-import type { AnswerCheck, Child } from "../child.ts";
-import { textsShown } from "../history.ts";
+import { type AnswerCheck, type Child, textsShown } from "../child.ts";
 import { listFiles } from "../search/files.ts";
 import { nearestPaths } from "../search/nearest-paths.ts";
 import { type Judgement, judge } from "./places.ts";

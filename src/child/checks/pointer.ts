@@ -1,7 +1,6 @@
 /** Only the last message is returned. If that merely points to a report written beside a tool call, the report is the answer. */
 import { withoutThinking } from "../../text/thinking.ts";
-import type { AnswerCheck } from "../child.ts";
-import { textsBesideCalls } from "../history.ts";
+import { type AnswerCheck, textsBesideCalls } from "../child.ts";
 
 const MAX_POINTER_LENGTH = 400;
 const MIN_REPORT_LENGTH = 40;

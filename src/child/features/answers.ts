@@ -5,11 +5,12 @@ import { toErrorData } from "../../core/errors.ts";
 import { withoutThinking } from "../../text/thinking.ts";
 import { checkCitations } from "../checks/citations.ts";
 import { checkComplete } from "../checks/complete.ts";
+import { checkImaginedCall } from "../checks/imagined-call.ts";
 import { checkPointer } from "../checks/pointer.ts";
 import { type AnswerCheck, type CheckResult, type Child, fail, remind } from "../child.ts";
 
 /** Each gets the answer as those before it have left it. */
-const CHECKS: AnswerCheck[] = [checkComplete, checkPointer, checkCitations];
+const CHECKS: AnswerCheck[] = [checkComplete, checkImaginedCall, checkPointer, checkCitations];
 
 export function checkAnswers(pi: ExtensionAPI, child: Child): void {
   /** The checks that have sent the model back. */

@@ -9,8 +9,7 @@ import { normalizeName } from "../../text/names.ts";
 import { oneLine } from "../../text/printable.ts";
 import { withoutThinking } from "../../text/thinking.ts";
 import { findWrittenCall, introducesQuote } from "../../text/written-call.ts";
-import type { Child } from "../child.ts";
-import { textsShown } from "../history.ts";
+import { type Child, textsShown } from "../child.ts";
 
 const markup = lazy(() => import("../../text/call-markup.ts"));
 
