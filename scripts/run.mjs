@@ -15,9 +15,9 @@ function run(command, ...rest) {
 const script = (...rest) => run("node", "--import", "tsx", ...rest);
 
 /** Arguments that name files run just those; the others go to Node's test runner. */
-function tests(folder, ...options) {
+function tests(folder, options = [], first = []) {
   const found = readdirSync(join(ROOT, folder), { recursive: true }).filter((name) => name.endsWith(".test.ts"));
-  const files = args.some((arg) => arg.endsWith(".ts")) ? [] : found.map((name) => join(folder, name));
+  const files = args.some((arg) => arg.endsWith(".ts")) ? [] : [...first, ...found.map((name) => join(folder, name))];
   script("--test", "--test-reporter=spec", ...options, ...args, ...files);
 }
 
@@ -26,10 +26,10 @@ const TASKS = {
     need("tmux");
     run("biome", "ci", "--error-on-warnings");
     run("tsc");
-    tests("test", "--test-concurrency=3", "--test-timeout=300000");
+    tests("test/processes", ["--test-concurrency=3", "--test-timeout=300000"], ["test/support/logic.ts"]);
   },
   integration: () => tests("integration/live"),
-  servers: () => tests("integration/servers", "--test-concurrency=2", "--test-timeout=300000"),
+  servers: () => tests("integration/servers", ["--test-concurrency=2", "--test-timeout=300000"]),
   demo: () => script("scripts/demo.ts", ...args),
   eval: () => script("scripts/eval/main.ts", ...args),
   soak: () => script("scripts/soak.ts"),

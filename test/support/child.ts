@@ -32,14 +32,65 @@ export const calling = (name, args, text) =>
 
 export const thinking = (thought) => fauxAssistantMessage([{ type: "thinking", thinking: thought }]);
 
+export const childFeatures = (child) => async (pi) => {
+  pi.on("session_start", await loadOwnTools(pi, child.role.tools, child));
+  for (const feature of FEATURES) feature(pi, child);
+};
+
+/** A Pi session with one extension, on the files in PI_CODING_AGENT_DIR. Its model is `faux`, `[provider, id]` or the default. */
+export async function openSession({
+  cwd,
+  tools,
+  extension,
+  faux,
+  model,
+  thinking,
+  prompt,
+  settings,
+  trusted = true,
+  bindings = {},
+}) {
+  const agentDir = process.env.PI_CODING_AGENT_DIR;
+  const settingsManager = settings
+    ? SettingsManager.inMemory(settings)
+    : SettingsManager.create(cwd, agentDir, { projectTrusted: trusted });
+  const bare = { noExtensions: true, noSkills: true, noContextFiles: true, noPromptTemplates: true, noThemes: true };
+  const resourceLoader = new DefaultResourceLoader({
+    cwd,
+    agentDir,
+    settingsManager,
+    ...bare,
+    systemPrompt: prompt,
+    extensionFactories: [extension],
+  });
+  await resourceLoader.reload();
+  const modelRuntime = await ModelRuntime.create({
+    authPath: join(agentDir, "auth.json"),
+    modelsPath: join(agentDir, "models.json"),
+  });
+  if (faux) modelRuntime.registerNativeProvider(faux.provider);
+  const { session } = await createAgentSession({
+    cwd,
+    agentDir,
+    model: faux?.getModel() ?? (model && modelRuntime.getModel(...model)),
+    thinkingLevel: thinking,
+    tools,
+    modelRuntime,
+    resourceLoader,
+    settingsManager,
+    sessionManager: SessionManager.inMemory(cwd),
+  });
+  await session.bindExtensions(bindings);
+  return session;
+}
+
 /**
  * Runs a task to its end. A reply is text or a message, and the other options are the keys of the child's role. Returns the last
  * `answer`, the `fault` if any, and each of the `requests` as its messages.
  */
 export async function runChild(t, replies, { files = {}, task = "Do it.", window = 32_000, guard, ...role } = {}) {
   const root = folderWith(t, files);
-  const agentDir = folderWith(t, {});
-  process.env.PI_CODING_AGENT_DIR = agentDir;
+  process.env.PI_CODING_AGENT_DIR = folderWith(t, {});
   const project = { root, mayRead: () => true };
   const child = { inbox: [], role: { tools: ["read"], body: "", maxTurns: 50, ...role }, project, task, prompt: task };
   const requests = [];
@@ -51,39 +102,16 @@ export async function runChild(t, replies, { files = {}, task = "Do it.", window
       return typeof reply === "string" ? fauxAssistantMessage(reply) : reply;
     }),
   );
+  const settings = { retry: { enabled: false }, compaction: { enabled: false } };
   const extension = async (pi) => {
-    pi.on("session_start", await loadOwnTools(pi, child.role.tools, child));
-    for (const feature of FEATURES) feature(pi, child);
+    await childFeatures(child)(pi);
     if (guard) pi.on("tool_call", guard);
   };
-
-  const settingsManager = SettingsManager.inMemory({ retry: { enabled: false }, compaction: { enabled: false } });
-  const bare = { noExtensions: true, noSkills: true, noContextFiles: true, noPromptTemplates: true, noThemes: true };
-  const resourceLoader = new DefaultResourceLoader({
-    cwd: root,
-    agentDir,
-    settingsManager,
-    ...bare,
-    extensionFactories: [extension],
-  });
-  await resourceLoader.reload();
-  const modelRuntime = await ModelRuntime.create({ authPath: join(agentDir, "auth.json"), modelsPath: null });
-  modelRuntime.registerNativeProvider(faux.provider);
-  const sessionManager = SessionManager.inMemory(root);
-  const { session } = await createAgentSession({
-    cwd: root,
-    agentDir,
-    model: faux.getModel(),
-    tools: child.role.tools,
-    modelRuntime,
-    resourceLoader,
-    settingsManager,
-    sessionManager,
-  });
-  await session.bindExtensions({ onError: ({ error }) => t.assert.fail(error) });
+  const bindings = { onError: ({ error }) => t.assert.fail(error) };
+  const session = await openSession({ cwd: root, tools: child.role.tools, faux, settings, extension, bindings });
   await session.prompt(task);
   const answer = contentText(session.messages.findLast(({ role }) => role === "assistant").content);
-  const fault = sessionManager.getEntries().find(({ type }) => type === "custom")?.data;
+  const fault = session.sessionManager.getEntries().find(({ type }) => type === "custom")?.data;
   session.dispose();
   return { answer, fault, requests, root };
 }

@@ -1,0 +1,73 @@
+// What src/host/ assumes of Pi beyond its public API. If one of these fails after an upgrade of Pi, change the file that it names.
+import assert from "node:assert/strict";
+import { existsSync } from "node:fs";
+import { test } from "node:test";
+import { SettingsManager } from "@earendil-works/pi-coding-agent";
+import { setApiKey } from "../../src/host/api-key.ts";
+import { piArguments, piCommand } from "../../src/host/cli.ts";
+import { isDisposed, onDispose } from "../../src/host/disposal.ts";
+import { pathsProviding, readProviderExtensions } from "../../src/host/provider-extensions.ts";
+import { overridePiSettings } from "../../src/host/settings-overrides.ts";
+import { unlessSwitchedOff } from "../../src/host/switches.ts";
+import { openSession } from "../support/child.ts";
+import { ROOT } from "../support/pi.ts";
+import { createWorld } from "../support/world.ts";
+
+async function open(t, { extension, ...options } = {}) {
+  const world = await createWorld(t, options);
+  process.env.PI_CODING_AGENT_DIR = world.agentDir;
+  let ctx;
+  const capture = (pi) => {
+    extension?.(pi);
+    pi.on("session_start", (_event, given) => {
+      ctx = given;
+    });
+  };
+  const session = await openSession({ cwd: world.cwd, model: ["mock", "8k"], extension: capture });
+  return { world, session, ctx };
+}
+
+test("host/api-key.ts: the model registry has a runtime that takes a key", async (t) => {
+  const { ctx } = await open(t);
+  await setApiKey(ctx.modelRegistry, "mock", "private");
+  assert.equal(await ctx.modelRegistry.getApiKeyForProvider("mock"), "private");
+});
+
+test("host/cli.ts: Pi's package.json names its script, and this program is not Pi", () => {
+  const [node, script] = piCommand();
+  assert.deepEqual([node, existsSync(script), piArguments().messages], [process.execPath, true, []]);
+});
+
+test("host/disposal.ts: dispose() runs the resource clean-ups after it has made ctx throw", async (t) => {
+  const [one, other] = [await open(t), await open(t)];
+  const disposed = [];
+  for (const { ctx } of [one, other]) t.after(onDispose(ctx, () => disposed.push(ctx === one.ctx)));
+  one.session.dispose();
+  assert.deepEqual([disposed, isDisposed(one.ctx), isDisposed(other.ctx)], [[true], true, false]);
+});
+
+test("host/provider-extensions.ts: Pi's package manager lists the user's extensions", async (t) => {
+  const file = "~/.pi/agent/extensions/mine.ts";
+  const { world } = await open(t, { files: { [file]: 'export default (pi) => pi.registerProvider("mine", {});' } });
+  assert.deepEqual(pathsProviding("mine", await readProviderExtensions(world.cwd, false)), [world.path(file)]);
+});
+
+test("host/settings-overrides.ts: a session reads these three settings through getters on the prototype", async (t) => {
+  const { getHttpIdleTimeoutMs, getCompactionSettings, getRetrySettings } = SettingsManager.prototype;
+  assert.ok(getHttpIdleTimeoutMs && getCompactionSettings && getRetrySettings);
+  t.after(() =>
+    Object.assign(SettingsManager.prototype, { getHttpIdleTimeoutMs, getCompactionSettings, getRetrySettings }),
+  );
+  const { world, session } = await open(t, { extension: overridePiSettings, pi: { retry: { enabled: false } } });
+  await session.prompt(world.server.script({ status: 503, error: "Loading model" }, "Loaded."));
+  assert.deepEqual(
+    [session.getLastAssistantText(), session.settingsManager.getCompactionSettings().reserveTokens],
+    ["Loaded.", 2048],
+  );
+});
+
+test("host/switches.ts: an entry that `pi config` has switched off by its path in src/ stays off", async (t) => {
+  await open(t, { pi: { packages: [{ source: ROOT, extensions: ["-src/ollama/index.ts"] }] } });
+  const loads = (file) => unlessSwitchedOff(file, () => true)({}) ?? false;
+  assert.deepEqual([loads("src/ollama/index.ts"), loads("src/index.ts")], [false, true]);
+});

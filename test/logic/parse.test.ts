@@ -1,0 +1,219 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import * as fc from "fast-check";
+import { parseRole } from "../../src/roles/parse.ts";
+import { forEditor, fromEditor, withModel } from "../../src/roles/rewrite.ts";
+import { selectTools } from "../../src/roles/tools.ts";
+
+function read(text, file = "/roles/helper.md") {
+  const draft = parseRole(file, Buffer.from(text));
+  const { tools, diagnostics = [] } = draft.rules ? selectTools(draft.rules, [], false) : {};
+  const problems = [...draft.diagnostics, ...diagnostics];
+  const of = (wanted) =>
+    problems.filter(({ severity }) => severity === wanted).map(({ line, message }) => `${line ?? ""}: ${message}`);
+  return { ...draft.keys, name: draft.name, tools, errors: of("error"), warnings: of("warning") };
+}
+const header = (keys) => read(`---\n${keys}\n---\nBody.\n`);
+
+test("a file gives the same role however it is saved", () => {
+  const clean = "---\ndescription: Finds café\nmaxTurns: 3\ntools: read, grep\n---\nLine one.\n\nLine two.\n";
+  const expected = read(clean);
+  assert.deepEqual([expected.tools, expected.maxTurns, expected.errors], [["read", "grep"], 3, []]);
+  for (const saved of [
+    clean.replaceAll("\n", "\r\n"),
+    clean.replaceAll("\n", "\r"),
+    `\ufeff${clean}`,
+    `\ufeff\r\n \r\n${clean}`,
+    clean.replaceAll("---\n", "--- \n"),
+    clean.replace("maxTurns", "Max_Turns"),
+    clean.replace("maxTurns: 3", 'max-turns: "3"'),
+    clean.replace("read, grep", "[Read, Grep]"),
+    clean.replace(" read, grep", "\n\t- read\n\t- grep"),
+    clean.replace(" read, grep", "\n  read: true\n  grep: true"),
+    clean.replace("tools: ", "tools:\u00a0"),
+    clean.trimEnd(),
+  ]) {
+    assert.deepEqual(read(saved), expected, JSON.stringify(saved));
+  }
+});
+
+test("text stays text, whatever YAML would make of it", () => {
+  for (const text of [
+    "Use when: it fails",
+    '"Fast" search',
+    "Fixes #12",
+    "[draft] a: b",
+    "*bold*",
+    "2024-01-01",
+    "1.10",
+    "no",
+    "007",
+    "@team",
+  ]) {
+    const { description, errors } = header(`description: ${text}`);
+    assert.deepEqual([description, errors], [text, []]);
+  }
+  const { name, model } = header("name: 007\nmodel: 3.10");
+  assert.deepEqual([name, model], ["007", ["3.10"]]);
+  assert.deepEqual(header("model: [a:8b:high, b/c]\nextensions: false").model, ["a:8b:high", "b/c"]);
+});
+
+test("the keys of other agents restrict a role", () => {
+  for (const [keys, tools, warns = false] of [
+    ["tools: Read, Glob, Grep", "read find grep"],
+    ["tools:", ""],
+    ["tools: []", ""],
+    ['tools: ""', ""],
+    ["tools: Read, Bash(git diff:*, git log:*)", "read", true],
+    ["tools: Read, WebFetch, TodoWrite", "read", true],
+    ["readonly: true", "read grep find ls"],
+    ["tools: '*'\nreadonly: true", "read grep find ls"],
+    ["tools: -bash", "read edit write grep find ls"],
+    ["tools: all\ndisallowedTools: bash", "read edit write grep find ls"],
+    ["tools: +git_diff, -bash", "read edit write grep find ls git_diff"],
+    ["permissionMode: plan\ntools: read, bash", "read"],
+    ["disallowedTools: Write, Edit", "read bash"],
+    ["disallowed-tools: Bash(rm:*)", "read edit write grep find ls", true],
+    ["tools:\n  write: false\n  edit: false", "read bash"],
+    ["permission:\n  edit: deny\n  bash:\n    '*': ask\n    git diff: allow", "read grep find ls"],
+    ["tools: ['search/codebase', 'edit/editFiles']", "read grep find ls edit write"],
+  ]) {
+    const role = header(keys);
+    assert.deepEqual([role.tools.join(" "), role.errors, role.warnings.length > 0], [tools, [], warns], keys);
+  }
+});
+
+test("what cannot be read for sure is an error with its line and its fix", () => {
+  for (const [text, error] of [
+    ["---\ntools: raed\n---\nx", /`raed` is unknown. Did you mean `read`/],
+    ["---\nname: a\ntool: read\n---\nx", /^3: unknown key `tool`. Did you mean `tools`/],
+    ["---\nreadonly: maybe\n---\nx", /^2: .* must be true or false/],
+    ["---\ntools: read\nTools: bash\n---\nx", /given twice/],
+    ["---\ntools: read\nx", /^1: the frontmatter never ends/],
+    ["# Title\n---\ntools: read\n---\nx", /^3: `tools` stands outside frontmatter/],
+    ["---js\n{ tools: (globalThis.ran = 'read') }\n---\nx", /^1: the frontmatter must be YAML/],
+    ["---\nname: ../../x\n---\nx", /^2: .* cannot be a name/],
+    ["---\nsession: persistent\nworktree: true\n---\nx", /^2: .* cannot go with `worktree`/],
+    [Buffer.from("\ufeff---\ntools: read\n---\nx", "utf16le"), /not UTF-8/],
+    [Buffer.from("---\ndescription: café\n---\nx", "latin1"), /not UTF-8/],
+    ["", /empty/],
+  ]) {
+    // Twice, since gray-matter's cache would hide an error the second time.
+    for (const _ of [1, 2]) assert.match(read(text).errors.join(), error);
+  }
+  assert.equal(globalThis.ran, undefined);
+});
+
+test("a near miss of a key gets a hint, and other agents' keys none", () => {
+  assert.match(header("modle: x").warnings.join(), /^2: unknown key `modle`. Did you mean `model`/);
+  const { errors, warnings } = header("color: blue\nmode: subagent\nhooks: {}\nargument-hint: x\ntarget: vscode");
+  assert.deepEqual([errors, warnings], [[], []]);
+});
+
+test("an alias bomb is refused", () => {
+  const levels = Array.from(
+    { length: 30 },
+    (_, index) => `k${index + 1}: &k${index + 1} [${Array(9).fill(`*k${index}`)}]`,
+  );
+  assert.match(
+    header(["k0: &k0 [lol]", ...levels, "tools: *k30"].join("\n")).errors.join(),
+    /aliases expand past 1 MB/,
+  );
+});
+
+const SEED = { seed: 5, numRuns: 1500 };
+const PIECES = [
+  "---",
+  "\n",
+  "\r\n",
+  "tools",
+  "description",
+  "steps",
+  "sandbox",
+  "__proto__",
+  ": ",
+  "- ",
+  "  ",
+  "[",
+  "]",
+  "{",
+  "}",
+  '"',
+  "'",
+  "&a ",
+  "*a",
+  "!!js/function ",
+  "|",
+  "#",
+  "bash",
+  "? ",
+];
+const junk = fc
+  .array(fc.oneof(fc.constantFrom(...PIECES), fc.string({ unit: "binary", maxLength: 3 })), { maxLength: 30 })
+  .map((pieces) => pieces.join(""));
+
+test("the parser never throws", async () => {
+  const bytes = fc.oneof(
+    fc.uint8Array(),
+    junk,
+    junk.map((keys) => `---\n${keys}\n---\nx`),
+  );
+  await fc.assert(
+    fc.property(bytes, (saved) => {
+      const { tools, errors } = read(saved);
+      assert.ok(Array.isArray(tools) || errors.length > 0);
+    }),
+    SEED,
+  );
+});
+
+test("whatever else the file holds, a role that runs has no tool beyond its restriction", async () => {
+  const restriction = fc.constantFrom(
+    "tools: read",
+    "Tools: [Read]",
+    "allowed-tools:\n  - read",
+    "tools:\n  read: true",
+    "read_only: yes",
+    "disallowedTools: Bash, Edit, Write",
+    "tools: Read, Bash(ls:*)",
+  );
+  const value = junk.map((text) => text.replace(/[\r\n]/g, " "));
+  const line = fc
+    .tuple(fc.constantFrom("description", "name", "model", "color", "permission", "tools"), value)
+    .map((pair) => pair.join(": "));
+  const lines = fc.array(line, { maxLength: 2 });
+  let ran = 0;
+  await fc.assert(
+    fc.property(lines, restriction, lines, fc.constantFrom("\n", "\r\n"), (before, keys, after, newline) => {
+      const { tools, errors } = read(
+        ["---", ...before, keys, ...after, "---", "x"].join("\n").replaceAll("\n", newline),
+      );
+      if (errors.length > 0) return;
+      ran++;
+      assert.deepEqual(
+        tools.filter((tool) => ["bash", "edit", "write"].includes(tool)),
+        [],
+      );
+    }),
+    SEED,
+  );
+  assert.ok(ran > 200);
+});
+
+test("changing the model keeps the rest of the file as it was", () => {
+  for (const [saved, expected] of [
+    [
+      "\ufeff---\r\n# mine\r\nModel:\r\n  - a\r\n  - b\r\ntools: read\r\n---\r\nmodel: body",
+      "\ufeff---\r\n# mine\r\nmodel: p/m:8b\r\ntools: read\r\n---\r\nmodel: body",
+    ],
+    ["\n---\ndescription: a: b\n---\n\nx\n", "\n---\ndescription: a: b\nmodel: p/m:8b\n---\n\nx\n"],
+    ["Just a body.\n", "---\nmodel: p/m:8b\n---\nJust a body.\n"],
+  ]) {
+    assert.equal(withModel(saved, "p/m:8b"), expected);
+  }
+});
+
+test("an edit changes only the lines that were edited", () => {
+  const saved = "\ufeff---\r\ntools: read\r\n---\r\n\tIndented.\r\nOld.\r\n";
+  assert.equal(fromEditor(forEditor(saved).replace("Old", "New"), saved), saved.replace("Old", "New"));
+});

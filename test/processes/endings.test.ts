@@ -1,0 +1,75 @@
+import assert from "node:assert/strict";
+import { existsSync, readdirSync } from "node:fs";
+import { test } from "node:test";
+import { call, HANG } from "../support/model-server.ts";
+import { createWorld, eventually } from "../support/world.ts";
+
+const RELOAD = 'export default (pi) => pi.registerCommand("again", { handler: (_, ctx) => ctx.reload() });';
+/** One shell that has left a process behind, and one that is silent and ignores SIGTERM. */
+const SHELLS = [
+  call("bash", { command: "sleep 600 >/dev/null 2>&1 & mktemp" }),
+  call("bash", { command: "trap '' TERM; touch started; sleep 600" }),
+];
+
+const ENDINGS = {
+  Esc: (pi) => pi.send({ type: "abort" }),
+  "/new": (pi) => pi.send({ type: "new_session" }),
+  "/reload": (pi) => pi.command("/again"),
+  quitting: (pi) => pi.quit(),
+  "SIGTERM of the parent": (pi) => pi.process.kill("SIGTERM"),
+  "SIGKILL of the parent": (pi) => pi.process.kill("SIGKILL"),
+  "SIGKILL of the child": (_pi, world) => process.kill(Math.min(...world.children()), "SIGKILL"),
+};
+
+for (const [name, end] of Object.entries(ENDINGS)) {
+  test(`after ${name}, no child, shell or temporary file is left`, async (t) => {
+    const world = await createWorld(t, { files: { "~/.pi/agent/extensions/again.ts": RELOAD } });
+    const pi = world.start();
+    const ask = world.ask("worker", ...SHELLS);
+    // Pi refuses to reload in the middle of a turn, so that child is the user's.
+    void pi
+      .send({ type: "prompt", message: name === "/reload" ? `/sub worker ${ask.task}` : world.calling(ask) })
+      .catch(() => {});
+    await eventually(() => assert.ok(existsSync(world.path("started"))));
+    assert.ok(world.children().length >= 3);
+    await end(pi, world);
+    await eventually(() => assert.deepEqual(world.leftovers(), []), 3000);
+  });
+}
+
+test("a timeout ends a silent child, and keeps what it wrote", async (t) => {
+  const world = await createWorld(t, { roles: { slow: { timeout: 6 } } });
+  const [result] = await world.start().delegate(world.ask("slow", { text: "So far.", ...SHELLS[0] }, HANG));
+  assert.match(result.text, /^\[TIMEOUT\].*6 s.*So far\.$/s);
+  assert.deepEqual(world.leftovers(), []);
+});
+
+test("a killed child leaves nothing, not even a process that it never reported", async (t) => {
+  const world = await createWorld(t);
+  const command = "setsid sleep 600 >/dev/null 2>&1 & sleep 0.2; kill -9 $PPID";
+  const [result] = await world.start().delegate(world.ask("worker", call("bash", { command })));
+  assert.equal(result.code, "CHILD_CRASHED");
+  await eventually(() => assert.deepEqual(world.leftovers(), []), 3000);
+});
+
+for (const [signal, code] of [
+  ["SIGTERM", 143],
+  ["SIGHUP", 129],
+]) {
+  test(`${signal} ends a pi -p that waits for a background run, and the patch and the record are kept`, async (t) => {
+    const world = await createWorld(t, {
+      roles: { night: { background: true, worktree: true } },
+      settings: { keepRunsDays: 1 },
+    });
+    world.commit();
+    const ask = world.ask("night", call("bash", { command: "echo x >work" }), HANG);
+    const pi = world.run(["-p", world.calling(ask)]);
+    await world.server.until(() => world.server.seen(ask.task).length === 2);
+    pi.kill(signal);
+    assert.equal((await pi).exitCode, code);
+    const kept = readdirSync(world.path("~/.pi/agent/pi-subagent"), { recursive: true }).join(" ");
+    assert.match(kept, /worktrees\/\w+\.patch/);
+    assert.match(kept, /runs\/\w+\.json/);
+    assert.deepEqual(world.leftovers(), []);
+  });
+}

@@ -1,0 +1,58 @@
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { ROOT } from "../support/pi.ts";
+import { createWorld } from "../support/world.ts";
+
+test("/subagents roles shows each role's file, model, tools, cost and problems, under pi -p too", async (t) => {
+  const world = await createWorld(t, {
+    roles: {
+      scout: { model: ["quick", "absent"], tools: "Read, WebFetch" },
+      broken: "---\nthinking: \x1b[31mhard\n---\nx",
+    },
+    settings: { aliases: { quick: "fast" } },
+  });
+  const { stdout } = await world.run(["-p", "/subagents roles"]);
+  const scout = stdout.split("\n\n").find((block) => block.startsWith("scout (user)"));
+  for (const row of [
+    `file      ${world.path("~/.pi/agent/agents/scout.md")}`,
+    `overrides ${join(ROOT, "agents", "scout.md")}`,
+    "model     quick → mock/fast, available",
+    "model     absent, not available",
+    "tools     read\n",
+    "tokens in each of the parent's requests",
+    "scout.md:3: tool `WebFetch` is left out",
+  ]) {
+    assert.ok(scout.includes(row), `${row} in ${scout}`);
+  }
+  assert.match(stdout, /error .*broken\.md:2/);
+  assert.ok(!stdout.includes("\x1b"));
+  assert.deepEqual(world.server.requests, []);
+});
+
+test("/subagents model and edit change a role with no copy step", async (t) => {
+  const world = await createWorld(t);
+  const pi = world.start();
+  const bundled = readFileSync(join(ROOT, "agents", "sme.md"), "utf8");
+
+  const said = await pi.answering("/subagents model sme", ({ options }) =>
+    options.find((name) => name === "mock/fast"),
+  );
+  assert.match(said, /^sme now runs on mock\/fast\. Saved in .*sme\.md$/);
+  const copy = world.read("~/.pi/agent/agents/sme.md");
+  assert.equal(copy.replace("model: mock/fast\n", ""), bundled);
+  assert.equal((await pi.delegate(world.ask("sme", "ok")))[0].details.model, "mock/fast");
+
+  await pi.answering("/subagents edit sme", ({ prefill }) => `${prefill}Be brief.`);
+  assert.equal(world.read("~/.pi/agent/agents/sme.md"), `${copy}Be brief.\n`);
+  assert.match(
+    await pi.answering("/subagents edit fresh", () => "---\ntools: raed\n---\nx"),
+    /Saved .*fresh\.md\n.*Did you mean `read`/,
+  );
+
+  assert.match(await pi.command("/subagents model sme absent"), /no model of exactly this name/);
+  assert.match(await pi.command("/subagents edit ../x"), /name is letters/);
+  assert.match(await pi.command("/subagents nonsense"), /^Use \/subagents/);
+  assert.equal(readFileSync(join(ROOT, "agents", "sme.md"), "utf8"), bundled);
+});

@@ -1,0 +1,100 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { call, gate, HANG, varied } from "../support/model-server.ts";
+import { openTerminal } from "../support/terminal.ts";
+import { createWorld, eventually } from "../support/world.ts";
+
+test("a card shows what the child does at a fixed height, then its answer or its failure", async (t) => {
+  const world = await createWorld(t, {
+    settings: { model: "deep", servers: { mock: { slots: 1 } } },
+    files: { "src/漢字.ts": "\x1b]2;hijacked\x07" },
+  });
+  const terminal = await openTerminal(world, { columns: 200, rows: 60 });
+  await terminal.sees(/\[Extensions\]\s+pi-subagent, pi-subagent-ollama/);
+  const [reading, ending] = [gate(), gate()];
+  const answer = `# Title\n\n${"- 漢字と絵文字🙂 \x1b]0;hijacked\x07item\n".repeat(8)}\n**The end**`;
+  const scout = world.ask(
+    "scout",
+    () => reading,
+    () => ending,
+  );
+  terminal.enter(world.calling(scout, world.ask("sme", { status: 401, error: "bad key" })));
+
+  const height = (screen) =>
+    screen.slice(screen.indexOf(" scout [script"), screen.indexOf(" sme [script")).split("\n").length;
+  const queued = await terminal.sees(
+    /mock\/deep · \w+.*to read the task.*busy with deep\. To run more at once, raise `servers\.mock\.slots`/s,
+  );
+  await terminal.sees(/0:0[2-9]/);
+  reading.open({ thinking: varied("考える", 200), streamMs: 2500, ...call("read", { path: "src/漢字.ts" }) });
+  await terminal.sees(/tok\/s\n thinking\n ~ .*考える/);
+  assert.equal(
+    height(await terminal.sees(/context.*\n waiting for the model to read the result\n.*\n → read src\/漢字\.ts/)),
+    height(queued),
+  );
+  terminal.resize(40);
+  const narrow = await terminal.sees(/^─{40}$/m);
+  assert.equal(height(narrow), height(queued));
+
+  ending.open(answer);
+  const done = await terminal.sees(
+    /child\s+used\s+\S+\s+tokens,\s+parent\s+got\s+\d+.*to expand.*\[AUTH_FAILED\].*\/login/s,
+  );
+  assert.doesNotMatch(done, /The end/);
+  terminal.press("C-o");
+  await terminal.sees(/^ The end/m);
+  assert.doesNotMatch(terminal.title(), /hijacked/);
+});
+
+test("/sub completes and does not block; the panel shows a transcript, sends, stops and resets", async (t) => {
+  const world = await createWorld(t, {
+    roles: { notes: { session: "persistent", description: "keeps 漢字 notes", tools: "read" } },
+    files: { "long.txt": Array.from({ length: 60 }, (_, index) => `行 ${index}`).join("\n") },
+  });
+  const terminal = await openTerminal(world, { columns: 40, rows: 30 });
+  const held = gate();
+  const task = world.server.script(
+    call("read", { path: "long.txt" }),
+    () => held,
+    ({ users }) => `Heard: ${users.at(-1).split("\n")[0]}`,
+  );
+  await eventually(async () => {
+    terminal.press("C-u");
+    terminal.type("/sub not");
+    await terminal.sees(/→ notes/, 1000);
+  });
+  terminal.press("Tab");
+  terminal.enter(task);
+  await world.server.until(() => world.server.seen(task).length === 2);
+  terminal.enter(`/sub sme ${world.server.script(HANG)}`);
+  await terminal.sees(/● notes .*\n ● sme .*\n \/subagents to steer/);
+
+  terminal.type("/subagents");
+  await terminal.sees(/→ subagents/);
+  terminal.press("Enter");
+  await terminal.sees(/› ● sme/);
+  terminal.press("s");
+  await terminal.sees(/› ✗ sme .* ABORTED/);
+  terminal.press("Down", "Enter");
+  await terminal.sees(/行 59/);
+  terminal.press(...Array(5).fill("PageUp"));
+  await terminal.sees(/→ read long\.txt/);
+  terminal.press("m");
+  terminal.enter("Be brief.");
+  await terminal.sees(/Sent/);
+  held.open("A long answer.");
+  await terminal.sees(/✓ notes/);
+  terminal.press("r");
+  await terminal.sees(/notes starts afresh/);
+  terminal.press("Escape");
+  await terminal.sees(/runs +tokens in.*\n 1 .* notes on mock/);
+  terminal.press("Escape");
+  await terminal.loses(/Subagents|to steer/);
+  await terminal.sees(/Heard: Be brief\./);
+
+  const fresh = world.server.script("ok");
+  terminal.enter(`/sub notes ${fresh}`);
+  await world.server.until(() => world.server.seen(fresh).length > 0);
+  assert.deepEqual(world.server.seen(fresh)[0].users, [fresh]);
+  assert.ok(world.server.requests.every(({ tools }) => !tools.includes("subagent")));
+});

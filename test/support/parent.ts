@@ -1,0 +1,89 @@
+// A parent and its children in the test's own process, on a world's files and scripted server. No process boots, so a
+// test of anything that a child's command line or its ending decides needs `world.start` instead.
+
+import { Standby } from "../../src/process/standby.ts";
+import { listRoles } from "../../src/roles/find.ts";
+import { judgeTrust } from "../../src/roles/trust.ts";
+import { fittedReply } from "../../src/run/reply.ts";
+import { Runs } from "../../src/run/runs.ts";
+import { createHost } from "../../src/session/host.ts";
+import { createSetups } from "../../src/session/setups.ts";
+import { createCommands } from "../../src/ui/commands.ts";
+import { childFeatures, openSession } from "./child.ts";
+
+/** `approve` is true for `--approve` and false for `--no-approve`. `trusted` is Pi's own verdict on the project. */
+export async function openParent(
+  world,
+  { cwd = world.cwd, tools, approve, trusted = approve ?? true, boot = bootInProcess } = {},
+) {
+  const { HOME, PI_CODING_AGENT_DIR, PI_OFFLINE, OLLAMA_HOST } = world.env;
+  Object.assign(process.env, { HOME, PI_CODING_AGENT_DIR, PI_OFFLINE, OLLAMA_HOST });
+  const notices = [];
+  const parts = {};
+  const extension = (pi) => pi.on("session_start", (_event, ctx) => Object.assign(parts, { pi, ctx }));
+  const uiContext = { notify: (text) => notices.push(text) };
+  const session = await openSession({ cwd, tools, trusted, extension, bindings: { uiContext, mode: "rpc" } });
+
+  const { pi, ctx } = parts;
+  const shown = new Set();
+  const host = { ...createHost(ctx, shown), trustOf: judgeTrust(cwd, trusted, approve) };
+  const setups = createSetups(pi, ctx, host, shown);
+  const plans = [];
+  const runs = new Runs(host, new Standby((plan) => plans.push(plan) && boot(plan)));
+  const commands = createCommands({ pi, ctx, host, runs, setups });
+  world.adopt({ quit: () => runs.close().then(() => session.dispose()) });
+
+  const states = new Set();
+  runs.onStart((run) => run.watch(() => states.add(run.view.state)));
+  return {
+    runs,
+    setups,
+    plans,
+    notices: () => notices,
+    states: () => [...states].join("\n"),
+    roles: () => listRoles(setups.load().catalog, "program").map(({ name }) => name),
+    /** Makes the calls at once, and returns what the tool would. */
+    delegate(...calls) {
+      const setup = setups.load();
+      const finish = (outcome) => ({
+        text: fittedReply(outcome, setup.settings.maxReplyTokens),
+        code: outcome.error?.code,
+        isError: Boolean(outcome.error),
+        usage: outcome.usage,
+        details: outcome,
+      });
+      return Promise.all(calls.map((call) => runs.start({ ...call, origin: "tool" }, setup).outcome.then(finish)));
+    },
+    async command(line) {
+      const [, name, args] = /^\/(\w+) ?(.*)/s.exec(line);
+      const from = notices.length;
+      await commands[name].run(args);
+      return notices.slice(from).join("\n");
+    },
+  };
+}
+
+/** In place of a process: a Pi session with the child's features, whose events go through JSON as a process's do. */
+async function bootInProcess({ cwd, config }) {
+  const { promise: ended, resolve } = Promise.withResolvers();
+  const child = { ...config, inbox: [], project: { root: cwd, mayRead: () => true } };
+  const { provider, model, thinking, role } = config;
+  const options = { cwd, tools: role.tools, model: [provider, model], thinking, prompt: role.body };
+  const session = await openSession({ ...options, extension: childFeatures(child) });
+  return {
+    ended,
+    start({ task }, onEvent) {
+      Object.assign(child, { task, prompt: `${role.body}\n${task}` });
+      session.subscribe((event) => onEvent(JSON.parse(JSON.stringify(event))));
+      void session.prompt(task);
+    },
+    send: ({ message }) => child.inbox.push(message),
+    stop() {
+      setImmediate(async () => {
+        await session.abort();
+        session.dispose();
+        resolve({ how: "was stopped", stderr: "" });
+      });
+    },
+  };
+}
