@@ -1,7 +1,7 @@
 // Finds the programs that development needs, and installs the missing ones from conda-forge into .tools/.
 // Plain JavaScript, because it runs before there is a Node that is new enough.
 import { spawnSync } from "node:child_process";
-import { existsSync } from "node:fs";
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { fileURLToPath } from "node:url";
 
@@ -14,6 +14,7 @@ const PROGRAMS = {
   fd: { least: [9, 0], spec: "fd-find", name: "fd 9 or later" },
   tmux: { flag: "-V", spec: "tmux", name: "tmux" },
   ollama: { flag: "--help", spec: "ollama=0.24.*=cpu*", name: "Ollama" },
+  go: { flag: "version", least: [1, 26], spec: "go", name: "Go 1.26 or later" },
   python3: { least: [3, 10], spec: "python", name: "Python 3.10 or later" },
   "llama-server": { spec: "llama.cpp=*=cpu*", name: "llama.cpp" },
 };
@@ -41,6 +42,35 @@ export function need(program) {
     `Install ${wanted.name}, so that \`${program}\` is on PATH. With micromamba, this script does it for you.`,
   );
   process.exit(1);
+}
+
+/** Puts this release of Ollama, 0.30 or later, on PATH. It is built once with Go, and runs its models on llama.cpp's server. */
+export function needOllamaRelease(version) {
+  if (!/^\d+\.\d+\.\d+$/.test(version)) throw new Error(`${version} is not a version such as 0.40.4.`);
+  const prefix = join(TOOLS, `ollama-${version}`);
+  need("llama-server");
+  process.env.PATH = [join(prefix, "bin"), process.env.PATH].join(delimiter);
+  if (existsSync(join(prefix, "bin", "ollama"))) return;
+
+  need("go");
+  console.error(`Building Ollama ${version} into ${prefix}`);
+  const module = "github.com/ollama/ollama";
+  const download = spawnSync("go", ["mod", "download", "-json", `${module}@v${version}`], { encoding: "utf8" });
+  const { Dir: cwd, Error: error } = JSON.parse(download.stdout);
+  if (error) throw new Error(error);
+  // Ollama looks for the server here. conda-forge's build does not know the flag `--load-mode`.
+  // The delay is for the benchmark.
+  const wrapper = `#!/usr/bin/env bash
+args=()
+while (($#)); do if [[ $1 == --load-mode ]]; then shift; else args+=("$1"); fi; shift; done
+[[ " \${args[*]} " == *" --model "* ]] && sleep "\${LOAD_DELAY_SECONDS:-0}"
+exec llama-server "\${args[@]}"
+`;
+  mkdirSync(join(prefix, "lib", "ollama"), { recursive: true });
+  writeFileSync(join(prefix, "lib", "ollama", "llama-server"), wrapper, { mode: 0o755 });
+  const args = ["build", "-ldflags", `-X ${module}/version.Version=${version}`, "-o", join(prefix, "bin", "ollama")];
+  const env = { ...process.env, CGO_CFLAGS: "-O0", CGO_CXXFLAGS: "-O0" };
+  if (spawnSync("go", args, { cwd, env, stdio: ["ignore", 2, 2] }).status !== 0) throw new Error("The build failed.");
 }
 
 /** The path of a Python that has these packages, in an environment of its own in .tools/. */

@@ -3,7 +3,7 @@ import { spawnSync } from "node:child_process";
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, join } from "node:path";
-import { need, ROOT } from "./programs.mjs";
+import { need, needOllamaRelease, ROOT } from "./programs.mjs";
 
 const [task, ...args] = process.argv.slice(2);
 
@@ -40,6 +40,7 @@ const TASKS = {
 const piPrograms = join(process.env.PI_CODING_AGENT_DIR ?? join(homedir(), ".pi", "agent"), "bin");
 process.env.PATH = [join(ROOT, "node_modules", ".bin"), process.env.PATH, piPrograms].join(delimiter);
 for (const program of ["node", "rg", "fd"]) need(program);
+if (process.env.PI_SUBAGENT_TEST_OLLAMA) needOllamaRelease(process.env.PI_SUBAGENT_TEST_OLLAMA);
 
 const installed = join(ROOT, "node_modules", ".package-lock.json");
 const complete = existsSync(join(ROOT, "node_modules", "tsx")) && existsSync(installed);

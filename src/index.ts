@@ -10,7 +10,7 @@ import type { Session } from "./session/open.ts";
 const OPEN_AFTER_MS = 50;
 const COMMANDS = {
   sub: "Run a role yourself: /sub <role> <task>",
-  subagents: "Show the runs. Or: roles, edit <role>, model <role>, clean",
+  subagents: "Show the runs. Or: roles, edit <role>, model <role>, doctor, clean",
 };
 
 const loadSession = lazy(() => import("./session/open.ts"));
@@ -34,7 +34,9 @@ export default function piSubagent(pi: ExtensionAPI): void {
   let undoStart = (): void => {};
   pi.on("session_start", async ({ reason }, ctx) => {
     undoStart();
-    const opener = Object.assign(async () => (await open(ctx)).service, { sessionManager: ctx.sessionManager });
+    const opener = Object.assign(async () => (await (await open(ctx)).delegation()).service, {
+      sessionManager: ctx.sessionManager,
+    });
     serviceOpeners.push(opener);
     // If this fails, the first prompt tries again, and shows the error.
     const timer = setTimeout(() => open(ctx).catch(() => {}), OPEN_AFTER_MS);
@@ -57,8 +59,9 @@ export default function piSubagent(pi: ExtensionAPI): void {
   for (const name of ["sub", "subagents"] as const) {
     pi.registerCommand(name, {
       description: COMMANDS[name],
-      getArgumentCompletions: async (prefix) => (await session)?.commands[name].complete(prefix) ?? null,
-      handler: async (args, ctx) => (await open(ctx)).commands[name].run(args),
+      getArgumentCompletions: async (prefix) =>
+        (await (await session)?.delegation())?.commands[name].complete(prefix) ?? null,
+      handler: async (args, ctx) => (await (await open(ctx)).delegation()).commands[name].run(args),
     });
   }
 }

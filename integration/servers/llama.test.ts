@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
+import { readdirSync } from "node:fs";
 import { test } from "node:test";
 import { createWorld, provider } from "../../test/support/world.ts";
+import { delegateAfter, delegateAgain } from "../support/parent-cache.ts";
 import { startLlama } from "../support/servers.ts";
 
 test("children that overrun the context which the slots share all answer in the end", async (t) => {
@@ -33,3 +35,32 @@ test("on a router with room for one model, Pi's own provider follows the child, 
   );
   assert.equal(llama.log.match(/spawning server instance with name=/g).length, 2);
 });
+
+for (const canSave of [true, false]) {
+  test(`on a router that ${canSave ? "can" : "cannot"} save slots, the parent's cache ${canSave ? "outlives a swap" : "is lost, with one notice"}`, async (t) => {
+    const llama = await startLlama(
+      ["one", "two"],
+      "--models-max",
+      "1",
+      "-c",
+      "16384",
+      ...(canSave ? ["--slot-save-path", "."] : []),
+    );
+    t.after(() => llama.close());
+    const world = await createWorld(t, {
+      roles: { other: { model: "local/two", tools: [] } },
+      providers: { local: provider(llama.origin, [{ id: "one" }, { id: "two" }]) },
+    });
+    const { pi, ...first } = await delegateAfter(world, "local/one", "other", 3000);
+    const second = await delegateAgain(pi, "other");
+    assert.deepEqual(
+      [first, second].map(({ reread, total }) => reread < total * 0.02),
+      [canSave, canSave],
+    );
+    assert.equal(readdirSync(llama.home).filter((name) => name.endsWith(".bin")).length, Number(canSave));
+    assert.deepEqual(
+      pi.notices().map((text) => text.includes("--slot-save-path")),
+      canSave ? [] : [true],
+    );
+  });
+}

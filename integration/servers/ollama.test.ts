@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
 import { createWorld, provider } from "../../test/support/world.ts";
+import { delegateAfter, delegateAgain } from "../support/parent-cache.ts";
 import { startOllama } from "../support/servers.ts";
 
 const ollama = await startOllama({ OLLAMA_MAX_LOADED_MODELS: "1" });
@@ -22,7 +23,7 @@ test("the parent thinks, calls a tool and answers on a model that needed no set-
     content.map((block) => block.thinking ?? block.text),
     ["Pondering.", "Hello from two."],
   );
-  assert.ok(usage.input > 1000 && usage.output > 0);
+  assert.ok(usage.input + usage.cacheRead > 1000 && usage.output > 0);
   const { models } = await pi.send({ type: "get_available_models" });
   const sizes = Object.fromEntries(models.map(({ id, contextWindow }) => [id, contextWindow]));
   assert.deepEqual([sizes["two:latest"], sizes["small:latest"]], [32_768, 6000]);
@@ -32,7 +33,7 @@ test("six calls on two models load each model once", async (t) => {
   const world = await setUp(t, {
     roles: { a: { model: "one", tools: "read" }, b: { model: "ollama/two", tools: "read" } },
   });
-  for (const { name } of (await ollama.get("/api/ps")).models) await ollama.cli("stop", name);
+  await ollama.unloadAll();
   const before = ollama.loads();
   const results = await world.start().delegate(...[..."ababab"].map((agent) => ({ agent, task: "Read it." })));
   assert.deepEqual(
@@ -78,4 +79,28 @@ test("an overflow makes the parent compact", async (t) => {
   const pi = world.start(["--model", "small:latest", "--no-tools", "--system-prompt", "Hi."]);
   for (const letter of "abc") await pi.prompt(`${letter}`.repeat(2200));
   assert.ok(pi.events.some(({ type, reason }) => type === "compaction_start" && reason === "overflow"));
+});
+
+test("a child on the parent's weights causes no load, whatever its tag and the parent's endpoint", async (t) => {
+  const world = await setUp(t, { roles: { tagged: { model: "ollama-native/other", tools: [] } } });
+  await ollama.cli("create", "other", "-f", world.write("Modelfile", "FROM small\nPARAMETER num_ctx 5000\n"));
+  world.providers({ own: provider(ollama.origin, [{ id: "small" }]) });
+  for (const model of ["ollama-native/small:latest", "own/small"]) {
+    await ollama.unloadAll();
+    const before = ollama.loads();
+    const { pi, reread } = await delegateAfter(world, model, "tagged", 3000);
+    assert.deepEqual([model, ollama.loads() - before], [model, 1]);
+    if (ollama.isRecent) assert.ok(reread < 200, `${model}: ${reread} tokens were read again`);
+    else assert.match(pi.notices().join(), /overwrote the parent's prompt cache.*upgrade Ollama/);
+  }
+});
+
+test("when a child unloads the parent's model, the user is told once what that cost", async (t) => {
+  const world = await setUp(t, { roles: { other: { model: "two", tools: [] } } });
+  const { pi } = await delegateAfter(world, "one:latest", "other", 3000);
+  await delegateAgain(pi, "other");
+  assert.match(
+    pi.notices().join("\n"),
+    /^[^\n]*made Ollama unload the parent's\. The parent had to read all \d+ tokens[^\n]*$/,
+  );
 });

@@ -14,7 +14,7 @@ async function serve(program, configure, health) {
   const port = await freePort();
   const home = mkdtempSync(join(tmpdir(), "pis-server-"));
   const { args, env: own } = configure(port, home);
-  const options = { env: { PATH: process.env.PATH, HOME: home, ...own }, extendEnv: false };
+  const options = { cwd: home, env: { PATH: process.env.PATH, HOME: home, ...own }, extendEnv: false };
   const subprocess = execa(program, args, {
     ...options,
     all: true,
@@ -58,7 +58,12 @@ export async function startOllama(env = {}) {
       writeFileSync(file, modelfile(`${file}.gguf`, options));
       await ollama.cli("create", name, "-f", file);
     },
-    loads: () => ollama.log.match(/msg=load request="\{Operation:commit/g)?.length ?? 0,
+    async unloadAll() {
+      for (const { name } of (await ollama.get("/api/ps")).models) await ollama.cli("stop", name);
+    },
+    /** From 0.30, Ollama keeps the caches of several conversations, and counts cached tokens. */
+    isRecent: !/^0\.[12]?\d\./.test((await ollama.get("/api/version")).version),
+    loads: () => ollama.log.match(/msg=load request="\{Operation:commit|msg="starting llama-server"/g)?.length ?? 0,
   });
 }
 

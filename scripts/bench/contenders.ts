@@ -60,6 +60,7 @@ export async function within(contender, options, measure) {
   const world = await createWorld(undefined, {
     ...options,
     roles,
+    settings: { keepSpareSeconds: undefined, ...options.settings },
     pi: { packages: contender ? [contender.source] : [] },
   });
   try {

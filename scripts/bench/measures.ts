@@ -2,11 +2,15 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { startOllama } from "../../integration/support/servers.ts";
+import { delegateAfter } from "../../integration/support/parent-cache.ts";
+import { startLlama, startOllama } from "../../integration/support/servers.ts";
 import { ROOT } from "../../test/support/pi.ts";
 import { promptTokens } from "../../test/support/tokens.ts";
 import { provider } from "../../test/support/world.ts";
+import { needOllamaRelease } from "../programs.mjs";
 import { CONTENDERS, OURS, within } from "./contenders.ts";
+
+const RECENT_OLLAMA = "0.40.4";
 
 const median = (values) => Math.round(values.toSorted((a, b) => a - b)[values.length >> 1]);
 const probe = (name, model) => ({ name, description: "probe", model, tools: "read" });
@@ -46,27 +50,41 @@ export async function tokens() {
 
 export function latency() {
   return inTurns(CONTENDERS, 7, (contender) =>
-    within(contender, { roles: { probe: probe("probe", "mock/fast") } }, async (world) => {
+    within(contender, { roles: { a: probe("a", "mock/fast"), b: probe("b", "mock/deep") } }, async (world) => {
       const pi = world.start();
-      const time = async (streamMs) => {
+      const time = async (role, streamMs) => {
         const task = `${world.server.script("found")} ${"Find the needle. ".repeat(30)}`;
-        const calls = [contender.call("probe", task)];
+        const calls = [contender.call(role, task)];
         // A parent's server takes a moment before it writes.
         const prompt = world.server.script(() => sleep(500, { calls, streamMs }), "done");
         await pi.prompt(prompt);
         return world.server.seen(task)[0].at - world.server.seen(prompt)[0].answeredAt;
       };
       return {
-        "first call, whole (ms)": await time(0),
-        "whole (ms)": await time(0),
-        "streamed over 2 s (ms)": await time(2000),
+        "first call, whole (ms)": await time("a", 0),
+        "later, on another role (ms)": await time("b", 0),
+        "streamed over 2 s (ms)": await time("a", 2000),
       };
     }),
   );
 }
 
-export async function batch() {
+export const batch = () => sixCalls({});
+
+/** Each load is held up for 3 s, as that of a model of a few gigabytes is. */
+export function slowBatch() {
+  return onRecentOllama(() => sixCalls({ LOAD_DELAY_SECONDS: "3" }));
+}
+
+async function onRecentOllama(measure) {
+  const { PATH } = process.env;
+  needOllamaRelease(RECENT_OLLAMA);
+  return measure().finally(() => Object.assign(process.env, { PATH }));
+}
+
+async function sixCalls(env) {
   const ollama = await startOllama({
+    ...env,
     OLLAMA_MAX_LOADED_MODELS: "1",
     OLLAMA_CONTEXT_LENGTH: "32768",
     OLLAMA_DEBUG: "1",
@@ -82,7 +100,7 @@ export async function batch() {
         env: { OLLAMA_HOST: ollama.origin },
       };
       return within(contender, options, async (world) => {
-        for (const { name } of (await ollama.get("/api/ps")).models) await ollama.cli("stop", name);
+        await ollama.unloadAll();
         const pi = world.start();
         await pi.prompt("Hello.");
         ollama.log = "";
@@ -97,17 +115,65 @@ export async function batch() {
         const evaluated = [...ollama.log.matchAll(/loading cache slot.*remaining=(\d+)/g)].map(([, count]) =>
           Number(count),
         );
-        assert.ok(evaluated.length >= 12, `${contender.name} did not finish the batch: ${results[0].text}`);
+        const requests = ollama.log.match(/POST +"\/(api\/chat|v1\/chat)/g) ?? [];
+        assert.ok(requests.length >= 12, `${contender.name} did not finish the batch: ${results[0].text}`);
         return {
           loads: ollama.loads(),
           "wall (ms)": wall,
-          "prompt tokens evaluated": evaluated.reduce((a, b) => a + b),
+          ...(!ollama.isRecent && { "prompt tokens evaluated": evaluated.reduce((a, b) => a + b) }),
         };
       });
     });
   } finally {
     await ollama.close();
   }
+}
+
+/** Of a parent's 8,000 tokens: how many it reads again after a child on its own model, and after one on another. */
+export async function cache() {
+  const measure = async (name, server, providerName, options) => {
+    const row = { name };
+    const roles = {
+      same: { model: `${providerName}/one`, tools: [] },
+      swap: { model: `${providerName}/two`, tools: [] },
+    };
+    for (const role of options.roles ?? Object.keys(roles)) {
+      await within(OURS, { ...options, roles }, async (world) => {
+        const { total, reread } = await delegateAfter(world, `${providerName}/one${options.tag ?? ""}`, role, 8000);
+        // An Ollama before 0.30 counts cached tokens only in its log.
+        const logged = [...server.log.matchAll(/loading cache slot.* used=(\d+)/g)].at(-1)?.[1];
+        row[role] = `${logged ? total - Number(logged) : reread} of ${total}`;
+      });
+    }
+    await server.close();
+    return row;
+  };
+  const onOllama = async () => {
+    const ollama = await startOllama({ OLLAMA_MAX_LOADED_MODELS: "1", OLLAMA_DEBUG: "1" });
+    for (const name of ["one", "two"]) await ollama.create(name);
+    const { version } = await ollama.get("/api/version");
+    return measure(`Ollama ${version}`, ollama, "ollama-native", {
+      tag: ":latest",
+      env: { OLLAMA_HOST: ollama.origin },
+    });
+  };
+  const onLlama = async (name, models, ...flags) => {
+    const llama = await startLlama(models, "-c", "32768", ...flags);
+    const providers = {
+      local: provider(
+        llama.origin,
+        models.map((id) => ({ id })),
+      ),
+    };
+    return measure(name, llama, "local", { providers, roles: models.length === 1 ? ["same"] : undefined });
+  };
+  return [
+    await onOllama(),
+    await onRecentOllama(onOllama),
+    await onLlama("llama.cpp", ["one"]),
+    await onLlama("router", ["one", "two"], "--models-max", "1"),
+    await onLlama("router with --slot-save-path", ["one", "two"], "--models-max", "1", "--slot-save-path", "."),
+  ];
 }
 
 export async function start() {

@@ -12,19 +12,23 @@ import { startWithLeads } from "./features/leads.ts";
 import { enforceLimits } from "./features/limits.ts";
 import { numberLines } from "./features/line-numbers.ts";
 import { suggestPaths } from "./features/missing-paths.ts";
+import { recogniseOverflow } from "./features/overflow.ts";
+import { takeRole } from "./features/role.ts";
 import { stopRunaways } from "./features/runaways.ts";
 import { setTemperature } from "./features/temperature.ts";
 import { alternateTurns } from "./features/turn-order.ts";
 import { stayInWorktree } from "./features/worktree.ts";
 import { runWrittenCalls } from "./features/written-calls.ts";
 import { holdLifeline } from "./lifeline.ts";
-import { escapeTask, keepToolRules, loadOwnTools, provideModel, provideTools, registerPlaceholder } from "./start.ts";
+import { escapeTask, loadOwnTools, provideModel, provideTools, registerPlaceholder } from "./start.ts";
+import { warmUp } from "./warm-up.ts";
 
 /** Pi runs the handlers of one event in this order, and each sees what those before it have made of the event. */
 export const FEATURES: ChildFeature[] = [
+  takeRole,
   setTemperature,
   stayInWorktree,
-  keepToolRules,
+  recogniseOverflow,
   startWithLeads,
   stopRunaways,
   runWrittenCalls,
@@ -39,18 +43,26 @@ export const FEATURES: ChildFeature[] = [
 
 export default async function childExtension(pi: ExtensionAPI): Promise<void> {
   holdLifeline(pi);
+  registerPlaceholder(pi);
+  overridePiSettings(pi);
   const inbox: string[] = [];
-  const config = await new Promise<ChildConfig>((resolve) => {
+  const configured = new Promise<ChildConfig>((resolve) => {
     process.on("message", (sent: ToChild) => ("config" in sent ? resolve(sent.config) : inbox.push(sent.message)));
   });
-  const project = { root: realPath(process.cwd()), mayRead: (): boolean => true };
-  const child: Child = { ...config, inbox, project, task: "", prompt: "" };
+  const registerOwnTools = await loadOwnTools(pi);
+  await warmUp();
 
-  if (config.startsOnPlaceholder) registerPlaceholder(pi);
-  // Not while extensions load: if another has a tool of the same name, the two would stop Pi from starting.
-  pi.on("session_start", await loadOwnTools(pi, config.role.tools, child));
-  overridePiSettings(pi);
-  for (const feature of FEATURES) feature(pi, child);
+  // Up to here the child boots, for any role. Pi then waits on stdin, and starts the session once the task has come.
+  let child: Child;
+  pi.on("session_start", async (_event, ctx) => {
+    const project = { root: realPath(process.cwd()), mayRead: (): boolean => true };
+    child = { ...(await configured), inbox, project, task: "", prompt: "" };
+    process.channel?.unref();
+    registerOwnTools(child.role.tools, child);
+    for (const feature of FEATURES) feature(pi, child);
+    // Other extensions should find the model in place. If one of them has yet to provide it, `begin` tries again.
+    await provideModel(pi, ctx, child).catch(() => {});
+  });
 
   pi.on("input", async ({ text, source }, ctx) => {
     if (source === "extension") return { action: "continue" };
@@ -72,7 +84,7 @@ async function begin(pi: ExtensionAPI, ctx: ExtensionContext, child: Child, star
   await provideModel(pi, ctx, child);
   if (role.sandbox) {
     const { applySandbox } = await import("../isolation/sandbox.ts");
-    child.project.mayRead = await applySandbox(pi, ctx.cwd, role.sandbox, role.skills);
+    child.project.mayRead = await applySandbox(pi, ctx.cwd, role.sandbox, role);
   }
   await provideTools(pi, role.tools);
   if (start.watchForCuts) (await import("./features/cut-prompt.ts")).watchForCuts(pi, child, start.watchForCuts);

@@ -30,7 +30,6 @@ export function holdLifeline(pi: ExtensionAPI): void {
   // Not before the extensions have loaded: their compiled code is cached in the shared temporary folder.
   pi.on("session_start", () => {
     for (const name of ["TMPDIR", "TMP", "TEMP"]) process.env[name] = folder;
-    process.channel?.unref();
   });
 }
 

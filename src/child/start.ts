@@ -2,8 +2,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { RunError } from "../core/errors.ts";
-import { type ChildConfig, PLACEHOLDER_PROVIDER, unknownProvider } from "../core/protocol.ts";
-import { covers, OWN_TOOLS, READ_ONLY_TOOLS, TOOLS } from "../core/tools.ts";
+import { MODEL_EVENT, NATIVE_OLLAMA } from "../core/native-ollama.ts";
+import { type ChildConfig, PLACEHOLDER_PROVIDER } from "../core/protocol.ts";
+import { covers, OWN_TOOLS, TOOLS } from "../core/tools.ts";
 import { NO_USAGE } from "../core/usage.ts";
 import { setApiKey } from "../host/api-key.ts";
 import { sortBySimilarity } from "../text/names.ts";
@@ -18,43 +19,57 @@ export function escapeTask(pi: ExtensionAPI, task: string): string {
 }
 
 /** A model for Pi to start on. `provideModel` replaces it before any request. */
+export const PLACEHOLDER_MODEL = {
+  id: "none",
+  name: "none",
+  reasoning: true,
+  input: ["text" as const],
+  cost: NO_USAGE.cost,
+  contextWindow: 1,
+  maxTokens: 1,
+};
+
 export function registerPlaceholder(pi: ExtensionAPI): void {
-  const limits = { contextWindow: 1, maxTokens: 1, cost: NO_USAGE.cost };
-  const models = [{ id: "none", name: "none", reasoning: false, input: ["text" as const], ...limits }];
-  pi.registerProvider(PLACEHOLDER_PROVIDER, { baseUrl: "none:", apiKey: "none", api: "openai-completions", models });
+  pi.registerProvider(PLACEHOLDER_PROVIDER, {
+    baseUrl: "none:",
+    apiKey: "none",
+    api: "openai-completions",
+    models: [PLACEHOLDER_MODEL],
+  });
 }
 
-/** Pi matches `--model` loosely, and sends an id that it doesn't know anyway. */
 export async function provideModel(pi: ExtensionAPI, ctx: ExtensionContext, config: ChildConfig): Promise<void> {
-  const { provider, model: id, apiKey, thinking } = config;
+  const { provider, id, contextWindow, maxTokens } = config.model;
   const { modelRegistry } = ctx;
+  if (ctx.model?.provider === provider && ctx.model.id === id && ctx.model.contextWindow === contextWindow) return;
+  if (provider === NATIVE_OLLAMA) pi.events.emit(MODEL_EVENT, config.model);
   if (!modelRegistry.find(provider, id)) await modelRegistry.refresh({ providers: [provider] });
-  const model = modelRegistry.find(provider, id);
-  if (!model) throw unknownProvider(provider);
-  if (apiKey) await setApiKey(modelRegistry, provider, apiKey);
-  if (ctx.model?.provider === provider && ctx.model.id === id) return;
+  const found = modelRegistry.find(provider, id);
+  if (!found) {
+    const fix = 'Add the extension that provides it to the `extensions` setting, under "pi-subagent".';
+    throw new RunError("MODEL_NOT_FOUND", `the child cannot load this model of provider \`${provider}\`. ${fix}`);
+  }
+  if (config.apiKey) await setApiKey(modelRegistry, provider, config.apiKey);
+  const model = { ...found, contextWindow, maxTokens: Math.min(found.maxTokens, maxTokens) };
   if (!(await pi.setModel(model)))
     throw new RunError("AUTH_FAILED", `the child has no credentials for it. Run /login ${provider}.`);
-  if (thinking) pi.setThinkingLevel(thinking);
+  if (config.thinking) pi.setThinkingLevel(config.thinking);
 }
 
-/** Imports those of `tools` that this package adds to Pi's. Returns a function that registers the ones that Pi still lacks. */
+/** Imports the tools that this package adds to Pi's. Returns a function that registers those of a role. */
 export async function loadOwnTools(
   pi: ExtensionAPI,
-  tools: string[],
-  child: Parameters<CreateTool>[0],
-): Promise<() => void> {
+): Promise<(tools: string[], child: Parameters<CreateTool>[0]) => void> {
   const creators = new Map<string, CreateTool>();
-  for (const { name, file } of TOOLS) {
-    if (file && tools.includes(name)) creators.set(name, (await import(`./tools/${file}`)).createTool);
-  }
-  return () => {
+  for (const { name, file } of TOOLS) if (file) creators.set(name, (await import(`./tools/${file}`)).createTool);
+  return (tools, child) => {
+    // Another extension's tool of the same name stays.
     for (const { name } of pi.getAllTools()) creators.delete(name);
-    for (const create of creators.values()) pi.registerTool(create(child));
+    for (const [name, create] of creators) if (tools.includes(name)) pi.registerTool(create(child));
   };
 }
 
-/** Pi drops an unknown name from `--tools` without a word. MCP tools come late, and inactive. */
+/** Makes exactly these tools active. MCP tools are registered late. */
 export async function provideTools(pi: ExtensionAPI, tools: string[]): Promise<void> {
   const present = (): string[] => pi.getAllTools().map(({ name }) => name);
   const missing = (): string[] => tools.filter((entry) => !present().some((tool) => covers(entry, tool)));
@@ -68,14 +83,5 @@ export async function provideTools(pi: ExtensionAPI, tools: string[]): Promise<v
       : `Did you mean \`${sortBySimilarity(lost, OWN_TOOLS)[0]}\`? If an extension provides it, add that to \`extensions\`.`;
     throw new RunError("ROLE_INVALID", `the child has no tool \`${lost}\`. ${fix}`);
   }
-  pi.setActiveTools(present().filter((tool) => tools.some((entry) => covers(entry, tool))));
-}
-
-/** `--system-prompt` drops Pi's rules along with its docs. A model needs those of the tools that change things. */
-export function keepToolRules(pi: ExtensionAPI): void {
-  pi.on("before_agent_start", ({ systemPromptOptions: { toolGuidelines, sections } }) => {
-    const tools = pi.getActiveTools().filter((tool) => !READ_ONLY_TOOLS.includes(tool));
-    const rules = new Set(tools.flatMap((tool) => toolGuidelines[tool] ?? []));
-    sections.rules = [...rules].map((rule) => `- ${rule}`).join("\n");
-  });
+  pi.setActiveTools([...new Set(tools.flatMap((entry) => present().filter((tool) => covers(entry, tool))))]);
 }

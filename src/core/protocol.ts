@@ -1,12 +1,13 @@
 /** What parent and child say to each other. The task goes in on stdin, Pi's events come out on stdout, the rest is IPC. */
-import { type ErrorData, RunError } from "./errors.ts";
+import type { Api, Model } from "@earendil-works/pi-ai";
+import type { ErrorData } from "./errors.ts";
 import type { Agent } from "./role.ts";
 import type { ThinkingLevel } from "./schema.ts";
 
 /** Holds the child's private folder. A Pi that inherits this variable, through a shell too, has no subagent tool. */
 export const CHILD_ENV = "PI_SUBAGENT_CHILD";
 
-/** A child starts on this provider if an extension provides its model, since that may not happen until `session_start`. */
+/** A child boots on this provider, and gets its real model with its role. */
 export const PLACEHOLDER_PROVIDER = "pi-subagent-placeholder";
 
 // The types of the child's own session entries. As events, they keep their place among Pi's.
@@ -26,10 +27,9 @@ export type ChildRole = Agent & { maxTurns: number; skills: string[] };
 
 export interface ChildConfig {
   role: ChildRole;
-  provider: string;
-  model: string;
+  /** With the context size that it has on its server. */
+  model: Model<Api>;
   thinking?: ThinkingLevel;
-  startsOnPlaceholder: boolean;
   worktree?: { path: string; repository: string };
   /** A key that only the parent's process has, from `--api-key` or the SDK. */
   apiKey?: string;
@@ -63,9 +63,4 @@ export function killGroup(pid: number, signal: NodeJS.Signals | 0): boolean {
   } catch {
     return false; // the group has ended, or this is Windows, which has no groups
   }
-}
-
-export function unknownProvider(provider: string): RunError {
-  const fix = 'Add the extension that provides it to the `extensions` setting, under "pi-subagent".';
-  return new RunError("MODEL_NOT_FOUND", `the child cannot load this model of provider \`${provider}\`. ${fix}`);
 }

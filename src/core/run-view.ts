@@ -2,6 +2,9 @@
 import type { Usage } from "@earendil-works/pi-ai";
 import type { ErrorData } from "./errors.ts";
 
+/** The type of the message in which an answer enters the conversation outside any tool call. */
+export const ANSWER_MESSAGE = "subagent";
+
 /** The `details` of a tool result or an answer message. */
 export interface Details {
   run: string;

@@ -41,6 +41,12 @@ export const SettingsSchema = Type.Partial(
       minimum: 0,
       description: "Days to keep each run's record, transcript and answer on disk",
     }),
+    keepSpareSeconds: Type.Number({
+      minimum: 0,
+      maximum: 1e6,
+      default: 600,
+      description: "Seconds for which a booted child waits for the next call; `0` is off",
+    }),
     servers: Type.Record(Type.String(), ServerSchema, {
       description: "For each provider, `slots` and `models`: children at once, and models at once",
     }),
@@ -53,6 +59,7 @@ export const SettingsSchema = Type.Partial(
 export interface Settings extends Static<typeof SettingsSchema> {
   maxTurns: number;
   maxReplyTokens: number;
+  keepSpareSeconds: number;
   extensions: string[];
   problems: string[];
   /** A mistake that stops every run, because with a default the child would run on another model, or without a guard. */

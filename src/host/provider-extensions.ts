@@ -45,7 +45,7 @@ export async function readProviderExtensions(cwd: string, projectTrusted: boolea
 }
 
 /** The text of a module, and of the modules beside it that it imports. */
-function codeOf(entry: string): string {
+export function codeOf(entry: string): string {
   const files = new Set([entry]);
   let code = "";
   for (const wanted of files) {

@@ -43,10 +43,10 @@ export async function applySandbox(
   pi: ExtensionAPI,
   cwd: string,
   { allowedDomains }: Sandbox,
-  skills: string[],
+  { skills, tools }: { skills: string[]; tools: string[] },
 ): Promise<(path: string) => boolean> {
   try {
-    if (pi.getActiveTools().includes("powershell")) throw new Error("it cannot confine `powershell`");
+    if (tools.includes("powershell")) throw new Error("it cannot confine `powershell`");
     // A folder of its own: the one above holds the sockets of the sandbox's proxy.
     const temporary = join(tmpdir(), "tmp");
     mkdirSync(temporary);

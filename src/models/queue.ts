@@ -1,23 +1,31 @@
 /** One queue for each server. It asks the server what is loaded, and leaves the decisions to the policy. */
 import { addAbortListener } from "node:events";
+import type { Api, Model } from "@earendil-works/pi-ai";
+import type { ModelRegistry } from "@earendil-works/pi-coding-agent";
 import { mutex, shared } from "../core/concurrency.ts";
 import type { Address } from "../core/protocol.ts";
 import type { ServerLimits } from "../core/settings.ts";
 import { lineUp, nextTicket, type Obstacle, obstacle, overtakes, type Ticket } from "./policy.ts";
-import { identify, type Server } from "./servers/identify.ts";
+import { addressOf, addressWithAuth, identify, type Server } from "./servers/identify.ts";
 import { type LoadedModel, prober } from "./servers/kind.ts";
+import { findLoaded, type Sighting } from "./sizing.ts";
 
 /** No server announces that a model has loaded. */
 const POLL_MS = 250;
+/** A server can be restarted with other slots while children wait. */
+const LOOK_AGAIN_MS = 5000;
 const NO_LIMIT = Number.POSITIVE_INFINITY;
 
 /** If one of its functions throws, this request fails, and no other. */
 export interface SlotRequest {
+  address: Address;
   model: string;
+  /** All the names that the model has on this server. */
+  namesOn(server: Server): string[];
   limits: ServerLimits;
   signal: AbortSignal;
-  /** The model that the parent is working on now, if it is on this server. */
-  parentModel(): string | undefined;
+  /** The names of the model that the parent is working on now, if it is on this server. */
+  parentNamesOn(server: Server): string[] | undefined;
   /** `place` counts from 0. */
   onWait(obstacle: Obstacle, place: number, busyWith: string[]): void;
 }
@@ -38,25 +46,49 @@ interface Waiter extends Ticket {
   slot?: Slot;
 }
 
-export function queueFor(address: Address): Queue {
+export function queueFor({ key }: Address): Queue {
   const queues = shared("server-queues", () => new Map<string, Queue>());
-  const queue = queues.get(address.key) ?? new Queue(address);
-  queues.set(address.key, queue);
+  const queue = queues.get(key) ?? new Queue(key);
+  queues.set(key, queue);
   return queue;
+}
+
+/** Asks the model's server what it is now. */
+export async function lookAtServer(model: Model<Api>, registry: ModelRegistry): Promise<Sighting> {
+  return queueFor(addressOf(model)).look(await addressWithAuth(model, registry));
 }
 
 export class Queue {
   /** Set once llama.cpp's slots have run out of the context that they share. */
   oneAtATime = false;
-  readonly #address: Address;
+  readonly #key: string;
   readonly #waiting = new Set<Waiter>();
   readonly #running = new Set<Waiter>();
-  #server?: Server;
+  #seen?: { server: Server; at: number };
+  #looking?: Promise<Sighting>;
   #lastModel = "";
   #timer?: NodeJS.Timeout;
 
-  constructor(address: Address) {
-    this.#address = address;
+  constructor(key: string) {
+    this.#key = key;
+  }
+
+  /** The names of the models that children wait for. */
+  get waitingFor(): string[] {
+    return [...this.#waiting].map(({ model }) => model);
+  }
+
+  /** Calls that arrive together share one look, and so keep their order. */
+  look(address: Address): Promise<Sighting> {
+    const get = prober(address);
+    const known = this.#seen?.server;
+    this.#looking ??= identify(address, get, known).then((server) => {
+      if (server.slots !== known?.slots) this.oneAtATime = false;
+      this.#seen = { server, at: Date.now() };
+      this.#looking = undefined;
+      return { address, server, get };
+    });
+    return this.#looking;
   }
 
   /** Rejects with the signal's reason. */
@@ -77,16 +109,19 @@ export class Queue {
   /** Never at once, so that all the calls of one turn are in line before the first one starts. */
   #scheduleRound(ms: number): void {
     clearTimeout(this.#timer);
-    this.#timer = setTimeout(() => mutex(`queue ${this.#address.key}`, () => this.#round()), ms);
+    this.#timer = setTimeout(() => mutex(`queue ${this.#key}`, () => this.#round()), ms);
   }
 
   /** Starts those that may start, and tells the others why they wait. */
   async #round(): Promise<void> {
-    if (this.#waiting.size === 0) return;
-    if (!this.#server || this.#server.isUnsure) this.#server = await identify(this.#address);
-    const server = this.#server;
-    const reported = await server.kind.loaded?.(prober(this.#address)).catch(() => undefined);
+    const { address } = [...this.#waiting][0]?.request ?? {};
+    if (!address) return;
+    const seen = this.#seen;
+    const isFresh = seen && Date.now() - seen.at < (seen.server.isUnsure ? POLL_MS : LOOK_AGAIN_MS);
+    const { server } = isFresh ? seen : await this.look(address);
+    const reported = await server.kind.loaded?.(prober(address)).catch(() => undefined);
     const loaded = reported?.map(({ id }) => id) ?? [this.#lastModel];
+    for (const waiter of this.#running) waiter.model = nameOn(reported, waiter.request.namesOn(server));
     this.#forEach([...this.#waiting], (waiter) => Object.assign(waiter, this.#terms(waiter.request, server, reported)));
 
     const next = (): Waiter | undefined => nextTicket([...this.#waiting], [...this.#running], loaded);
@@ -113,18 +148,17 @@ export class Queue {
   }
 
   /** The user's settings win over what the server reports. */
-  #terms({ model, limits, parentModel }: SlotRequest, server: Server, loaded?: LoadedModel[]): Partial<Ticket> {
-    const { loadedName = (id) => id } = server.kind;
+  #terms({ namesOn, limits, parentNamesOn }: SlotRequest, server: Server, loaded?: LoadedModel[]): Partial<Ticket> {
     const swapsModels = Boolean(server.kind.loaded);
     const countsByModel = swapsModels && !limits.slots;
     const slots = countsByModel ? NO_LIMIT : (limits.slots ?? server.slots);
-    const parent = parentModel();
+    const [names, parentNames] = [namesOn(server), parentNamesOn(server)];
     return {
-      model: loadedName(model),
+      model: nameOn(loaded, names),
       slots: this.oneAtATime ? 1 : slots,
-      modelSlots: countsByModel ? (loaded?.find(({ id }) => id === model)?.slots ?? server.slots) : NO_LIMIT,
+      modelSlots: countsByModel ? (findLoaded(names, loaded)?.slots ?? server.slots) : NO_LIMIT,
       models: limits.models ?? (swapsModels ? "loaded" : NO_LIMIT),
-      parent: parent && loadedName(parent),
+      parent: parentNames && nameOn(loaded, parentNames),
     };
   }
 
@@ -141,4 +175,9 @@ export class Queue {
     this.#lastModel = waiter.model;
     waiter.grant(waiter.slot);
   }
+}
+
+/** One name for a model that has several: the one that it is loaded under, if any. */
+function nameOn(loaded: LoadedModel[] | undefined, names: string[]): string {
+  return findLoaded(names, loaded)?.id ?? names.toSorted()[0] ?? "";
 }

@@ -1,14 +1,15 @@
 /** From the names in a role and the settings to exactly one model. Pi's own `--model` would take a near match. */
-import type { Api, Model } from "@earendil-works/pi-ai";
+import { type Api, getSupportedThinkingLevels, type Model } from "@earendil-works/pi-ai";
 import type { ModelRegistry } from "@earendil-works/pi-coding-agent";
 import { messageOf, RunError } from "../core/errors.ts";
-import { NATIVE_OLLAMA, pullHint } from "../core/native-ollama.ts";
+import { authHeaders, isNativeOllama, NATIVE_OLLAMA, pullHint } from "../core/native-ollama.ts";
 import type { Role } from "../core/role.ts";
 import { THINKING_LEVELS, type ThinkingLevel } from "../core/schema.ts";
 import type { Settings } from "../core/settings.ts";
 import { sortBySimilarity } from "../text/names.ts";
 
 const REFRESH_MS = 2000;
+const REFUSED = "access refused";
 
 export interface Choice {
   model: Model<Api>;
@@ -35,7 +36,12 @@ export async function resolveModel(name: string, role: Role, settings: Settings,
   // An id or an alias may itself end in what looks like a level.
   const [typed, typedLevel] = splitLevel(name, (whole) => aliases.has(whole) || Boolean(match(whole, source)));
   const [wanted, aliasLevel] = splitLevel(aliases.get(typed) ?? typed, (whole) => Boolean(match(whole, source)));
-  const model = match(wanted, source) ?? (await refreshModels(source.models).then(() => match(wanted, source)));
+  let model = match(wanted, source);
+  // Since Pi started, the model may have been pulled, or may have gained tools in an upgrade of Ollama.
+  if (!model || (isNativeOllama(model) && !model.ollama.tools && role.tools?.length)) {
+    await refreshModels(source.models);
+    model = model ? (source.models.find(model.provider, model.id) ?? model) : match(wanted, source);
+  }
   if (!model) throw await notFound(wanted, source.models);
 
   const levelsByPriority = [
@@ -47,7 +53,16 @@ export async function resolveModel(name: string, role: Role, settings: Settings,
     settings.thinking,
     wanted === "inherit" ? source.parentModel().thinking : undefined,
   ];
-  return { model, thinking: levelsByPriority.find(Boolean) };
+  const thinking = levelsByPriority.find(Boolean);
+  return { model, thinking: thinking && isNativeOllama(model) ? nearestLevel(thinking, model) : thinking };
+}
+
+/** Pi would take the next higher level that the model has, however far away. */
+function nearestLevel(wanted: ThinkingLevel, model: Model<Api>): ThinkingLevel {
+  const distance = (level: ThinkingLevel): number =>
+    Math.abs(THINKING_LEVELS.indexOf(level) - THINKING_LEVELS.indexOf(wanted));
+  const levels = getSupportedThinkingLevels(model).filter((level) => level !== "off" || wanted === "off");
+  return levels.toSorted((a, b) => distance(a) - distance(b))[0] ?? wanted;
 }
 
 function splitLevel(name: string, isWhole: (name: string) => boolean): [string, ThinkingLevel?] {
@@ -85,7 +100,7 @@ function nativeOllamaId(name: string, registry: ModelRegistry): string | undefin
 
 const refreshes = new WeakMap<ModelRegistry, Promise<unknown>>();
 
-/** A model may have been pulled since Pi started. Callers share one refresh, since a second would cancel the first. */
+/** Callers share one refresh, since a second would cancel the first. */
 export function refreshModels(registry: ModelRegistry): Promise<unknown> {
   const options = {
     providers: [NATIVE_OLLAMA, "llama.cpp"],
@@ -104,7 +119,12 @@ async function notFound(name: string, registry: ModelRegistry): Promise<RunError
 
   const host = registry.getProvider(NATIVE_OLLAMA)?.baseUrl;
   const id = nativeOllamaId(name, registry);
-  const outage = host ? await whyOllamaIsDown(host) : undefined;
+  const auth = await registry.getProviderAuth(NATIVE_OLLAMA).catch(() => undefined);
+  const outage = host ? await whyOllamaIsDown(host, authHeaders(auth?.auth ?? {})) : undefined;
+  if (id && outage === REFUSED) {
+    const fix = `Give the provider "${NATIVE_OLLAMA}" an \`apiKey\` or \`headers\` in models.json, then run /reload.`;
+    return new RunError("AUTH_FAILED", `${host} refuses to list its models. ${fix}`);
+  }
   if (id && outage) return new RunError("SERVER_UNREACHABLE", `${outage} at ${host}. Start it with \`ollama serve\`.`);
 
   const available = registry.getAvailable();
@@ -122,10 +142,11 @@ async function notFound(name: string, registry: ModelRegistry): Promise<RunError
   return new RunError("MODEL_NOT_FOUND", ["Pi has no model of exactly this name.", ...hints].filter(Boolean).join(" "));
 }
 
-async function whyOllamaIsDown(host: string): Promise<string | undefined> {
+async function whyOllamaIsDown(host: string, headers: Record<string, string>): Promise<string | undefined> {
   try {
-    await (await fetch(`${host}/api/version`, { signal: AbortSignal.timeout(500) })).text();
-    return undefined;
+    const response = await fetch(`${host}/api/version`, { headers, signal: AbortSignal.timeout(500) });
+    await response.text();
+    return [401, 403, 407].includes(response.status) ? REFUSED : undefined;
   } catch (error) {
     const { code } = (error as { cause?: { code?: string } }).cause ?? {};
     return code === "ECONNREFUSED" ? "connection refused" : `no answer (${code ?? messageOf(error)})`;

@@ -1,10 +1,15 @@
 /** Registers the models that Ollama has, and keeps that list fresh. */
 import { readFile } from "node:fs/promises";
 import { connect } from "node:net";
-import { join } from "node:path";
-import { type ExtensionAPI, getAgentDir, type ProviderConfig } from "@earendil-works/pi-coding-agent";
+import {
+  type ExtensionAPI,
+  ModelRuntime,
+  type ProviderConfig,
+  readStoredCredential,
+} from "@earendil-works/pi-coding-agent";
 import { lazy } from "../core/concurrency.ts";
-import { NATIVE_OLLAMA, type OllamaModel } from "../core/native-ollama.ts";
+import { authHeaders, NATIVE_OLLAMA, type OllamaModel } from "../core/native-ollama.ts";
+import { agentPath } from "../core/paths.ts";
 import { ollamaSettings, userSettings } from "../core/settings.ts";
 import { piArguments } from "../host/cli.ts";
 import { ollamaUrl, ollamaVariable } from "./address.ts";
@@ -19,8 +24,9 @@ export async function registerInstalled(pi: ExtensionAPI, provider: ProviderConf
   const baseUrl = settings && ollamaUrl(settings.host ?? ollamaVariable("OLLAMA_HOST"));
   if (!settings || !baseUrl) return;
 
-  const lister = lazy(async () => (await import("./models.ts")).modelLister(baseUrl, settings));
+  const { hasKey, headers } = await userAuth({ ...provider, baseUrl });
   const list = async (signal: AbortSignal): Promise<OllamaModel[]> => (await lister())(signal);
+  const lister = lazy(async () => (await import("./models.ts")).modelLister(baseUrl, headers, settings));
   const flags = piArguments();
   const [named] = flags.provider ? [flags.provider] : (flags.model?.match(/^[^/]+(?=\/)/) ?? []);
   const needed = flags.model ? !named || named === NATIVE_OLLAMA : user.defaultProvider === NATIVE_OLLAMA;
@@ -32,6 +38,7 @@ export async function registerInstalled(pi: ExtensionAPI, provider: ProviderConf
   const config: ProviderConfig = {
     ...provider,
     baseUrl,
+    apiKey: hasKey ? undefined : provider.apiKey, // a key given here would win over the user's
     async refreshModels({ allowNetwork, signal }) {
       // Offline means no internet: Ollama is still there.
       if (allowNetwork || started) {
@@ -49,6 +56,24 @@ export async function registerInstalled(pi: ExtensionAPI, provider: ProviderConf
     if (givesWay) pi.registerProvider(NATIVE_OLLAMA, { ...config, models });
     started = true;
   });
+}
+
+/** The key and headers that the user has given this provider, in models.json or with /login, for a proxy. */
+async function userAuth(config: ProviderConfig): Promise<{ hasKey: boolean; headers: Record<string, string> }> {
+  if (!(await readModelsJson()).includes(NATIVE_OLLAMA) && !readStoredCredential(NATIVE_OLLAMA))
+    return { hasKey: false, headers: {} };
+  // While extensions load, Pi's own runtime is out of reach.
+  const runtime = await ModelRuntime.create({ refreshOnCreate: false });
+  for (const apiKey of [undefined, config.apiKey]) {
+    runtime.registerProvider(NATIVE_OLLAMA, { ...config, apiKey, models: [] });
+    const found = await runtime.getAuth(NATIVE_OLLAMA).catch(() => undefined);
+    if (found) return { hasKey: !apiKey, headers: authHeaders(found.auth) };
+  }
+  return { hasKey: false, headers: {} };
+}
+
+function readModelsJson(): Promise<string> {
+  return readFile(agentPath("models.json"), "utf8").catch(() => "");
 }
 
 /** A bare connection is far cheaper than a process's first `fetch` and the loading of the client. */
@@ -71,7 +96,9 @@ function refuses(baseUrl: string): Promise<boolean> {
 async function userMayHave(models: OllamaModel[]): Promise<boolean> {
   if (models.length === 0) return false;
   const { readProviderExtensions } = await import("../host/provider-extensions.ts");
-  const listed = await readFile(join(getAgentDir(), "models.json"), "utf8").catch(() => "");
-  const texts = [listed, ...(await readProviderExtensions(process.cwd(), false)).map(({ code }) => code)];
+  const texts = [
+    await readModelsJson(),
+    ...(await readProviderExtensions(process.cwd(), false)).map(({ code }) => code),
+  ];
   return texts.some((text) => /ollama|:11434/i.test(text) || models.some(({ id }) => text.includes(id)));
 }

@@ -1,44 +1,62 @@
-/** What each installed model can do. `/api/show` reads the model's file, so its answers are kept on disk by digest. */
+/** What each installed model can do. `/api/show` reads the model's file, so its answers are kept on disk. */
 import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
-import type { Ollama } from "ollama/browser";
+import type { ShowResponse } from "ollama/browser";
 import { statePath } from "../core/paths.ts";
+
+/** A GET request to Ollama, or with `body` a POST. Rejects on an error status. */
+export type Ask = <Answer>(path: string, body?: object) => Promise<Answer>;
 
 export interface Facts {
   capabilities: string[];
+  /** The values that `think` takes, if the server says. */
+  thinkValues?: (string | boolean)[];
   trainedLength?: number;
+  weights?: string;
   /** From the Modelfile. */
   numCtx?: number;
-  /** From the Modelfile; 0 if it sets no limit. An entry without this key is read again. */
   numPredict?: number;
 }
 
-/** By digest. A model that the server cannot describe is left out. */
+/**
+ * Returns a function that gives a model's facts, unless the server could not describe the model. They are kept for each
+ * `version` of the server, since an upgrade can give a model new capabilities.
+ */
 export async function learnFacts(
-  client: Ollama,
+  ask: Ask,
+  version: string,
   models: { name: string; digest: string }[],
-): Promise<Map<string, Facts>> {
+): Promise<(digest: string) => Facts | undefined> {
   const file = statePath("ollama-models.json");
+  const keyOf = (digest: string): string => `${digest} on ${version}`;
   // A cache that is missing, torn or read-only only costs time.
   const known = await readFile(file, "utf8")
     .then((text) => new Map<string, Facts>(JSON.parse(text)))
     .catch(() => new Map<string, Facts>());
-  const unknown = models.filter(({ digest }) => known.get(digest)?.numPredict === undefined);
-  if (unknown.length === 0) return known;
-  await Promise.allSettled(unknown.map(async ({ name, digest }) => known.set(digest, await ask(client, name))));
-  await mkdir(dirname(file), { recursive: true, mode: 0o700 })
-    .then(() => writeFile(file, JSON.stringify([...known].slice(-500))))
-    .catch(() => {});
-  return known;
+  const unknown = models.filter(({ digest }) => !known.has(keyOf(digest)));
+  if (unknown.length > 0) {
+    await Promise.allSettled(
+      unknown.map(async ({ name, digest }) => known.set(keyOf(digest), await describe(ask, name))),
+    );
+    await mkdir(dirname(file), { recursive: true, mode: 0o700 })
+      .then(() => writeFile(file, JSON.stringify([...known].slice(-500))))
+      .catch(() => {});
+  }
+  return (digest) => known.get(keyOf(digest));
 }
 
-async function ask(client: Ollama, model: string): Promise<Facts> {
-  const { capabilities = ["completion"], model_info, parameters } = await client.show({ model });
-  const info = (model_info ?? {}) as unknown as Record<string, unknown>; // typed as a Map, but plain JSON
+async function describe(ask: Ask, model: string): Promise<Facts> {
+  const shown = await ask<Partial<ShowResponse> & { thinking?: { values: Facts["thinkValues"] } }>("/api/show", {
+    model,
+  });
+  const { capabilities = ["completion"], modelfile = "", parameters = "" } = shown;
+  const info = (shown.model_info ?? {}) as unknown as Record<string, unknown>; // typed as a Map, but plain JSON
   return {
     capabilities,
+    thinkValues: shown.thinking?.values,
     trainedLength: Number(info[`${info["general.architecture"]}.context_length`]) || undefined,
-    numCtx: Number(/^num_ctx\s+(\d+)/m.exec(parameters ?? "")?.[1]) || undefined,
-    numPredict: Number(/^num_predict\s+(\d+)/m.exec(parameters ?? "")?.[1] ?? 0),
+    weights: /^FROM .*(sha256.[0-9a-f]+)/m.exec(modelfile)?.[1],
+    numCtx: Number(/^num_ctx\s+(\d+)/m.exec(parameters)?.[1]) || undefined,
+    numPredict: Number(/^num_predict\s+(\d+)/m.exec(parameters)?.[1]) || undefined,
   };
 }

@@ -2,7 +2,7 @@
 import { lazyStream } from "@earendil-works/pi-ai";
 import type { ExtensionAPI, ProviderConfig } from "@earendil-works/pi-coding-agent";
 import { lazy } from "../core/concurrency.ts";
-import { MODEL_ENV, NATIVE_OLLAMA, type OllamaModel } from "../core/native-ollama.ts";
+import { IN_CHILD_ENV, MODEL_EVENT, NATIVE_OLLAMA, NO_KEY, type OllamaModel } from "../core/native-ollama.ts";
 
 const streaming = lazy(() => import("./stream.ts"));
 const discovery = lazy(() => import("./discover.ts"));
@@ -10,18 +10,19 @@ const discovery = lazy(() => import("./discover.ts"));
 const PROVIDER: ProviderConfig = {
   name: "Ollama",
   api: NATIVE_OLLAMA,
-  apiKey: "none", // Pi offers only the models of a provider that has a key; this one is never sent
+  apiKey: NO_KEY,
   streamSimple: (model, { messages }, options = {}) =>
     lazyStream(model, async () => (await streaming()).chat(model as OllamaModel, messages, options)),
 };
 
 export default async function ollama(pi: ExtensionAPI): Promise<void> {
-  const handed = process.env[MODEL_ENV];
-  if (!handed) return (await discovery()).registerInstalled(pi, PROVIDER);
-  delete process.env[MODEL_ENV]; // a Pi that the child's shell starts finds its own models
-  const model: OllamaModel = JSON.parse(handed);
-  // Nobody watches a child, and Ollama lets a model that never stops write until its window is full.
-  const maxTokens = Math.min(model.maxTokens, model.ollama.numPredict || Math.floor(model.contextWindow / 2));
-  pi.registerProvider(NATIVE_OLLAMA, { ...PROVIDER, baseUrl: model.baseUrl, models: [{ ...model, maxTokens }] });
+  if (!process.env[IN_CHILD_ENV]) return (await discovery()).registerInstalled(pi, PROVIDER);
+  delete process.env[IN_CHILD_ENV]; // a Pi that the child's shell starts finds its own models
+  pi.events.on(MODEL_EVENT, (given) => {
+    const model = given as OllamaModel;
+    // Nobody watches a child, and Ollama lets a model that never stops write until its window is full.
+    const maxTokens = Math.min(model.maxTokens, model.ollama.numPredict || Math.floor(model.contextWindow / 2));
+    pi.registerProvider(NATIVE_OLLAMA, { ...PROVIDER, baseUrl: model.baseUrl, models: [{ ...model, maxTokens }] });
+  });
   await streaming();
 }

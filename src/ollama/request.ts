@@ -10,15 +10,16 @@ import {
   type UserMessage,
 } from "@earendil-works/pi-ai";
 import type { Message as ChatMessage, ChatRequest } from "ollama/browser";
-import type { OllamaModel } from "../core/native-ollama.ts";
+import { loadFields, type OllamaModel } from "../core/native-ollama.ts";
 
-export type Request = ChatRequest & { stream: true; truncate: false; shift: false };
+export type Request = ChatRequest & { stream: true; truncate: false; shift?: false };
 
 export function chatRequest(model: OllamaModel, messages: Message[], options: SimpleStreamOptions): Request {
   const system = getCurrentSystemPrompt(messages);
   // A model without tool support can still chat, but refuses a request that has tools.
   const tools = model.ollama.tools && options.toolChoice !== "none" ? getCurrentTools(messages) : [];
   const { reasoning, temperature } = options;
+  const loading = loadFields(model);
   return {
     model: model.id,
     messages: [
@@ -29,22 +30,26 @@ export function chatRequest(model: OllamaModel, messages: Message[], options: Si
       type: "function",
       function: { name, description, parameters },
     })),
-    // Thinking is on unless it is turned off.
-    think: (model.reasoning && reasoning
-      ? (model.thinkingLevelMap?.[reasoning] ?? reasoning)
-      : false) as ChatRequest["think"],
+    think: thinkValue(model, reasoning),
     stream: true,
     truncate: false, // or the oldest messages are dropped without a word, the task among them
-    shift: false, // or a runaway model writes ten times its context
+    shift: loading.shift,
     keep_alive: model.ollama.keepAlive,
     options: {
       ...model.samplingParams,
       ...options.samplingParams,
       ...(temperature === undefined ? {} : { temperature }),
-      num_ctx: model.contextWindow,
+      ...loading.options,
       num_predict: outputLimit(model, options),
     },
   };
+}
+
+/** Thinking is on unless it is turned off. */
+function thinkValue(model: OllamaModel, level: SimpleStreamOptions["reasoning"]): ChatRequest["think"] {
+  if (!model.reasoning || !level) return false;
+  const value = model.thinkingLevelMap?.[level] ?? level;
+  return value === "true" || (value as ChatRequest["think"]);
 }
 
 /** Left out where it is no real limit, so that a Modelfile's own holds. */

@@ -11,8 +11,9 @@ import {
 } from "@earendil-works/pi-ai";
 import { type ChatResponse, Ollama } from "ollama/browser";
 import { messageOf } from "../core/errors.ts";
-import { type OllamaModel, pullHint } from "../core/native-ollama.ts";
+import { authHeaders, type OllamaModel, pullHint } from "../core/native-ollama.ts";
 import { NO_USAGE } from "../core/usage.ts";
+import { markOverflow } from "../text/server-errors.ts";
 import { chatRequest, type Request } from "./request.ts";
 
 export function chat(
@@ -67,10 +68,8 @@ async function fill(
 /** The package's own `abort()` does nothing until headers arrive, which is after the queue, the load and the prefill. */
 function observedFetch(model: OllamaModel, options: SimpleStreamOptions): typeof fetch {
   return async (url, init) => {
-    const headers = new Headers(init?.headers);
-    for (const [name, value] of Object.entries({ ...model.headers, ...options.headers })) {
-      if (value) headers.set(name, value);
-    }
+    const own = authHeaders({ apiKey: options.apiKey, headers: { ...model.headers, ...options.headers } });
+    const headers = { ...Object.fromEntries(new Headers(init?.headers)), ...own };
     const response = await (options.fetch ?? fetch)(url, { ...init, headers, signal: options.signal });
     await options.onResponse?.({ status: response.status, headers: Object.fromEntries(response.headers) }, model);
     if (response.ok) return response;
@@ -130,12 +129,15 @@ function blockWriter(
 }
 
 function finish(message: AssistantMessage, last: ChatResponse, model: OllamaModel): "stop" | "length" | "toolUse" {
-  const { prompt_eval_count: input = 0, eval_count: output = 0 } = last;
-  Object.assign(message.usage, { input, output, totalTokens: input + output });
+  const { prompt_eval_count: prompt = 0, eval_count: output = 0 } = last;
+  const { prompt_eval_cached_count: cacheRead = 0 } = last as { prompt_eval_cached_count?: number };
+  Object.assign(message.usage, { input: prompt - cacheRead, cacheRead, output, totalTokens: prompt + output });
   calculateCost(model, message.usage);
+  // A shift of the context has dropped part of the prompt, so the reply counts as cut.
+  const isCut = last.done_reason === "length" || (model.ollama.allowsShift && prompt + output > model.contextWindow);
   // After a tool call, too, Ollama says `stop`.
-  const called = message.content.some(({ type }) => type === "toolCall");
-  message.stopReason = last.done_reason === "length" ? "length" : called ? "toolUse" : "stop";
+  const hasCall = message.content.some(({ type }) => type === "toolCall");
+  message.stopReason = isCut ? "length" : hasCall ? "toolUse" : "stop";
   return message.stopReason;
 }
 
@@ -144,9 +146,8 @@ function explain(error: unknown, { id, baseUrl }: OllamaModel): string {
   const words = messageOf(error);
   const cause = (error as { cause?: { code?: string; message?: string } }).cause;
   if (cause) return `${words}: ${cause.code ?? cause.message} at ${baseUrl}. Is \`ollama serve\` running?`;
-  if (/exceeds the (available )?context/.test(words)) return `context_length_exceeded: ${words}`;
   if (/^404 .*not found/.test(words)) return `${words}. ${pullHint(id)}`;
   if (words.startsWith("Did not receive done"))
     return "Ollama broke off the answer, as it does when a model repeats itself";
-  return words;
+  return markOverflow(words);
 }

@@ -1,6 +1,7 @@
 /** The child as a process: it boots, gets one task, and ends with all that it started. */
-import { mkdtempSync, writeFileSync } from "node:fs";
+import { mkdtempSync } from "node:fs";
 import { readdir, readFile, rm } from "node:fs/promises";
+import type { Socket } from "node:net";
 import { tmpdir } from "node:os";
 import { resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -12,12 +13,15 @@ import { type ChildEvent, eventReader } from "./event-reader.ts";
 const GRACE_MS = 1000;
 const STDERR_KEPT = 2000;
 
-/** All that makes a child, except its task. It is JSON, and two calls with equal plans can use the same booted child. */
+/** How to start a child. What the child is to do comes later, so two roles can have the same plan. */
 export interface Plan {
   args: string[];
   cwd: string;
   env: Record<string, string>;
-  config: ChildConfig;
+  /** The user's own extensions among those that it loads. */
+  sources: string[];
+  /** Whether a later call is likely to have this plan, and a change in what the child has loaded would be noticed. */
+  isReusable: boolean;
 }
 
 export interface Exit {
@@ -28,9 +32,11 @@ export interface Exit {
 
 export interface Child {
   /** Until this is called, the child waits on stdin, and has sent nothing to any server. */
-  start(start: Start, onEvent: (event: ChildEvent) => void): void;
+  start(config: ChildConfig, start: Start, onEvent: (event: ChildEvent) => void): void;
   send(message: ToChild): void;
   stop(): void;
+  /** A child that only waits must not keep a program on the SDK from ending. */
+  keepParentAlive(keep: boolean): void;
   /** Settles once the process, its shells and its folder are gone. */
   ended: Promise<Exit>;
 }
@@ -38,11 +44,8 @@ export interface Child {
 export function bootChild(plan: Plan): Child {
   const [command, ...script] = piCommand();
   const folder = mkdtempSync(resolve(tmpdir(), "pi-subagent-"));
-  const promptFile = resolve(folder, "role.md");
-  // On the command line, other users could read the role's body.
-  writeFileSync(promptFile, plan.config.role.body, { mode: 0o600 });
 
-  const subprocess = execa(command, [...script, ...plan.args, "--append-system-prompt", promptFile], {
+  const subprocess = execa(command, [...script, ...plan.args], {
     cwd: plan.cwd,
     env: { ...plan.env, [CHILD_ENV]: folder },
     ipc: true,
@@ -90,15 +93,25 @@ export function bootChild(plan: Plan): Child {
   const send = (message: ToChild): void => {
     if (process.connected) process.send(message, () => {}); // if the child is gone, `ended` says why
   };
-  send({ config: plan.config });
   return {
-    start(start, onEvent) {
+    start(config, start, onEvent) {
       listener = onEvent;
+      send({ config });
       subprocess.stdin.end(JSON.stringify(start));
     },
     send,
     stop() {
       if (process.exitCode === null && process.signalCode === null) subprocess.kill();
+    },
+    keepParentAlive(keep) {
+      const handles = [
+        process,
+        process.channel,
+        process.stdin,
+        process.stdout,
+        process.stderr,
+      ] as (Partial<Socket> | null)[];
+      for (const handle of handles) handle?.[keep ? "ref" : "unref"]?.();
     },
     ended: end(),
   };

@@ -1,59 +1,115 @@
-/** Boots children, early if it can. An early child is held for one call, but can serve any call with the same plan. */
-import { lazy } from "../core/concurrency.ts";
-import type { Child, Plan } from "./spawn.ts";
-
-const spawning = lazy(() => import("./spawn.ts"));
+/**
+ * Children that have booted and wait for a task: those held for a call that is about to start, and one spare for the
+ * next call. A waiting child has no role yet, so it can serve any call with the same command line.
+ */
+import { fingerprint } from "./fingerprint.ts";
+import { bootChild, type Child, type Plan } from "./spawn.ts";
 
 /** Each takes about 110 MB. */
-const MAX_WAITING = 3;
+const MAX_HELD = 3;
+/** A boot takes a whole core, so the next spare waits until the child before it has sent its first request. */
+const SPARE_DELAY_MS = 150;
+const SPARE = Symbol("spare");
 
-type Boot = (plan: Plan) => Promise<Child>;
+interface Waiting {
+  key: string;
+  child: Child;
+  isNextInLine?: boolean;
+  /** For the spare: the call that counts on it, and so has booted no child of its own. */
+  claimedBy?: string;
+}
 
 export class Standby {
-  readonly #boot: Boot;
-  readonly #waiting = new Map<string, { plan: string; child: Promise<Child>; isNextInLine: boolean }>();
-  readonly #stopping = new Set<Promise<unknown>>();
+  readonly #boot: (plan: Plan) => Child;
+  readonly #waiting = new Map<string | typeof SPARE, Waiting>();
+  readonly #alive = new Set<Promise<unknown>>();
+  #bootTimer?: NodeJS.Timeout;
+  #idleTimer?: NodeJS.Timeout;
+  #isClosed = false;
 
-  constructor(boot: Boot = async (plan) => (await spawning()).bootChild(plan)) {
+  constructor(boot = bootChild) {
     this.#boot = boot;
   }
 
   /** When all places are taken, only a call that is next in line displaces another. */
   hold(callId: string, plan: Plan, { isNextInLine = false } = {}): void {
-    if (this.#waiting.has(callId)) return;
-    if (this.#waiting.size >= MAX_WAITING) {
-      const newest = [...this.#waiting].findLast(([, held]) => !held.isNextInLine)?.[0];
+    const spare = this.#waiting.get(SPARE);
+    if (this.#waiting.has(callId) || spare?.claimedBy === callId) return;
+    const key = keyOf(plan);
+    if (spare?.key === key && !spare.claimedBy) {
+      spare.claimedBy = callId;
+      return;
+    }
+    const held = [...this.#waiting].filter(([owner]) => owner !== SPARE);
+    if (held.length >= MAX_HELD) {
+      const newest = held.findLast(([, one]) => !one.isNextInLine)?.[0];
       if (!isNextInLine || !newest) return;
       this.drop(newest);
     }
-    const child = this.#boot(plan);
-    child.catch(() => {}); // the run that takes this child gets the error
-    this.#waiting.set(callId, { plan: JSON.stringify(plan), child, isNextInLine });
+    this.#add(callId, { key, child: this.#boot(plan), isNextInLine });
   }
 
-  /** A waiting child with this plan, or else a new one. */
-  take(callId: string, plan: Plan): Promise<Child> {
-    const wanted = JSON.stringify(plan);
-    const fitting = [...this.#waiting].filter(([, held]) => held.plan === wanted);
-    const [owner, held] = fitting.find(([id]) => id === callId) ?? fitting[0] ?? [];
+  /** The waiting child with this plan that has waited longest, or else a new one. */
+  take(callId: string, plan: Plan): Child {
+    const key = keyOf(plan);
+    const [owner, found] = [...this.#waiting].find(([, one]) => one.key === key) ?? [];
+    const own = this.#waiting.get(callId);
     if (owner) this.#waiting.delete(owner);
+    // If this call has taken another's child, the other gets this call's.
+    if (owner && owner !== callId && own?.key === key) {
+      this.#waiting.delete(callId);
+      this.#waiting.set(found?.claimedBy ?? owner, own);
+    }
     this.drop(callId);
-    return held?.child ?? this.#boot(plan);
+    found?.child.keepParentAlive(true);
+    return found?.child ?? this.#boot(plan);
   }
 
-  drop(callId: string): void {
-    const stopping = this.#waiting.get(callId)?.child.then((child) => {
-      child.stop();
-      return child.ended;
+  /** Keeps a spare with this plan for the next `seconds`. */
+  keepSpare(plan: Plan, seconds: number): void {
+    if (seconds === 0 || !plan.isReusable || this.#isClosed) return;
+    clearTimeout(this.#bootTimer);
+    clearTimeout(this.#idleTimer);
+    this.#idleTimer = setTimeout(() => this.drop(SPARE), seconds * 1000 + SPARE_DELAY_MS).unref();
+    this.#bootTimer = setTimeout(() => {
+      try {
+        const key = keyOf(plan);
+        if (this.#waiting.get(SPARE)?.key === key) return;
+        this.drop(SPARE);
+        this.#add(SPARE, { key, child: this.#boot(plan) });
+      } catch {
+        // the next call boots its own child, and reports the error
+      }
+    }, SPARE_DELAY_MS).unref();
+  }
+
+  drop(owner: string | typeof SPARE): void {
+    const spare = this.#waiting.get(SPARE);
+    if (spare?.claimedBy === owner) spare.claimedBy = undefined;
+    this.#waiting.get(owner)?.child.keepParentAlive(true);
+    this.#waiting.get(owner)?.child.stop();
+    this.#waiting.delete(owner);
+  }
+
+  /** Settles once every child that has waited here is gone. */
+  async close(): Promise<void> {
+    this.#isClosed = true;
+    clearTimeout(this.#bootTimer);
+    for (const owner of this.#waiting.keys()) this.drop(owner);
+    await Promise.all(this.#alive);
+  }
+
+  #add(owner: string | typeof SPARE, waiting: Waiting): void {
+    waiting.child.keepParentAlive(false);
+    this.#waiting.set(owner, waiting);
+    const ended: Promise<unknown> = waiting.child.ended.then(() => {
+      this.#alive.delete(ended);
+      for (const [other, { child }] of this.#waiting) if (child === waiting.child) this.#waiting.delete(other);
     });
-    if (!stopping) return;
-    this.#waiting.delete(callId);
-    this.#stopping.add(stopping);
-    void Promise.allSettled([stopping]).then(() => this.#stopping.delete(stopping));
+    this.#alive.add(ended);
   }
+}
 
-  /** Settles once the dropped children are gone. */
-  async settled(): Promise<void> {
-    await Promise.allSettled(this.#stopping);
-  }
+function keyOf({ args, cwd, env, sources }: Plan): string {
+  return JSON.stringify([args, cwd, env, fingerprint(cwd, sources)]);
 }

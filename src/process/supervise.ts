@@ -1,7 +1,7 @@
 /** Watches one child from its task to its end. An abort, a timeout, an error and success all stop the child here. */
 import { addAbortListener } from "node:events";
 import { RunError } from "../core/errors.ts";
-import type { Start } from "../core/protocol.ts";
+import type { ChildConfig, Start } from "../core/protocol.ts";
 import { isWorthRetrying } from "../text/server-errors.ts";
 import type { ChildEvent } from "./event-reader.ts";
 import { advance, NO_PROGRESS, type Progress } from "./progress.ts";
@@ -30,6 +30,7 @@ export interface Ending extends Exit {
 
 export async function supervise(
   child: Child,
+  config: ChildConfig,
   start: Start & { timeoutSeconds?: number },
   controls: Controls,
   onEvent: (event: ChildEvent, progress: Progress) => void,
@@ -68,7 +69,7 @@ export async function supervise(
     // An extension can keep the process alive after the work is over.
     if (isSettled || gaveUp || (error && error.code !== "TURN_LIMIT")) child.stop();
   };
-  if (!signal.aborted) child.start({ ...start, task: [start.task, ...inbox].join("\n\n") }, receive);
+  if (!signal.aborted) child.start(config, { ...start, task: [start.task, ...inbox].join("\n\n") }, receive);
 
   const exit = await child.ended;
   stopForwarding();

@@ -2,7 +2,6 @@
 import type { Api, Model } from "@earendil-works/pi-ai";
 import { type ErrorData, RunError, toErrorData } from "../core/errors.ts";
 import { isNativeOllama, pullHint } from "../core/native-ollama.ts";
-import { unknownProvider } from "../core/protocol.ts";
 import { defectOf, noAnswerMessage } from "../text/answer.ts";
 import { oneLine, printable } from "../text/printable.ts";
 import { httpStatusIn, isModelMissing, isSharedContextFull, whyUnreachable } from "../text/server-errors.ts";
@@ -26,6 +25,8 @@ export interface Attempt {
 export interface Circumstances {
   model: Model<Api>;
   isOnOllama: boolean;
+  /** How to give a model a larger context on its server. */
+  contextAdvice: string;
   tools: string[];
   /** The role's body and the task. */
   prompt: string;
@@ -57,9 +58,6 @@ function answerOrError(ending: Ending, circumstances: Circumstances): string | R
 }
 
 function crashError({ how, stderr }: Ending, model: Model<Api>): RunError {
-  if (/Error: (Unknown provider|No models available)/.test(stderr) && !stderr.includes("Failed to load extension")) {
-    return unknownProvider(model.provider);
-  }
   if (/No API key found|Authentication failed for/.test(stderr)) {
     return new RunError("AUTH_FAILED", `the child has no credentials for it. Run /login ${model.provider}.`);
   }
@@ -68,7 +66,10 @@ function crashError({ how, stderr }: Ending, model: Model<Api>): RunError {
   return new RunError("CHILD_CRASHED", `the child ${how} before it answered. ${detail}`);
 }
 
-function serverError({ error, isOverflow }: LastMessage, { model, isOnOllama }: Circumstances): RunError {
+function serverError(
+  { error, isOverflow }: LastMessage,
+  { model, isOnOllama, contextAdvice }: Circumstances,
+): RunError {
   const words = oneLine(error, 600).replace(/\.$/, "") || "the request failed";
   const cause = whyUnreachable(error);
   if (cause) {
@@ -77,12 +78,12 @@ function serverError({ error, isOverflow }: LastMessage, { model, isOnOllama }: 
     return new RunError("SERVER_UNREACHABLE", `${cause} ${URL.parse(model.baseUrl)?.origin ?? model.baseUrl}. ${fix}`);
   }
   if (isSharedContextFull(error)) {
-    const fix = `Set \`servers.${model.provider}.slots\` to 1, or start llama-server with a larger \`-c\`.`;
+    const fix = `Set \`servers.${model.provider}.slots\` to 1, or ${contextAdvice}.`;
     return new RunError("CONTEXT_OVERFLOW", `the context that the server's slots share ran out. ${fix}`);
   }
   if (/does not support tools/.test(error)) return new RunError("ROLE_INVALID", NO_TOOLS);
   if (isOverflow) {
-    const fix = isNativeOllama(model) ? "raise `ollama.contextWindow`" : "give the model a larger context";
+    const fix = isNativeOllama(model) ? "raise `ollama.contextWindow`" : contextAdvice;
     return new RunError(
       "CONTEXT_OVERFLOW",
       `the work outgrew the model's context: ${words}. Narrow the task, or ${fix}.`,

@@ -1,6 +1,5 @@
 /** Splits a role file into keys and body. Every value stays text: the schema decides what it means. */
-import matter from "gray-matter";
-import yaml from "js-yaml";
+import { FAILSAFE_SCHEMA, load as parseYaml } from "js-yaml";
 import { isRecord } from "../core/schema.ts";
 import { normalizeName } from "../text/names.ts";
 
@@ -32,19 +31,18 @@ export function readDocument(saved: string): Document {
   if (opening === undefined) return withoutFrontmatter(text);
 
   const first = lineAt(text, start);
-  // gray-matter picks its engine from the opening line, and runs a `---js` header as code.
   if (opening.startsWith("+") || !/^(ya?ml)?$/i.test(language?.trim() ?? "")) {
     throw new FrontmatterError("the frontmatter must be YAML. Start it with `---` alone on a line.", first);
   }
   const indent = text.slice(text.lastIndexOf("\n", start) + 1, start);
   const rest = text.slice(start + opening.length).replaceAll(`\n${indent}`, "\n");
-  if (!rest.includes("\n---")) throw new FrontmatterError("the frontmatter never ends. Close it with `---`.", first);
+  const [, header, body = ""] = /^(.*?)\n---+(.*)$/s.exec(rest) ?? [];
+  if (header === undefined) throw new FrontmatterError("the frontmatter never ends. Close it with `---`.", first);
 
-  // Passing options also turns off gray-matter's cache, which would hide an error on a second reading.
-  const file = matter(`---${rest}`, { engines: { yaml: (header) => readYaml(header, first) } });
+  const data = readYaml(header, first);
   const lines = new Map<string, number>();
-  const keys = new Set(Object.keys(file.data).map(normalizeName));
-  for (const [index, line] of file.matter.split("\n").entries()) {
+  const keys = new Set(Object.keys(data).map(normalizeName));
+  for (const [index, line] of header.split("\n").entries()) {
     const key = /^([\w-]+) *:/.exec(line)?.[1];
     if (!key) continue;
     if (!keys.has(normalizeName(key))) {
@@ -52,7 +50,7 @@ export function readDocument(saved: string): Document {
     }
     lines.set(normalizeName(key), first + index);
   }
-  return { data: file.data, body: file.content.replace(/^-*[ \t]*\n/, "").trim(), lines };
+  return { data, body: body.trim(), lines };
 }
 
 function withoutFrontmatter(text: string): Document {
@@ -100,7 +98,7 @@ function readYaml(typed: string, first: number): Record<string, unknown> {
 
 function load(text: string): Record<string, unknown> | Error {
   try {
-    const data = yaml.safeLoad(text, { schema: yaml.FAILSAFE_SCHEMA }) ?? {};
+    const data = parseYaml(text, { schema: FAILSAFE_SCHEMA }) ?? {};
     return isRecord(data) ? data : new Error("it is not a list of keys");
   } catch (error) {
     return error as Error;

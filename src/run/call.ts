@@ -14,6 +14,8 @@ export interface Call {
   /** From the code API: a role's keys, to run in place of the role named `agent`. */
   inline?: Record<string, unknown>;
   cwd?: string;
+  /** Pi quits after this call. */
+  isLast?: boolean;
   /** Pi's id of the tool call. */
   id?: string;
 }

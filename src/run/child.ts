@@ -7,7 +7,7 @@ import { type Ending, supervise } from "../process/supervise.ts";
 import { type Attempt, verdict } from "../process/verdict.ts";
 import { bookmark } from "../store/conversations.ts";
 import { isSharedContextFull } from "../text/server-errors.ts";
-import { planChild } from "./plan.ts";
+import { configureChild, planChild } from "./plan.ts";
 import type { ChildTask, Scope } from "./scope.ts";
 import { takeSlot } from "./slot.ts";
 import { firstPromptTokens } from "./stages/fit.ts";
@@ -18,8 +18,10 @@ export async function runChild(task: ChildTask, scope: Scope): Promise<Attempt> 
   const { setup, host, controls, report, standby, callId } = scope;
   const { role, model, text, conversation } = task;
   const plan = await planChild(task, setup, host);
+  const config = await configureChild(task, setup, host);
+  const spareSeconds = scope.wantsSpare ? setup.settings.keepSpareSeconds : 0;
   const restoreConversation = conversation ? bookmark(conversation) : undefined;
-  report({ type: "child_start", promptTokens: firstPromptTokens(task) });
+  report({ type: "child_start", promptTokens: firstPromptTokens(role, text) });
 
   const slot = await takeSlot(model, scope, () => standby.hold(callId, plan, { isNextInLine: true }));
   const isOnOllama = slot.server.kind === ollama;
@@ -28,8 +30,9 @@ export async function runChild(task: ChildTask, scope: Scope): Promise<Attempt> 
   let ending: Ending;
   let wasCrowdedOut: boolean;
   try {
-    const child = await standby.take(callId, plan);
-    ending = await supervise(child, start, controls, (event, progress) =>
+    const child = standby.take(callId, plan);
+    standby.keepSpare(plan, spareSeconds);
+    ending = await supervise(child, config, start, controls, (event, progress) =>
       report({ type: "child_event", event, progress }),
     );
     wasCrowdedOut = slot.wasShared && isSharedContextFull(ending.progress.last?.error ?? "");
@@ -37,6 +40,7 @@ export async function runChild(task: ChildTask, scope: Scope): Promise<Attempt> 
   } finally {
     slot.release();
   }
+  standby.keepSpare(plan, spareSeconds); // the spare's time counts from the end of the run
   report({ type: "child_end", spending: { role: role.name, model: modelName(model), usage: ending.progress.usage } });
   // A child that was killed has not removed its stand-ins.
   if (role.sandbox) await (await standIns()).removeStandIns(plan.cwd).catch((error) => host.warn(String(error)));
@@ -46,5 +50,12 @@ export async function runChild(task: ChildTask, scope: Scope): Promise<Attempt> 
     restoreConversation?.();
     if (wasCrowdedOut) return runChild(task, scope);
   }
-  return verdict(ending, { model, isOnOllama, tools: plan.config.role.tools, prompt: `${role.body}\n${text}` });
+  const contextAdvice = slot.server.kind.advice.context;
+  return verdict(ending, {
+    model,
+    isOnOllama,
+    contextAdvice,
+    tools: config.role.tools,
+    prompt: `${role.body}\n${text}`,
+  });
 }

@@ -11,12 +11,12 @@ import { planChild } from "./plan.ts";
 import type { ChildTask, Host, Next, Scope, Setup, Stage, Task } from "./scope.ts";
 import { asChain } from "./stages/chain.ts";
 import { tryEachModel } from "./stages/fallback.ts";
-import { ifItFits } from "./stages/fit.ts";
+import { ifItFits, withRealContext } from "./stages/fit.ts";
 import { directoryOf, inConversation, inDirectory, inWorktree, oneWriterAtATime } from "./stages/workplace.ts";
 
 // A run takes its conversation, then the repository, then a slot. With this one order, no two runs can deadlock.
 const ROLE_STAGES: Stage[] = [inDirectory, inWorktree, asChain(runRole), inConversation];
-const MODEL_STAGES: Stage<ChildTask>[] = [ifItFits, oneWriterAtATime];
+const MODEL_STAGES: Stage<ChildTask>[] = [withRealContext, ifItFits, oneWriterAtATime];
 
 /** Throws if the call names no role that can run. */
 export function perform({ agent, inline, task: text, origin, cwd }: Call, scope: Scope): Promise<Attempt> {

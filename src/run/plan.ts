@@ -1,10 +1,10 @@
 /** A role on a model → the child's command line and its configuration. */
-import { existsSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import { RunError } from "../core/errors.ts";
-import { isNativeOllama, MODEL_ENV } from "../core/native-ollama.ts";
+import { IN_CHILD_ENV, isNativeOllama, NATIVE_OLLAMA, NO_KEY } from "../core/native-ollama.ts";
 import { agentPath, isOwnExtension, packagePath } from "../core/paths.ts";
-import { type ChildRole, PLACEHOLDER_PROVIDER } from "../core/protocol.ts";
+import { type ChildConfig, type ChildRole, PLACEHOLDER_PROVIDER } from "../core/protocol.ts";
 import type { Agent } from "../core/role.ts";
 import { CODE_SEARCH, covers, DELEGATION_TOOLS, OWN_TOOLS } from "../core/tools.ts";
 import { locate } from "../isolation/worktree.ts";
@@ -15,48 +15,68 @@ import type { ChildTask, Host, Setup } from "./scope.ts";
 /** Replaces Pi's preamble, its text about its own docs, and the user's SYSTEM.md. */
 const PREAMBLE = "You are a subagent. Nobody can answer questions, and only your last message is returned.";
 
-export async function planChild(task: Omit<ChildTask, "text" | "base">, setup: Setup, host: Host): Promise<Plan> {
-  const { model, thinking, cwd, worktree, conversation } = task;
-  const { provider } = model;
+type Placement = Omit<ChildTask, "text" | "base">;
+
+/** Most of a role is left out of the command line, so that a child which has booted can take any role. */
+export async function planChild(task: Placement, setup: Setup, host: Host): Promise<Plan> {
+  const { model, cwd, worktree, conversation } = task;
   const role = withSettings(task.role, setup);
   const { tools } = role;
 
-  const bundledProvider = isNativeOllama(model)
-    ? packagePath("extensions", "pi-subagent-ollama", "index.ts")
-    : provider === "llama.cpp" && "builtin:llama.cpp";
+  const providers = new Set(host.models.getAvailable().map(({ provider }) => provider)).add(model.provider);
   const isFromExtension =
-    !bundledProvider && (model.api === "pi-virtual" || host.models.getRegisteredProviderIds().includes(provider));
+    ![NATIVE_OLLAMA, "llama.cpp"].includes(model.provider) &&
+    (model.api === "pi-virtual" || host.models.getRegisteredProviderIds().includes(model.provider));
+  const ofTools = extensionsOfTools(role, setup);
+  const sources = [
+    ...(role.extensions ?? []),
+    ...ofTools,
+    ...(isFromExtension ? await host.extensionsProviding(model.provider) : []),
+  ];
   const extensions = new Set([
     packagePath("src", "child", "index.ts"),
-    ...(role.extensions ?? []),
-    ...extensionsOfTools(role, setup),
-    ...(bundledProvider ? [bundledProvider] : []),
-    ...(isFromExtension ? await host.extensionsProviding(provider) : []),
+    ...sources,
+    ...(providers.has(NATIVE_OLLAMA) ? [packagePath("extensions", "pi-subagent-ollama", "index.ts")] : []),
+    ...(providers.has("llama.cpp") ? ["builtin:llama.cpp"] : []),
   ]);
+  // Pi's MCP and codemode extensions reach tools that are not active, so Pi itself must leave the other tools out.
+  const hasBuiltIn = sources.some((source) => source.startsWith("builtin:"));
 
   const args = [
     ["--mode", "json", "-p", "--agent-dir", agentPath()],
     conversation ? ["--session", conversation] : ["--no-session"],
     ["--no-extensions", "--no-skills", "--no-prompt-templates", "--no-themes"],
-    role.contextFiles === false ? ["--no-context-files"] : [],
     [host.trustOf(cwd) === "trusted" ? "--approve" : "--no-approve"],
-    ["--provider", isFromExtension ? PLACEHOLDER_PROVIDER : provider, "--model", isFromExtension ? "none" : model.id],
-    thinking ? ["--thinking", thinking] : [],
-    tools.length > 0 ? ["--tools", tools.join(",")] : ["--no-tools"],
+    ["--provider", PLACEHOLDER_PROVIDER, "--model", "none"],
+    hasBuiltIn ? (tools.length > 0 ? ["--tools", tools.join(",")] : ["--no-tools"]) : [],
     // `--tools` keeps every MCP tool, unless it names one.
     tools.some((tool) => tool.startsWith("mcp__")) ? [] : ["--exclude-tools", "mcp__*"],
     ["--system-prompt", PREAMBLE],
     [...extensions].flatMap((source) => ["--extension", source]),
     role.skills.flatMap((path) => ["--skill", path]),
   ].flat();
-
-  const isKeyPrivate = host.models.getProviderAuthStatus(provider).source === "runtime";
-  const apiKey = isKeyPrivate ? await host.models.getApiKeyForProvider(provider) : undefined;
+  const isOrdinary =
+    !conversation && !worktree && !task.role.extensions?.length && role.skills.length + ofTools.length === 0;
   return {
     args,
     cwd: worktree ? locate(worktree, cwd) : cwd,
-    env: isNativeOllama(model) ? { [MODEL_ENV]: JSON.stringify(model) } : {},
-    config: { role, provider, model: model.id, thinking, startsOnPlaceholder: isFromExtension, worktree, apiKey },
+    env: providers.has(NATIVE_OLLAMA) ? { [IN_CHILD_ENV]: "1" } : {},
+    sources,
+    isReusable: isOrdinary && sources.every((source) => isAbsolute(source) && statSync(source).isFile()),
+  };
+}
+
+export async function configureChild(task: Placement, setup: Setup, { models }: Host): Promise<ChildConfig> {
+  const { model, thinking, worktree } = task;
+  // The child cannot find a key from `--api-key` or the SDK, and registers the Ollama provider without looking for one.
+  const isKeyPrivate = isNativeOllama(model) || models.getProviderAuthStatus(model.provider).source === "runtime";
+  const apiKey = isKeyPrivate ? await models.getApiKeyForProvider(model.provider) : undefined;
+  return {
+    role: withSettings(task.role, setup),
+    model,
+    thinking,
+    worktree,
+    apiKey: apiKey === NO_KEY ? undefined : apiKey,
   };
 }
 

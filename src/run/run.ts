@@ -75,12 +75,10 @@ export class Run implements Controls {
         this.#activity = withLine(this.#activity, "note", report.label);
         break;
       case "model":
-        this.#facts = {
-          ...this.#facts,
-          model: report.model,
-          thinking: report.thinking,
-          contextWindow: report.contextWindow,
-        };
+        this.#facts = { ...this.#facts, model: report.model, thinking: report.thinking, contextWindow: undefined };
+        break;
+      case "window":
+        this.#facts.contextWindow = report.contextWindow;
         break;
       case "wait":
         this.waitReason = report.reason;

@@ -1,21 +1,22 @@
 /** The runs of one session: it starts them, remembers them, and stops them when the session ends. */
-import { lazy } from "../core/concurrency.ts";
+
 import type { Role } from "../core/role.ts";
 import type { RunView } from "../core/run-view.ts";
+import { ParentCache } from "../models/parent-cache.ts";
 import { Standby } from "../process/standby.ts";
 import { findEntry } from "../roles/find.ts";
 import { oneLine } from "../text/printable.ts";
 import type { Call } from "./call.ts";
+import { perform, planAhead } from "./pipeline.ts";
 import { Run } from "./run.ts";
 import type { Host, Scope, Setup } from "./scope.ts";
-
-export const loadPipeline = lazy(() => import("./pipeline.ts"));
 
 /** Older runs keep only their figures and their task. */
 const KEPT_TRANSCRIPTS = 50;
 const SESSION_ENDED = "the parent's session ended.";
 
 export class Runs {
+  readonly parentCache = new ParentCache();
   readonly #host: Host;
   readonly #standby: Standby;
   /** By id, in the order in which they started. An ended run leaves only its view, which is small. */
@@ -50,7 +51,10 @@ export class Runs {
   start(call: Call, setup: Setup): Run {
     const known = call.inline ? undefined : findEntry(setup.catalog, call.agent)?.name;
     const name = known ?? (oneLine(call.agent, 64) || "subagent");
-    const run = new Run(name, call, async (self) => (await loadPipeline()).perform(call, this.#scopeOf(self, setup)));
+    const run = new Run(name, call, async (self) => {
+      await Promise.resolve(); // the caller adds its listeners first
+      return perform(call, this.#scopeOf(self, call, setup));
+    });
     if (call.id) this.#calls.set(call.id, "started");
     this.#all.set(run.id, run);
     void run.outcome.then(() => this.#retire(run));
@@ -64,7 +68,7 @@ export class Runs {
     if (this.#calls.has(callId)) return;
     this.#calls.set(callId, "being written");
     const boot = async (): Promise<void> => {
-      const plan = await (await loadPipeline()).planAhead(role, setup, this.#host);
+      const plan = await planAhead(role, setup, this.#host);
       if (plan && this.#calls.get(callId) === "being written") this.#standby.hold(callId, plan);
     };
     boot().catch(() => {}); // the call itself will meet the same error, and report it
@@ -96,10 +100,10 @@ export class Runs {
     const { running } = this;
     for (const run of running) run.stop(SESSION_ENDED);
     await this.waitFor(running);
-    await this.#standby.settled();
+    await this.#standby.close();
   }
 
-  #scopeOf(run: Run, setup: Setup): Scope {
+  #scopeOf(run: Run, call: Call, setup: Setup): Scope {
     const host = this.#host;
     const isParentWaiting = (): boolean => this.#waiters > 0 || this.running.some(({ isDetached }) => !isDetached);
     return {
@@ -108,6 +112,8 @@ export class Runs {
       controls: run,
       report: (event) => run.report(event),
       standby: this.#standby,
+      wantsSpare: !call.isLast,
+      parentCache: this.parentCache,
       callId: run.callId,
       busyParentModel: () => (isParentWaiting() || host.isParentIdle() ? undefined : host.parentModel().model),
     };

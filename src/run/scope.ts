@@ -4,6 +4,7 @@ import type { Agent, Role } from "../core/role.ts";
 import type { Spending } from "../core/run-view.ts";
 import type { ThinkingLevel } from "../core/schema.ts";
 import type { Worktree } from "../isolation/worktree.ts";
+import type { ParentCache } from "../models/parent-cache.ts";
 import type { Choice, ModelSource } from "../models/resolve.ts";
 import type { ChildEvent } from "../process/event-reader.ts";
 import type { Progress } from "../process/progress.ts";
@@ -43,7 +44,8 @@ export interface Host extends ModelSource {
 /** What the pipeline reports of a run, for the screen and the accounts. The pipeline never reads it back. */
 export type RunEvent =
   | { type: "step"; label: string }
-  | { type: "model"; model: string; thinking?: string; contextWindow?: number }
+  | { type: "model"; model: string; thinking?: string }
+  | { type: "window"; contextWindow: number }
   | { type: "wait"; reason: string | undefined }
   | { type: "load"; isLoading: boolean }
   | { type: "child_start"; promptTokens: number }
@@ -57,6 +59,9 @@ export interface Scope {
   controls: Controls;
   report(event: RunEvent): void;
   standby: Standby;
+  /** Whether another call can follow in this session, so that a spare child is worth its boot. */
+  wantsSpare: boolean;
+  parentCache: ParentCache;
   /** The key under which a child may be waiting in `standby`. */
   callId: string;
   /** The parent's model, if the parent is working beside this run. */

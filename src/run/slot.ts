@@ -4,7 +4,9 @@ import { NATIVE_OLLAMA } from "../core/native-ollama.ts";
 import type { Address } from "../core/protocol.ts";
 import type { Obstacle } from "../models/policy.ts";
 import { queueFor, type Slot } from "../models/queue.ts";
-import { addressOf, loadModel, spillNotice } from "../models/servers/identify.ts";
+import { addressOf, addressWithAuth, spillNotice } from "../models/servers/identify.ts";
+import { send } from "../models/servers/kind.ts";
+import { namesOf } from "../models/sizing.ts";
 import type { Scope } from "./scope.ts";
 
 /** How many waiting runs boot their child early. A child takes longer to boot than a short run takes to answer. */
@@ -19,21 +21,22 @@ export interface RunSlot extends Slot {
 export async function takeSlot(model: Model<Api>, scope: Scope, onNextInLine: () => void): Promise<RunSlot> {
   const { setup, host, controls, report } = scope;
   const { provider } = model;
-  const address = addressOf(
-    model,
-    addressOf(model).local ? await host.models.getApiKeyForProvider(provider) : undefined,
-  );
+  const address = await addressWithAuth(model, host.models);
   const queue = queueFor(address);
   const { servers = {} } = setup.settings;
   const isAlsoCalledOllama = provider === NATIVE_OLLAMA && !host.models.getProvider("ollama");
+  const onThisServer = (other?: Model<Api>): Model<Api> | undefined =>
+    other && addressOf(other).key === address.key ? other : undefined;
 
   const slot = await queue.take({
+    address,
     model: model.id,
     limits: servers[provider] ?? (isAlsoCalledOllama ? servers.ollama : undefined) ?? {},
     signal: controls.signal,
-    parentModel() {
-      const busy = scope.busyParentModel();
-      return busy && addressOf(busy).key === address.key ? busy.id : undefined;
+    namesOn: (server) => namesOf(model, server, host.models),
+    parentNamesOn(server) {
+      const busy = onThisServer(scope.busyParentModel());
+      return busy && namesOf(busy, server, host.models);
     },
     onWait(obstacle, place, busyWith) {
       report({ type: "wait", reason: describeWait(obstacle, busyWith, provider) });
@@ -41,16 +44,31 @@ export async function takeSlot(model: Model<Api>, scope: Scope, onNextInLine: ()
     },
   });
 
-  // The model loads while the child finishes booting.
-  const released = new AbortController();
   report({ type: "wait", reason: undefined });
   report({ type: "load", isLoading: slot.isCold });
-  const loading = slot.isCold ? loadModel(address, slot.server, model, released.signal) : Promise.resolve();
-  void loading.then(async () => {
-    if (released.signal.aborted) return;
-    report({ type: "load", isLoading: false });
-    host.warn(...(await spillNotice(model)));
-  });
+  const parent = onThisServer(host.parentModel().model);
+  if (parent && slot.server.kind.loaded) {
+    const parentNames = namesOf(parent, slot.server, host.models);
+    const rivals = [...(slot.isCold ? [model.id] : []), ...queue.waitingFor].filter(
+      (name) => !parentNames.includes(name),
+    );
+    await scope.parentCache.beforeChild(
+      { address, server: slot.server, parentId: parent.id, parentNames },
+      rivals,
+      controls.signal,
+    );
+  }
+
+  // The model loads while the child finishes booting. If that fails, the child's own request reports why.
+  const released = new AbortController();
+  const request = slot.isCold ? slot.server.kind.loadRequest?.(model) : undefined;
+  void Promise.resolve(request && send(address, request, AbortSignal.any([released.signal, controls.signal]))).then(
+    async () => {
+      if (released.signal.aborted) return;
+      report({ type: "load", isLoading: false });
+      host.warn(...(await spillNotice(model, host.models)));
+    },
+  );
 
   const { release } = slot;
   return Object.assign(slot, {

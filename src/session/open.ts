@@ -1,33 +1,27 @@
-/** The wiring of one parent session: which of Pi's events goes where. */
+/** What every parent session needs: its roles, and the tools that offer them. The rest waits in delegation.ts. */
 import type {
   ExtensionAPI,
   ExtensionContext,
   NormalizedBuildSystemPromptOptions,
   SessionShutdownEvent,
 } from "@earendil-works/pi-coding-agent";
-import { createService, type SubagentService } from "../api/service.ts";
-import { lazy } from "../core/concurrency.ts";
+import { lazy, once } from "../core/concurrency.ts";
 import { NATIVE_OLLAMA } from "../core/native-ollama.ts";
-import { isDisposed, onDispose } from "../host/disposal.ts";
-import { loadPipeline, Runs } from "../run/runs.ts";
-import { dropUnsavedConversations } from "../store/conversations.ts";
-import { offerTools } from "../tool/offer.ts";
-import { ANSWER_MESSAGE, Outbox } from "../tool/outbox.ts";
-import { anticipateCall } from "../tool/subagent.ts";
-import { cardRenderers, messageRenderer } from "../ui/card.ts";
-import { type Commands, createCommands } from "../ui/commands.ts";
-import { showWidget } from "../ui/widget.ts";
-import { keepAccounts } from "./accounts.ts";
+import { onDispose } from "../host/disposal.ts";
+import { offerTools, TOOL } from "../tool/offer.ts";
+import type { Delegation } from "./delegation.ts";
 import { createHost } from "./host.ts";
 import { createSetups } from "./setups.ts";
 
+const delegating = lazy(() => import("./delegation.ts"));
 const asRole = lazy(() => import("../ui/as-role.ts"));
+const cards = lazy(() => import("../ui/card.ts"));
 const servers = lazy(() => import("../models/servers/identify.ts"));
 
 export interface Session {
   beforePrompt(prompt: NormalizedBuildSystemPromptOptions): void;
-  commands: Commands;
-  service: SubagentService;
+  /** Loads all that runs need, so that a session which never delegates does not pay for it. */
+  delegation(): Promise<Delegation>;
   close(reason: SessionShutdownEvent["reason"]): Promise<void>;
 }
 
@@ -35,38 +29,34 @@ export async function openSession(pi: ExtensionAPI, ctx: ExtensionContext, isRel
   const shownWarnings = new Set<string>();
   const host = createHost(ctx, shownWarnings);
   const setups = createSetups(pi, ctx, host, shownWarnings);
+  let loaded: Delegation | undefined;
+  const delegation = once(async () => {
+    loaded = (await delegating()).startDelegation({ pi, ctx, host, setups });
+    return loaded;
+  });
+
+  const card = ctx.mode === "tui" ? (await cards()).registerCards(pi, () => loaded?.runs) : undefined;
   const role = pi.getFlag("role");
   const applyRole =
     typeof role === "string" ? await (await asRole()).actAs(pi, ctx, host, setups.current, role, isReload) : undefined;
-
-  const runs = new Runs(host);
-  runs.onStart(keepAccounts(pi, ctx, host, setups));
-  runs.onStart((run) => showWidget(run, runs, ctx));
-  const outbox = new Outbox(pi, ctx, runs, setups);
-  const offer = offerTools(pi, host, runs, setups, outbox, cardRenderers(runs));
+  const offer = offerTools(pi, host, setups, delegation, card);
   offer();
-  pi.registerMessageRenderer(ANSWER_MESSAGE, messageRenderer(runs));
 
-  pi.on("message_update", (event) => anticipateCall(event, runs, setups.current));
-  // While the parent's server reads the prompt, this process has nothing else to do. A call reports a failed import.
-  pi.on("before_provider_request", () => {
-    setTimeout(() => loadPipeline().catch(() => {}), 20).unref();
+  pi.on("message_update", async ({ assistantMessageEvent: update }) => {
+    if (update.type !== "toolcall_delta" && update.type !== "toolcall_end") return;
+    const call = update.partial.content[update.contentIndex];
+    if (call?.type === "toolCall" && call.name === TOOL)
+      (await delegation()).anticipate(call, update.type === "toolcall_end");
   });
-  pi.on("turn_end", () => runs.endTurn());
   pi.on("agent_end", (_event, { model }) => {
     if (model?.provider !== NATIVE_OLLAMA) return;
-    servers().then(
-      async ({ spillNotice }) => host.warn(...(await spillNotice(model))),
-      () => {},
-    );
+    const check = async (): Promise<void> => host.warn(...(await (await servers()).spillNotice(model, host.models)));
+    check().catch(() => {}); // it is only advice
   });
 
   const close = async (reason: SessionShutdownEvent["reason"]): Promise<void> => {
     stopWatching();
-    outbox.pause();
-    await runs.close();
-    if (!isDisposed(ctx)) outbox.flush();
-    if (reason !== "reload") dropUnsavedConversations(host.session);
+    await loaded?.close(reason);
   };
   const stopWatching = onDispose(ctx, () => void close("quit"));
 
@@ -76,8 +66,7 @@ export async function openSession(pi: ExtensionAPI, ctx: ExtensionContext, isRel
       applyRole?.(prompt);
       offer(prompt);
     },
-    commands: createCommands({ pi, ctx, host, runs, setups }),
-    service: createService(host, runs, setups),
+    delegation,
     close,
   };
 }

@@ -5,6 +5,10 @@ const CANNOT_LOAD = /\b(error|fail(ed|ure)?|unable)( \w+){0,2} load/i;
 const BUSY = /loading model|model is (still |currently )?loading|server (is )?busy|maximum pending|no slot/i;
 const NO_SUCH_MODEL = /model\b.{0,200}(not.found|does not exist)|unknown model(?! arch)/i;
 const PART_OF_MODEL_MISSING = /\b(tensor|key)\b.{0,200}not found/i;
+/** Those of Ollama and LM Studio that Pi does not know. */
+const OVERFLOW =
+  /(input length|prompt).{0,30} (exceeds|is longer than) the (model's maximum |available )?context|n_keep\b.{0,20}>= ?n_ctx|when context (the )?overflows|reached context length of/i;
+const OVERFLOW_MARK = "context_length_exceeded";
 const UNREACHABLE: [RegExp, string][] = [
   [/ECONNREFUSED|ConnectionRefused|Unable to connect/, "connection refused at"],
   [/ENOTFOUND|EAI_AGAIN/, "no such host as"],
@@ -18,6 +22,11 @@ export function httpStatusIn(error: string): string | undefined {
 /** The server is loading or full, so waiting will help. */
 export function isBusy(error: string): boolean {
   return BUSY.test(error) && !CANNOT_LOAD.test(error);
+}
+
+/** If the error is an overflow, adds the words by which Pi recognises one. */
+export function markOverflow(error: string): string {
+  return OVERFLOW.test(error) && !error.includes(OVERFLOW_MARK) ? `${OVERFLOW_MARK}: ${error}` : error;
 }
 
 export function isModelMissing(error: string): boolean {

@@ -14,6 +14,8 @@ const WRAPPERS = /^(arguments|args|parameters|params|input|properties|tasks)$/;
 export interface Arguments {
   agent: string;
   task: string;
+  /** The role that the call really names, if the tool does not list that role. */
+  unlisted?: string;
 }
 
 export function mendArguments(raw: unknown): Arguments {

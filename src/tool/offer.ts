@@ -1,41 +1,75 @@
-/** Keeps the parent's tools and its list of roles in step with the roles. While no role changes, neither do they. */
+/** All that the parent's model sees of this package: two tools and a list of roles. While no role changes, neither do they. */
+import { StringEnum } from "@earendil-works/pi-ai";
 import type { ExtensionAPI, NormalizedBuildSystemPromptOptions, ToolDefinition } from "@earendil-works/pi-coding-agent";
-import type { TSchema } from "typebox";
+import { type TSchema, Type } from "typebox";
 import { isOwnExtension } from "../core/paths.ts";
 import type { Details } from "../core/run-view.ts";
-import { listRoles, roleLine } from "../roles/find.ts";
-import type { Runs } from "../run/runs.ts";
+import { findEntry, listRoles, roleLine } from "../roles/find.ts";
 import type { Host, Setups } from "../run/scope.ts";
-import type { Outbox } from "./outbox.ts";
-import { runsTool } from "./runs.ts";
-import { subagentTool, TOOL } from "./subagent.ts";
+import { type Arguments, mendArguments } from "./arguments.ts";
+
+export const TOOL = "subagent";
+export const RUNS_TOOL = "subagent_runs";
 
 export type CardRenderers = Pick<ToolDefinition<TSchema, Details>, "renderCall" | "renderResult">;
+
+/** What the two tools do. That code is loaded at the first call. */
+export interface Executors {
+  subagent: ToolDefinition<TSchema, Details>["execute"];
+  subagentRuns: ToolDefinition["execute"];
+}
 
 /** Returns a function that registers the tools for the current roles, and adds the list of roles to a prompt. */
 export function offerTools(
   pi: ExtensionAPI,
   host: Host,
-  runs: Runs,
   setups: Setups,
-  outbox: Outbox,
-  card: CardRenderers,
+  executors: () => Promise<Executors>,
+  card?: CardRenderers,
 ): (prompt?: NormalizedBuildSystemPromptOptions) => void {
+  const subagentTool = (names: string[]): ToolDefinition<TSchema, Details> => ({
+    ...card,
+    name: TOOL,
+    label: "Subagent",
+    description: "Delegate a task and get only the answer. The agent cannot see this chat: give it all it needs.",
+    parameters: Type.Object({ agent: StringEnum(names), task: Type.String() }),
+    exposure: names.length > 0 ? "direct" : "hidden",
+    prepareArguments(raw): Arguments {
+      const { agent, task } = mendArguments(raw);
+      const name = findEntry(setups.current.catalog, agent)?.name;
+      if (name && names.includes(name)) return { agent: name, task };
+      // Pi's own refusal would have no code and no details. So this passes Pi's check, and the pipeline refuses it.
+      return { agent: names[0] ?? "", task, unlisted: agent };
+    },
+    execute: async (...call) => (await executors()).subagent(...call),
+  });
+
+  const runsTool = (isOffered: boolean): ToolDefinition => ({
+    name: RUNS_TOOL,
+    label: "Subagent runs",
+    description: "Check, wait for, message or stop a background run.",
+    parameters: Type.Object({
+      action: StringEnum(["status", "wait", "send", "stop"]),
+      run: Type.Optional(Type.String()),
+      message: Type.Optional(Type.String()),
+    }),
+    exposure: isOffered ? "direct" : "hidden",
+    execute: async (...call) => (await executors()).subagentRuns(...call),
+  });
+
   let offered = { names: "", hasBackground: false };
   return (prompt) => {
     // If both were registered while extensions load, two tools of one name would stop Pi from starting.
     const owner = pi.getAllTools().find(({ name }) => name === TOOL)?.sourceInfo.path;
     if (owner && !isOwnExtension(owner)) {
-      host.warn(
-        `${owner} already has a \`${TOOL}\` tool, so this one is off. Disable one of the two with \`pi config\`.`,
-      );
-      return;
+      const fix = "Disable one of the two with `pi config`.";
+      return host.warn(`${owner} already has a \`${TOOL}\` tool, so this one is off. ${fix}`);
     }
     const roles = listRoles(setups.current.catalog, "program");
     const names = roles.map(({ name }) => name);
     const hasBackground = roles.some((role) => role.background);
-    if (names.join() !== offered.names) pi.registerTool({ ...subagentTool(names, runs, setups), ...card });
-    if (hasBackground !== offered.hasBackground) pi.registerTool(runsTool(runs, outbox, hasBackground));
+    if (names.join() !== offered.names) pi.registerTool(subagentTool(names));
+    if (hasBackground !== offered.hasBackground) pi.registerTool(runsTool(hasBackground));
     offered = { names: names.join(), hasBackground };
 
     if (!prompt || !pi.getActiveTools().includes(TOOL)) return;

@@ -1,13 +1,12 @@
 /** Brings each background answer to the parent, once: between the parent's turns, or by waking the parent. */
 import type { BoundaryResult, BoundaryState, ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import type { Details } from "../core/run-view.ts";
+import { ANSWER_MESSAGE, type Details } from "../core/run-view.ts";
 import { fittedReply, replyCap } from "../run/reply.ts";
 import type { Outcome, Run } from "../run/run.ts";
 import type { Runs } from "../run/runs.ts";
 import type { Setups } from "../run/scope.ts";
 import { estimateTokens } from "../text/tokens.ts";
 
-export const ANSWER_MESSAGE = "subagent";
 /** Answers that end this close together wake the parent once. */
 const TOGETHER_MS = 500;
 

@@ -1,20 +1,17 @@
-/** The subagent_runs tool, which the parent has only while some role runs in the background. */
-import { StringEnum } from "@earendil-works/pi-ai";
-import { defineTool, type ToolDefinition } from "@earendil-works/pi-coding-agent";
-import { Type } from "typebox";
+/** What a call of the subagent_runs tool does. The parent has the tool only while some role runs in the background. */
 import { formatError, RunError, toErrorData } from "../core/errors.ts";
 import type { RunView } from "../core/run-view.ts";
 import { isValidTask } from "../run/call.ts";
 import type { Runs } from "../run/runs.ts";
 import { normalizeName } from "../text/names.ts";
+import { type Executors, RUNS_TOOL } from "./offer.ts";
 import type { Outbox } from "./outbox.ts";
 import { asContent, callsInTurn } from "./subagent.ts";
 
-const TOOL = "subagent_runs";
 const WAIT_MS = 120_000;
 const MAX_LISTED = 20;
 
-export function runsTool(runs: Runs, outbox: Outbox, offered: boolean): ToolDefinition {
+export function executeSubagentRuns(runs: Runs, outbox: Outbox): Executors["subagentRuns"] {
   const describe = (views: RunView[]): string[] =>
     views.slice(-MAX_LISTED).map(({ run, role, state }) => `${run} ${role}: ${state}`);
 
@@ -62,24 +59,14 @@ export function runsTool(runs: Runs, outbox: Outbox, offered: boolean): ToolDefi
     return [run.send(message) ? "Sent. It gets the message before its next turn." : "The run is ending."];
   };
 
-  return defineTool({
-    name: TOOL,
-    label: "Subagent runs",
-    description: "Check, wait for, message or stop a background run.",
-    parameters: Type.Object({
-      action: StringEnum(["status", "wait", "send", "stop"]),
-      run: Type.Optional(Type.String()),
-      message: Type.Optional(Type.String()),
-    }),
-    exposure: offered ? "direct" : "hidden",
-    async execute(_id, { action, run, message }, signal, _onUpdate, ctx) {
-      try {
-        const lines = await act(callsInTurn(ctx), String(action), run, message, signal);
-        return { content: asContent(lines.join("\n")), details: undefined };
-      } catch (thrown) {
-        const error = toErrorData(thrown);
-        return { content: asContent(formatError(error, TOOL)), details: { error }, isError: true };
-      }
-    },
-  });
+  return async (_id, params, signal, _onUpdate, ctx) => {
+    const { action, run, message } = params as { action: string; run?: string; message?: string };
+    try {
+      const lines = await act(callsInTurn(ctx), action, run, message, signal);
+      return { content: asContent(lines.join("\n")), details: undefined };
+    } catch (thrown) {
+      const error = toErrorData(thrown);
+      return { content: asContent(formatError(error, RUNS_TOOL)), details: { error }, isError: true };
+    }
+  };
 }

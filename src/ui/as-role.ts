@@ -46,8 +46,8 @@ export async function actAs(
   if (role.extensions?.length || role.skills?.length) {
     host.warn(`--role does not load the extensions and skills of ${role.name}. Give them with -e and --skill.`);
   }
-  const register = await loadOwnTools(pi, role.tools, { project: { root: ctx.cwd, mayRead: () => true } });
-  register();
+  const registerOwnTools = await loadOwnTools(pi);
+  registerOwnTools(role.tools, { project: { root: ctx.cwd, mayRead: () => true } });
   setTemperature(pi, { role });
   // Again before each prompt, because tools that are registered later, such as MCP's, start out active.
   const limitTools = (): void => {

@@ -1,9 +1,15 @@
 /** The card of a call: live while it runs, then its answer or its failure. */
 import { existsSync, readFileSync } from "node:fs";
 import { contentText } from "@earendil-works/pi-ai";
-import { getMarkdownTheme, keyHint, type MessageRenderer, type Theme } from "@earendil-works/pi-coding-agent";
+import {
+  type ExtensionAPI,
+  getMarkdownTheme,
+  keyHint,
+  type MessageRenderer,
+  type Theme,
+} from "@earendil-works/pi-coding-agent";
 import { Box, type Component, Container, Markdown, sliceByColumn, Text, visibleWidth } from "@earendil-works/pi-tui";
-import type { Details, RunView } from "../core/run-view.ts";
+import { ANSWER_MESSAGE, type Details, type RunView } from "../core/run-view.ts";
 import type { Runs } from "../run/runs.ts";
 import { answerFile } from "../store/answers.ts";
 import { oneLine, printable } from "../text/printable.ts";
@@ -15,12 +21,14 @@ import { clock, count, figures, joined, LINE_STYLES, lines, modelLabel, stateOf,
 const RECENT = 3;
 const FIRST_LINES = 5;
 
-export function cardRenderers(runs: Runs): CardRenderers {
+/** Draws answer messages, and returns what draws the tool's calls. There are no `runs` before the first call. */
+export function registerCards(pi: ExtensionAPI, runs: () => Runs | undefined): CardRenderers {
+  pi.registerMessageRenderer(ANSWER_MESSAGE, messageRenderer(runs));
   const ticking = new Set<string>();
   return {
     renderCall(args, theme, { toolCallId, isPartial, invalidate }) {
       const { agent, task } = mendArguments(args);
-      const find = (): RunView | undefined => runs.running.find(({ callId }) => callId === toolCallId)?.view;
+      const find = (): RunView | undefined => runs()?.running.find(({ callId }) => callId === toolCallId)?.view;
       return lines((width) => {
         const view = isPartial ? find() : undefined;
         if (view && !ticking.has(toolCallId)) {
@@ -32,17 +40,17 @@ export function cardRenderers(runs: Runs): CardRenderers {
     },
     renderResult({ content, details }, { expanded, isPartial }, theme) {
       if (isPartial) return new Container();
-      const view = runs.viewOf(details?.run);
+      const view = runs()?.viewOf(details?.run);
       return resultCard(contentText(content), details, view, expanded, theme);
     },
   };
 }
 
-export function messageRenderer(runs: Runs): MessageRenderer<Details> {
+function messageRenderer(runs: () => Runs | undefined): MessageRenderer<Details> {
   return ({ content, details }, { expanded, outputPad }, theme) => {
     const [, heading = "", reply = ""] = /^\[(.*?)\]\n(.*)$/s.exec(contentText(content)) ?? [];
     if (!details) return undefined;
-    const view = runs.viewOf(details.run);
+    const view = runs()?.viewOf(details.run);
     const box = new Box(outputPad, 1, (text) => theme.bg(details.error ? "toolErrorBg" : "customMessageBg", text));
     box.addChild(lines(() => [title(details.role, view?.lines[0]?.text ?? heading, theme)]));
     box.addChild(resultCard(reply, details, view, expanded, theme));

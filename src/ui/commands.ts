@@ -18,6 +18,7 @@ import { answerMessage } from "../tool/outbox.ts";
 const roles = lazy(() => import("./roles.ts"));
 const editing = lazy(() => import("./edit.ts"));
 const panel = lazy(() => import("./panel.ts"));
+const doctor = lazy(() => import("./doctor.ts"));
 const worktrees = lazy(() => import("../isolation/worktree.ts"));
 
 export type Commands = Record<
@@ -25,7 +26,7 @@ export type Commands = Record<
   { complete(prefix: string): AutocompleteItem[]; run(args: string): Promise<void> }
 >;
 
-interface CommandContext {
+export interface CommandContext {
   pi: ExtensionAPI;
   ctx: ExtensionContext;
   host: Host;
@@ -56,6 +57,8 @@ export function createCommands(context: CommandContext): Commands {
           "roles",
           "edit ",
           "model ",
+          "doctor",
+          "doctor --try",
           "clean",
           ...names.flatMap((name) => [`edit ${name}`, `model ${name}`]),
         ];
@@ -83,7 +86,7 @@ async function sub(args: string, { pi, ctx, runs, setups }: CommandContext): Pro
     const names = listRoles(setup.catalog, "user").map(({ name }) => name);
     throw new Error(`Use /sub <role> <task>. The roles are: ${oneLine(names.join(", "), 1000) || "none"}.`);
   }
-  const run = runs.start({ agent, task, origin: "user" }, setup);
+  const run = runs.start({ agent, task, origin: "user", isLast: !ctx.hasUI }, setup);
   void run.outcome.then((outcome) => {
     if (isDisposed(ctx)) return;
     const heading = `[The user asked ${run.role}: ${oneLine(task, 200)}]`;
@@ -99,13 +102,18 @@ async function sub(args: string, { pi, ctx, runs, setups }: CommandContext): Pro
 async function subagents(args: string, context: CommandContext): Promise<void> {
   const { ctx, host, runs, setups } = context;
   const [action, role, ...rest] = args.trim().split(/\s+/);
-  const setup = setups.load({ isSilent: action === "roles" });
+  const setup = setups.load({ isSilent: action === "roles" || action === "doctor" });
   if (!action) return (await panel()).showRuns(ctx, runs, setup);
   if (action === "clean" && !role) return clean(context);
   if (action === "roles" && !role) return show(ctx, await (await roles()).describeRoles(setup, host));
+  if (action === "doctor" && (!role || role === "--try") && rest.length === 0) {
+    const { report, isSound } = await (await doctor()).examineSetup(setup, host, role ? runs : undefined);
+    if (!isSound && !ctx.hasUI) process.exitCode = 1;
+    return show(ctx, report);
+  }
   if (action === "edit" && role && rest.length === 0) return (await editing()).editRole(ctx, setups, role);
   if (action === "model" && role) return (await editing()).setModel(ctx, host, setups, role, rest.join(" "));
-  throw new Error("Use /subagents, or /subagents roles | edit <role> | model <role> | clean.");
+  throw new Error("Use /subagents, or /subagents roles | edit <role> | model <role> | doctor [--try] | clean.");
 }
 
 async function clean({ ctx, host, setups }: CommandContext): Promise<void> {

@@ -23,7 +23,7 @@ async function open(t, { extension, ...options } = {}) {
       ctx = given;
     });
   };
-  const session = await openSession({ cwd: world.cwd, model: ["mock", "8k"], extension: capture });
+  const session = await openSession({ cwd: world.cwd, model: { provider: "mock", id: "8k" }, extension: capture });
   return { world, session, ctx };
 }
 

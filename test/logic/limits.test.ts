@@ -26,7 +26,7 @@ test("a child that gets nothing new is warned and then stopped, and one that get
   }
 });
 
-test("at maxTurns the child gets one last turn without tools, which is the partial answer", async (t) => {
+test("at maxTurns the child gets one last turn, with the same prompt but no calls, which is the partial answer", async (t) => {
   const world = await createWorld(t, { settings: { maxTurns: 2 } });
   const busy = ({ results }) => ({ text: "Chatter.", ...call("ls", { limit: results.length + 1 }) });
   const obedient = world.ask("scout", busy, busy, "I found half.");
@@ -36,8 +36,8 @@ test("at maxTurns the child gets one last turn without tools, which is the parti
 
   assert.match(results[0].text, /^\[TURN_LIMIT\].*2 turns.*\n\nPartial answer:\nI found half\.$/);
   assert.deepEqual(
-    world.server.seen(obedient.task).map(({ tools }) => tools.length),
-    [5, 5, 0],
+    world.server.seen(obedient.task).map(({ tools, body }) => `${tools.length} ${body.tool_choice}`),
+    ["5 undefined", "5 undefined", "5 none"],
   );
   assert.deepEqual([results[1].code, world.server.seen(stubborn.task).length], ["TURN_LIMIT", 3]);
   assert.equal(results[2].text, "Just in time.");
@@ -49,10 +49,10 @@ test("half an hour without a sign of life is TIMEOUT, and retries against a busy
   const child = {
     ended: exit,
     stop: () => exit.open({}),
-    start: (_start, onEvent) => Object.assign(child, { onEvent }),
+    start: (_config, _start, onEvent) => Object.assign(child, { onEvent }),
   };
   const controls = { signal: new AbortController().signal, inbox: [], onMessage: () => () => {} };
-  const ending = supervise(child, { task: "Go." }, controls, () => {});
+  const ending = supervise(child, {}, { task: "Go." }, controls, () => {});
   t.mock.timers.tick(29 * 60_000);
   child.onEvent({ type: "auto_retry_start" });
   t.mock.timers.tick(60_000);

@@ -98,8 +98,7 @@ test("what cannot be read for sure is an error with its line and its fix", () =>
     [Buffer.from("---\ndescription: café\n---\nx", "latin1"), /not UTF-8/],
     ["", /empty/],
   ]) {
-    // Twice, since gray-matter's cache would hide an error the second time.
-    for (const _ of [1, 2]) assert.match(read(text).errors.join(), error);
+    assert.match(read(text).errors.join(), error);
   }
   assert.equal(globalThis.ran, undefined);
 });

@@ -52,16 +52,18 @@ test("a fallback answers only in place of a model that is missing or unreachable
 });
 
 test("a listener that throws during a round of the queue fails alone", async () => {
-  const queue = new Queue({ key: "test", root: "", local: false, headers: {} });
+  const queue = new Queue("test");
   const request = {
+    address: { key: "test", local: false },
     model: "m",
+    namesOn: () => ["m"],
     limits: { slots: 1 },
     signal: new AbortController().signal,
-    parentModel() {},
+    parentNamesOn() {},
     onWait() {},
   };
   const broken = () => assert.fail("broken listener");
-  const [first, waiter, asker, last] = [{}, { onWait: broken }, { parentModel: broken }, {}].map((own) =>
+  const [first, waiter, asker, last] = [{}, { onWait: broken }, { parentNamesOn: broken }, {}].map((own) =>
     queue.take({ ...request, ...own }),
   );
   await Promise.all([waiter, asker].map((slot) => assert.rejects(slot, /broken listener/)));
@@ -82,7 +84,7 @@ test("a run goes on when a listener to it throws", async (t) => {
 });
 
 test("a server on this machine or its network is local, and one on the internet is not", () => {
-  const isLocal = (host) => addressOf({ provider: "p", baseUrl: `http://${host}/v1` }).local;
+  const isLocal = (host) => addressOf({ provider: "p", id: "m", baseUrl: `http://${host}/v1` }).local;
   const local =
     "gpu 0.0.0.0 127.0.0.2 10.1.2.3 172.31.0.1 100.64.0.1 [::1] [fd00::2] a.lan a.localhost a.home.arpa a.localdomain";
   const remote = "example.com 10.example.com 172.32.0.1 100.128.0.1 [2001:db8::1] lan.example.com";

@@ -143,3 +143,54 @@ test("a project cannot move the host, and an Ollama that is down is named", asyn
   assert.match(pi.notices().join(), /`ollama` in a project's settings.json is ignored/);
   assert.deepEqual(ollama.paths, []);
 });
+
+test("after an upgrade a model's new tools are used, a level is the nearest, and cloud models take no slot", async (t) => {
+  const [world, ollama] = await setUp(t, {
+    roles: {
+      plain: { model: "plain" },
+      levels: { model: "able:8b", thinking: "high" },
+      switch: { model: "switch", thinking: "high" },
+      cloud: { model: "big" },
+    },
+  });
+  const pi = world.start();
+  await pi.prompt("Hello.");
+  ollama.version = "0.41.0";
+  const thinks = ["completion", "tools", "thinking"];
+  Object.assign(ollama.models, { "plain:latest": thinks, "switch:latest": thinks, "big:latest": thinks });
+  ollama.extras = {
+    "able:8b": { thinking: { values: [false, "low", "medium", "max"] } },
+    "switch:latest": { thinking: { values: [false, true] } },
+    "big:latest": { remote_host: "https://cloud.example" },
+  };
+  const delegate = (...agents) => pi.delegate(...agents.map((agent) => ({ agent, task: "Go." })));
+  ollama.replies.push(say("ok", { prompt_eval_count: 30, prompt_eval_cached_count: 20, eval_count: 1 }));
+  const [{ text, usage }] = await delegate("plain");
+  assert.deepEqual([text, usage.input, usage.cacheRead, usage.totalTokens], ["ok", 10, 20, 31]);
+
+  // Neither is answered until a local and the cloud model have both asked.
+  const together = () => eventually(() => assert.ok(ollama.chats.length >= 3)).then(() => say("ok"));
+  ollama.replies.push(together, together);
+  await delegate("levels", "switch", "cloud");
+  const sent = Object.fromEntries(ollama.chats.map((chat) => [chat.model, chat]));
+  assert.deepEqual([sent["able:8b"].think, sent["switch:latest"].think], ["medium", true]);
+  assert.deepEqual(
+    [ollama.chats.at(-1).model, sent["big:latest"].options],
+    ["switch:latest", { num_predict: 131_072 }],
+  );
+});
+
+test("behind a proxy, the key and headers from models.json list the models and reach a child", async (t) => {
+  const [world, ollama] = await setUp(t, { settings: { model: "ollama/able:8b" }, env: { PROXY_KEY: "secret" } });
+  ollama.headers = { authorization: "Bearer secret", "x-team": "blue" };
+  assert.match(
+    (await world.run(["-p", "/sub sme Go."])).stderr,
+    /^\[AUTH_FAILED\].*`apiKey` or `headers` in models\.json/,
+  );
+  world.providers({ "ollama-native": { apiKey: "$PROXY_KEY", headers: { "x-team": "blue" } } });
+  const { stdout, stderr } = await world.run(["-p", "--model", "ollama-native/plain:latest", "Hello.", "/sub sme Go."]);
+  assert.deepEqual(
+    [stdout.split("\n")[0], stderr, ollama.chats.map(({ model }) => model)],
+    ["ok", "", ["plain:latest", "able:8b"]],
+  );
+});

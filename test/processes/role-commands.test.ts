@@ -56,3 +56,12 @@ test("/subagents model and edit change a role with no copy step", async (t) => {
   assert.match(await pi.command("/subagents nonsense"), /^Use \/subagents/);
   assert.equal(readFileSync(join(ROOT, "agents", "sme.md"), "utf8"), bundled);
 });
+
+test("under pi -p, the doctor exits non-zero only on a problem, and sends no prompt", async (t) => {
+  const world = await createWorld(t);
+  const sound = await world.run(["-p", "/subagents doctor"]);
+  world.role("lost", { model: "absent" });
+  const unsound = await world.run(["-p", "/subagents doctor"]);
+  assert.deepEqual([sound.exitCode, unsound.exitCode, world.server.requests], [0, 1, []]);
+  assert.match(unsound.stdout, /✗ lost: absent: Pi has no model of exactly this name/);
+});

@@ -33,11 +33,12 @@ export const calling = (name, args, text) =>
 export const thinking = (thought) => fauxAssistantMessage([{ type: "thinking", thinking: thought }]);
 
 export const childFeatures = (child) => async (pi) => {
-  pi.on("session_start", await loadOwnTools(pi, child.role.tools, child));
+  const registerOwnTools = await loadOwnTools(pi);
+  pi.on("session_start", () => registerOwnTools(child.role.tools, child));
   for (const feature of FEATURES) feature(pi, child);
 };
 
-/** A Pi session with one extension, on the files in PI_CODING_AGENT_DIR. Its model is `faux`, `[provider, id]` or the default. */
+/** A Pi session with one extension, on the files in PI_CODING_AGENT_DIR. Its model is `faux`, `{ provider, id }` or the default. */
 export async function openSession({
   cwd,
   tools,
@@ -45,7 +46,6 @@ export async function openSession({
   faux,
   model,
   thinking,
-  prompt,
   settings,
   trusted = true,
   bindings = {},
@@ -60,7 +60,7 @@ export async function openSession({
     agentDir,
     settingsManager,
     ...bare,
-    systemPrompt: prompt,
+    systemPrompt: "Test.",
     extensionFactories: [extension],
   });
   await resourceLoader.reload();
@@ -72,7 +72,7 @@ export async function openSession({
   const { session } = await createAgentSession({
     cwd,
     agentDir,
-    model: faux?.getModel() ?? (model && modelRuntime.getModel(...model)),
+    model: faux?.getModel() ?? (model && { ...modelRuntime.getModel(model.provider, model.id), ...model }),
     thinkingLevel: thinking,
     tools,
     modelRuntime,

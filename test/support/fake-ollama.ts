@@ -5,20 +5,28 @@ import { text as readText } from "node:stream/consumers";
 
 export const say = (content, last = {}) => [{ message: { content } }, { done: true, done_reason: "stop", ...last }];
 
-/** `models` maps each name to its capabilities. A reply is a list of chunks, { status, body }, or a function to one. */
+/**
+ * `models` maps each name to its capabilities, and `ollama.extras` a name to more fields of its entries. A reply is a list
+ * of chunks, { status, body }, or a function to one. With `ollama.headers`, requests without them are refused.
+ */
 export async function fakeOllama(t, models) {
-  const ollama = { models, loaded: [], chats: [], paths: [], replies: [] };
+  const ollama = { models, version: "0.40.4", extras: {}, headers: {}, loaded: [], chats: [], paths: [], replies: [] };
   const pages = {
-    "/api/version": () => ({}),
+    "/api/version": () => ({ version: ollama.version }),
     "/api/ps": () => ({ models: ollama.loaded }),
-    "/api/tags": () => ({ models: Object.keys(models).map((name) => ({ name, digest: name })) }),
+    "/api/tags": () => ({
+      models: Object.keys(models).map((name) => ({ name, digest: name, ...ollama.extras[name] })),
+    }),
     "/api/show": ({ model }) => ({
       capabilities: models[model],
       model_info: { "general.architecture": "x", "x.context_length": 262_144 },
+      ...ollama.extras[model],
     }),
   };
   const server = createServer(async (request, response) => {
     const body = JSON.parse((await readText(request)) || "{}");
+    if (Object.entries(ollama.headers).some(([name, value]) => request.headers[name] !== value))
+      return response.writeHead(401).end();
     ollama.paths.push(request.url);
     const page = pages[request.url];
     if (request.url !== "/api/chat") return response.writeHead(page ? 200 : 404).end(JSON.stringify(page?.(body)));

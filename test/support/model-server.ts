@@ -34,6 +34,8 @@ export class ModelServer extends EventEmitter {
   requests = [];
   /** Answers to GET requests, by path. */
   pages = {};
+  /** The requests that were not for a completion. */
+  probes = [];
   #scripts = new Map();
   #http = createServer((request, response) => this.#serve(request, response));
 
@@ -66,6 +68,7 @@ export class ModelServer extends EventEmitter {
 
   async #serve(incoming, response) {
     if (incoming.method === "GET" || !incoming.url.endsWith("/completions")) {
+      this.probes.push(incoming);
       const page = this.pages[incoming.url];
       return response.writeHead(page ? 200 : 404).end(JSON.stringify(typeof page === "function" ? page() : page));
     }

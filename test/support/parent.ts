@@ -28,8 +28,7 @@ export async function openParent(
   const shown = new Set();
   const host = { ...createHost(ctx, shown), trustOf: judgeTrust(cwd, trusted, approve) };
   const setups = createSetups(pi, ctx, host, shown);
-  const plans = [];
-  const runs = new Runs(host, new Standby((plan) => plans.push(plan) && boot(plan)));
+  const runs = new Runs(host, new Standby(boot));
   const commands = createCommands({ pi, ctx, host, runs, setups });
   world.adopt({ quit: () => runs.close().then(() => session.dispose()) });
 
@@ -38,7 +37,6 @@ export async function openParent(
   return {
     runs,
     setups,
-    plans,
     notices: () => notices,
     states: () => [...states].join("\n"),
     roles: () => listRoles(setups.load().catalog, "program").map(({ name }) => name),
@@ -64,24 +62,33 @@ export async function openParent(
 }
 
 /** In place of a process: a Pi session with the child's features, whose events go through JSON as a process's do. */
-async function bootInProcess({ cwd, config }) {
+function bootInProcess({ cwd }) {
   const { promise: ended, resolve } = Promise.withResolvers();
-  const child = { ...config, inbox: [], project: { root: cwd, mayRead: () => true } };
-  const { provider, model, thinking, role } = config;
-  const options = { cwd, tools: role.tools, model: [provider, model], thinking, prompt: role.body };
-  const session = await openSession({ ...options, extension: childFeatures(child) });
+  const inbox = [];
+  let opening;
   return {
     ended,
-    start({ task }, onEvent) {
-      Object.assign(child, { task, prompt: `${role.body}\n${task}` });
+    async start(config, { task }, onEvent) {
+      const { model, thinking, role } = config;
+      const child = {
+        ...config,
+        inbox,
+        project: { root: cwd, mayRead: () => true },
+        task,
+        prompt: `${role.body}\n${task}`,
+      };
+      opening = openSession({ cwd, tools: role.tools, model, thinking, extension: childFeatures(child) });
+      const session = await opening;
       session.subscribe((event) => onEvent(JSON.parse(JSON.stringify(event))));
-      void session.prompt(task);
+      await session.prompt(task);
     },
-    send: ({ message }) => child.inbox.push(message),
+    send: ({ message }) => inbox.push(message),
+    keepParentAlive() {},
     stop() {
       setImmediate(async () => {
-        await session.abort();
-        session.dispose();
+        const session = await opening;
+        await session?.abort();
+        session?.dispose();
         resolve({ how: "was stopped", stderr: "" });
       });
     },

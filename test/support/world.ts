@@ -100,9 +100,11 @@ class World {
     this.write("~/.pi/agent/models.json", { providers: { mock: provider(this.server.origin), ...others } });
   }
 
+  /** No spare child is kept unless a test asks for one, so that `leftovers` means what it says. */
   settings(ours, pi = {}) {
+    const section = ours.constructor === Object ? { keepSpareSeconds: 0, ...ours } : ours;
     const base = { packages: [ROOT], defaultProvider: "mock", defaultModel: "parent", retry: { baseDelayMs: 10 } };
-    this.write("~/.pi/agent/settings.json", { ...base, "pi-subagent": ours, ...pi });
+    this.write("~/.pi/agent/settings.json", { ...base, "pi-subagent": section, ...pi });
   }
 
   git(...args) {

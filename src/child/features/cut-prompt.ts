@@ -21,7 +21,10 @@ function wasCut({ known, added, task }: Prompt, counted: number, window: number)
   const over = known + added > window;
   if (counted === 0) return over; // the provider doesn't ask for usage
   const grewTooLittle = counted < known + added * 0.6 && known + added * 2 > window;
-  return counted >= window || grewTooLittle || (over && counted + task > window);
+  // From 0.30, Ollama cuts one over-long message to half the window, and the few tokens that it always keeps.
+  const isHalved =
+    [2, 3].includes(counted - Math.floor(window / 2)) && Math.abs(known + added - counted) > counted * 0.15;
+  return counted >= window || isHalved || grewTooLittle || (over && counted + task > window);
 }
 
 const promptTokens = ({ input, cacheRead }: Usage): number => input + cacheRead;

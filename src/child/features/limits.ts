@@ -12,6 +12,13 @@ export function enforceLimits(pi: ExtensionAPI, child: Child): void {
   let turns = 0;
   let nudged = false;
 
+  // For the wrap-up the tools stay in the request. Without them the prompt would start differently, and miss the cache.
+  pi.on("before_provider_request", ({ payload }, { model }) => {
+    const canForbidCalls = model?.api === "openai-completions" && child.role.tools.length > 0;
+    return child.error && canForbidCalls ? { ...(payload as object), tool_choice: "none" } : undefined;
+  });
+  pi.on("tool_call", () => (child.error ? { block: true, reason: "You are out of turns." } : undefined));
+
   pi.on("turn_end", (event, ctx) => {
     const { message, toolResults, outcome } = event;
     if (message.role !== "assistant" || outcome !== "completed") return undefined;
@@ -30,12 +37,11 @@ export function enforceLimits(pi: ExtensionAPI, child: Child): void {
       return undefined;
     }
     if (turns >= maxTurns) {
-      pi.setActiveTools([]);
       const message = `it used all ${maxTurns} turns. Narrow the task, or raise \`maxTurns\`.`;
       fail(pi, child, { code: "TURN_LIMIT", message });
       return remind(
         event,
-        "You are out of turns, and have no more tools. Say what you found or did, and what is left.",
+        "You are out of turns, and may call no more tools. Say what you found or did, and what is left.",
       );
     }
     if (repeats === WARN_AFTER) {

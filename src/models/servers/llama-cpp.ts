@@ -1,28 +1,68 @@
 /** llama.cpp's server: with one model, or as a router that loads several. */
-import type { ServerKind } from "./kind.ts";
+import { type Get, listModels, type ModelFacts, type ServerKind } from "./kind.ts";
 
-type Props = { role: string; total_slots: number };
-type Models = { data: { id: string; status?: { value: string } }[] };
+export type Props = {
+  role: string;
+  total_slots: number;
+  max_instances: number;
+  default_generation_settings: { n_ctx?: number };
+};
+type Routed = { aliases?: string[]; status?: { value: string } };
+
+export function factsIn({ default_generation_settings }: Partial<Props>): ModelFacts {
+  return { contextLength: default_generation_settings?.n_ctx || undefined };
+}
 
 export const llamaCpp: ServerKind = {
+  name: "llama.cpp",
+  advice: { context: "start llama-server with a larger `-c`" },
+
   async detect(get) {
     const { status, body } = await get<Props>("/props");
     if (body.total_slots) return { slots: body.total_slots };
     // While llama.cpp loads its model, it answers 503 to everything.
     return status === 503 ? { slots: 1, isUnsure: true } : undefined;
   },
+
+  factsOf: async (get) => factsIn((await get<Props>("/props")).body),
 };
 
+/** Without `autoload=false`, asking about a model would load it. */
+async function propsOf(get: Get, id: string): Promise<Partial<Props>> {
+  return (await get<Props>(`/props?model=${encodeURIComponent(id)}&autoload=false`)).body;
+}
+
 export const llamaCppRouter: ServerKind = {
-  detect: async (get) => ((await get<Props>("/props")).body.role === "router" ? { slots: 1 } : undefined),
+  name: "llama.cpp's router",
+  advice: {
+    context: llamaCpp.advice.context,
+    twoModels: "start llama-server with `--slot-save-path` and a folder, or with a higher `--models-max`",
+  },
+
+  async detect(get) {
+    const { role, max_instances } = (await get<Props>("/props")).body;
+    return role === "router"
+      ? { slots: 1, maxModels: max_instances === 0 ? Number.POSITIVE_INFINITY : max_instances }
+      : undefined;
+  },
+
+  async factsOf(get, id) {
+    const models = await listModels<Routed>(get, "/models");
+    const model = models?.find((one) => one.id === id || one.aliases?.includes(id));
+    return model ? factsIn(await propsOf(get, model.id)) : { isMissing: models && true };
+  },
 
   async loaded(get) {
-    const loaded = (await get<Models>("/models")).body.data?.filter(({ status }) => status?.value === "loaded");
-    // Without `autoload=false`, asking about a model would load it again if it has just been unloaded.
-    const slotsOf = async (id: string): Promise<number | undefined> =>
-      (await get<Props>(`/props?model=${encodeURIComponent(id)}&autoload=false`)).body.total_slots;
-    return loaded && Promise.all(loaded.map(async ({ id }) => ({ id, slots: await slotsOf(id) })));
+    // A sleeping model still has its place among `--models-max`, and wakes without unloading another.
+    const loaded = (await listModels<Routed>(get, "/models"))?.filter(
+      ({ status }) => status?.value === "loaded" || status?.value === "sleeping",
+    );
+    return (
+      loaded &&
+      Promise.all(loaded.map(async ({ id, aliases }) => ({ id, aliases, slots: (await propsOf(get, id)).total_slots })))
+    );
   },
 
   loadRequest: ({ id }) => ({ path: `/props?model=${encodeURIComponent(id)}` }),
+  slotsPath: (id, rest) => `/slots${rest}${rest ? "&" : "?"}model=${encodeURIComponent(id)}`,
 };

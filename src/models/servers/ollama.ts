@@ -1,15 +1,30 @@
 /** Ollama, through the bundled provider or through the user's own. */
-import { isNativeOllama } from "../../core/native-ollama.ts";
+import { isNativeOllama, loadFields } from "../../core/native-ollama.ts";
 import { ollamaVariable } from "../../ollama/address.ts";
 import type { ServerKind } from "./kind.ts";
 
 type Running = { models: { name: string; size: number; size_vram: number; context_length: number }[] };
+type Tags = { models: { name: string; capabilities?: string[] }[] };
+
+/** Ollama does not report its slots. */
+const slots = (): number => Math.max(1, Math.floor(Number(ollamaVariable("OLLAMA_NUM_PARALLEL"))) || 1);
+const loadedName = (id: string): string => (/:[^/]*$/.test(id) ? id : `${id}:latest`);
 
 export const ollama = {
-  async detect(get) {
-    if (!Array.isArray((await get<Running>("/api/ps")).body.models)) return undefined;
-    // Ollama does not report its slots.
-    return { slots: Math.max(1, Math.floor(Number(ollamaVariable("OLLAMA_NUM_PARALLEL"))) || 1) };
+  name: "Ollama",
+  advice: {
+    context: "start Ollama with a larger OLLAMA_CONTEXT_LENGTH",
+    twoModels:
+      "choose a model and an `ollama.contextWindow` that fit the GPU beside the parent's, and allow two in OLLAMA_MAX_LOADED_MODELS",
+  },
+
+  detect: async (get) => (Array.isArray((await get<Running>("/api/ps")).body.models) ? { slots: slots() } : undefined),
+
+  // The context is left out: it is chosen by the request that loads the model.
+  async factsOf(get, id) {
+    const { models } = (await get<Tags>("/api/tags")).body;
+    const model = models?.find(({ name }) => name.toLowerCase() === loadedName(id).toLowerCase());
+    return { isMissing: models && !model, canCallTools: model?.capabilities?.includes("tools") };
   },
 
   async loaded(get) {
@@ -21,9 +36,15 @@ export const ollama = {
   },
 
   loadRequest(model) {
-    const options = isNativeOllama(model) ? { num_ctx: model.contextWindow } : {};
-    return { path: "/api/chat", body: { model: model.id, messages: [], stream: false, options } };
+    const fields = isNativeOllama(model) ? loadFields(model) : {};
+    return { path: "/api/chat", body: { model: model.id, messages: [], stream: false, ...fields } };
   },
 
-  loadedName: (id) => (/:[^/]*$/.test(id) ? id : `${id}:latest`),
+  loadedName,
+
+  async cacheAdvice(get) {
+    const { version = "" } = (await get<{ version: string }>("/api/version")).body;
+    const hasOneCache = /^0\.[12]?\d\./.test(version) && slots() === 1;
+    return hasOneCache ? "upgrade Ollama to 0.30 or later, which keeps the caches of several conversations" : undefined;
+  },
 } satisfies ServerKind;

@@ -32,10 +32,11 @@ async function tryModel(
   report({ type: "model", model });
   try {
     const choice = await resolveModel(name, task.role, setup.settings, host);
-    const { reasoning, contextWindow } = choice.model;
-    const thinking = reasoning ? clampThinkingLevel(choice.model, choice.thinking ?? setup.defaultThinking) : undefined;
+    const thinking = choice.model.reasoning
+      ? clampThinkingLevel(choice.model, choice.thinking ?? setup.defaultThinking)
+      : undefined;
     model = modelName(choice.model);
-    report({ type: "model", model, thinking, contextWindow });
+    report({ type: "model", model, thinking });
 
     const attempt = await next({ ...task, ...choice } as ChildTask); // `asChain` has passed on no chain
     const isMissing = attempt.error?.code === "MODEL_NOT_FOUND" || attempt.error?.code === "SERVER_UNREACHABLE";

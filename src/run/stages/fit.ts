@@ -1,6 +1,10 @@
-/** Refuses a task that the model cannot do, before any child is spawned. */
+/** Gives the model the context that it will really have, and refuses a task that it cannot do, before any child is spawned. */
 import { RunError } from "../../core/errors.ts";
 import { isNativeOllama } from "../../core/native-ollama.ts";
+import type { Agent } from "../../core/role.ts";
+import { lookAtServer } from "../../models/queue.ts";
+import { addressOf } from "../../models/servers/identify.ts";
+import { sizeModel } from "../../models/sizing.ts";
 import { NO_TOOLS } from "../../process/verdict.ts";
 import { estimateTokens } from "../../text/tokens.ts";
 import { validateTask } from "../call.ts";
@@ -13,16 +17,25 @@ const TOOL_TOKENS = 100;
 const LEAST_SHARE_OF_ESTIMATE = 0.85;
 
 /** The least that the child's first request can take. */
-export function firstPromptTokens({ role, text }: ChildTask): number {
-  return estimateTokens(text + role.body) + PROMPT_TOKENS + role.tools.length * TOOL_TOKENS;
+export function firstPromptTokens(role: Agent, task: string): number {
+  return estimateTokens(task + role.body) + PROMPT_TOKENS + role.tools.length * TOOL_TOKENS;
 }
 
+export const withRealContext: Stage<ChildTask> = async (task, { host, report }, next) => {
+  const sighting = await lookAtServer(task.model, host.models);
+  const { model: parent } = host.parentModel();
+  const parentHere = parent && addressOf(parent).key === sighting.address.key ? parent : undefined;
+  const model = await sizeModel(task.model, sighting, parentHere, host.models, firstPromptTokens(task.role, task.text));
+  report({ type: "window", contextWindow: model.contextWindow });
+  return next({ ...task, model });
+};
+
 export const ifItFits: Stage<ChildTask> = (task, _scope, next) => {
-  const { role, model } = task;
-  validateTask(role.name, task.text); // a chain makes up the tasks of its steps
+  const { role, model, text } = task;
+  validateTask(role.name, text); // a chain makes up the tasks of its steps
   if (isNativeOllama(model) && !model.ollama.tools && role.tools.length > 0)
     throw new RunError("ROLE_INVALID", NO_TOOLS);
-  const tokens = firstPromptTokens(task);
+  const tokens = firstPromptTokens(role, text);
   if (model.contextWindow <= 0 || tokens * LEAST_SHARE_OF_ESTIMATE <= model.contextWindow) return next(task);
   const sizes = `the task and the role take about ${tokens} tokens, and the model's context holds ${model.contextWindow}`;
   throw new RunError("CONTEXT_OVERFLOW", `${sizes}. Shorten the task, or use a model with a larger context.`);

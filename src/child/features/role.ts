@@ -1,0 +1,26 @@
+/** Gives a child that has booted for any role the prompt of this one, and keeps it to the role's tools. */
+import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import { covers, READ_ONLY_TOOLS } from "../../core/tools.ts";
+import type { Child } from "../child.ts";
+
+export function takeRole(pi: ExtensionAPI, { role }: Child): void {
+  const isAllowed = (tool: string): boolean => role.tools.some((entry) => covers(entry, tool));
+
+  pi.on("before_agent_start", ({ systemPromptOptions: prompt }) => {
+    prompt.appendSystemPrompt = role.body; // in place of the user's APPEND_SYSTEM.md
+    if (role.contextFiles === false) prompt.contextFiles = [];
+    // `--system-prompt` drops Pi's rules along with its docs. A model needs the rules of the tools that change things.
+    const tools = pi.getActiveTools().filter((tool) => !READ_ONLY_TOOLS.includes(tool));
+    const rules = new Set(tools.flatMap((tool) => prompt.toolGuidelines[tool] ?? []));
+    prompt.sections.rules = [...rules].map((rule) => `- ${rule}`).join("\n");
+  });
+
+  // Another extension can register or activate a tool at any time, and a tool can call other tools.
+  pi.on("turn_start", () => {
+    const active = pi.getActiveTools();
+    if (!active.every(isAllowed)) pi.setActiveTools(active.filter(isAllowed));
+  });
+  pi.on("tool_call", ({ toolName }) =>
+    isAllowed(toolName) ? undefined : { block: true, reason: `You have no tool ${toolName}.` },
+  );
+}

@@ -1,0 +1,52 @@
+/** The wiring of a session's runs: which of Pi's events goes where, from the first call or command on. */
+import type { ToolCall } from "@earendil-works/pi-ai";
+import type { SessionShutdownEvent } from "@earendil-works/pi-coding-agent";
+import { createService, type SubagentService } from "../api/service.ts";
+import { isDisposed } from "../host/disposal.ts";
+import { Runs } from "../run/runs.ts";
+import { dropUnsavedConversations } from "../store/conversations.ts";
+import type { Executors } from "../tool/offer.ts";
+import { Outbox } from "../tool/outbox.ts";
+import { executeSubagentRuns } from "../tool/runs.ts";
+import { anticipateCall, executeSubagent } from "../tool/subagent.ts";
+import { type CommandContext, type Commands, createCommands } from "../ui/commands.ts";
+import { showWidget } from "../ui/widget.ts";
+import { keepAccounts } from "./accounts.ts";
+
+export interface Delegation extends Executors {
+  runs: Runs;
+  commands: Commands;
+  service: SubagentService;
+  anticipate(call: ToolCall, isComplete: boolean): void;
+  close(reason: SessionShutdownEvent["reason"]): Promise<void>;
+}
+
+export function startDelegation({ pi, ctx, host, setups }: Omit<CommandContext, "runs">): Delegation {
+  const runs = new Runs(host);
+  runs.onStart(keepAccounts(pi, ctx, host, setups));
+  runs.onStart((run) => showWidget(run, runs, ctx));
+  const outbox = new Outbox(pi, ctx, runs, setups);
+
+  pi.on("turn_end", () => runs.endTurn());
+  pi.on("before_provider_request", async (_event, { model, signal }) => {
+    await runs.parentCache.beforeParentRequest(model?.id, signal);
+  });
+  pi.on("message_end", ({ message }) => {
+    if (message.role === "assistant") host.warn(...runs.parentCache.afterParentReply(message.usage));
+  });
+
+  return {
+    runs,
+    subagent: executeSubagent(runs, setups),
+    subagentRuns: executeSubagentRuns(runs, outbox),
+    commands: createCommands({ pi, ctx, host, runs, setups }),
+    service: createService(host, runs, setups),
+    anticipate: (call, isComplete) => anticipateCall(call, isComplete, runs, setups.current),
+    async close(reason) {
+      outbox.pause();
+      await runs.close();
+      if (!isDisposed(ctx)) outbox.flush();
+      if (reason !== "reload") dropUnsavedConversations(host.session);
+    },
+  };
+}
