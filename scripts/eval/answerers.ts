@@ -25,6 +25,8 @@ export interface Setup {
   ollama?: string;
   /** With this, the model is the parent too, and has this extension, or `none`. */
   parent?: string;
+  /** For a coding task: its test is the role's `check`. */
+  check?: boolean;
 }
 
 export function searchAlone(root: string): Answerer {
@@ -32,15 +34,21 @@ export function searchAlone(root: string): Answerer {
   return { root, ask: async (task) => ({ text: (await search(task)).places.join("\n") }), close: async () => {} };
 }
 
-/** It works on a copy of the code, in a home of its own. */
-export async function throughPi(source: string, setup: Setup): Promise<Answerer> {
-  const { model, role, roleText, timeout, ollama, parent } = setup;
+/** An empty project, with a home of its own in which the role runs on the model. */
+export async function openWorld({ model, role, roleText, timeout, ollama, parent }: Setup) {
   const world = await createWorld();
-  cpSync(source, world.cwd, { recursive: true, filter: (path) => !/\/(node_modules|\.git)$/.test(path) });
   if (ollama) world.env.OLLAMA_HOST = ollama;
   else borrowUserModels(world);
   if (roleText) world.role(role, roleText);
   world.settings({ model, timeout }, parent ? await parentSettings(parent) : {});
+  return world;
+}
+
+/** It works on a copy of the code. */
+export async function throughPi(source: string, setup: Setup): Promise<Answerer> {
+  const { role, parent } = setup;
+  const world = await openWorld(setup);
+  cpSync(source, world.cwd, { recursive: true, filter: (path) => !/\/(node_modules|\.git)$/.test(path) });
 
   const ask = async (task: string) => {
     const pi = world.start(["--no-session", ...(parent ? parentArguments(setup) : [])]);
@@ -54,7 +62,7 @@ export async function throughPi(source: string, setup: Setup): Promise<Answerer>
 }
 
 /** A scripted parent makes the call, so that only the child is measured. */
-async function askChild(pi, task: string, agent: string) {
+export async function askChild(pi, task: string, agent: string) {
   const [{ text, code }] = await pi.delegate({ agent, task });
   if (["BAD_CALL", "ROLE_INVALID", "MODEL_NOT_FOUND", "AUTH_FAILED", "SERVER_UNREACHABLE"].includes(code)) {
     throw new Error(text); // these say nothing of the model, and every other question would end the same way

@@ -1,14 +1,15 @@
 // npm run eval: puts questions about real code to a role on a model, and scores the answers.
-import { createHash } from "node:crypto";
-import { appendFileSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
+import { readFileSync } from "node:fs";
+import { basename, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { startLiveOllama } from "../../integration/support/live-model.ts";
 import { printable } from "../../src/text/printable.ts";
-import { ROOT, TOOLS } from "../programs.mjs";
-import { type Answerer, searchAlone, throughPi } from "./answerers.ts";
+import { type Setup, searchAlone, throughPi } from "./answerers.ts";
+import { type CodingResult, prepareTask, summarizeCoding } from "./coding.ts";
+import { CODING_TASKS, type CodingTask } from "./coding-tasks.ts";
 import { OWN_QUESTIONS, type Question, readQuestions, sourceOf } from "./questions.ts";
-import { type Result, score, summarize } from "./score.ts";
+import { openResults, type Results } from "./results.ts";
+import { type Result, type Summary, score, summarize } from "./score.ts";
 
 const USAGE = `npm run eval -- (--model provider/id | --live | --search-only) [options]
 
@@ -16,7 +17,9 @@ const USAGE = `npm run eval -- (--model provider/id | --live | --search-only) [o
   --live             SmolLM3-3B, downloaded to a private Ollama
   --search-only      code_search with no model
   --questions FILE   your own questions; see docs/small-models.md
-  --role NAME|FILE   a bundled role, or a role's .md file (scout)
+  --coding           small coding tasks with tests, in place of questions
+  --check            with --coding: the task's test is the role's \`check\`
+  --role NAME|FILE   a bundled role, or a role's .md file (scout; worker with --coding)
   --limit N          only the first N questions
   --timeout SECONDS  for each question (300)
   --parent NAME      the model is the parent too, with pi-subagent, pi-subagents or none
@@ -29,7 +32,9 @@ const OPTIONS = {
   live: flag,
   "search-only": flag,
   questions: text,
-  role: { ...text, default: "scout" },
+  coding: flag,
+  check: flag,
+  role: text,
   limit: text,
   timeout: { ...text, default: "300" },
   parent: text,
@@ -39,76 +44,76 @@ const OPTIONS = {
 
 /** npm runs a script in the package's folder, not in the user's. */
 const userFile = (path: string): string => resolve(process.env.INIT_CWD ?? ".", path);
-const digest = (value: unknown): string =>
-  createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 12);
 
-/** Answers are kept for one set-up and one state of the product, so that a resumed run never mixes two. */
-function resultsFile(setup: object): string {
-  const product = ["src", "agents"]
-    .flatMap((folder) => readdirSync(join(ROOT, folder), { recursive: true, withFileTypes: true }))
-    .filter((entry) => entry.isFile())
-    .map(({ parentPath, name }) => readFileSync(join(parentPath, name), "utf8"));
-  return join(TOOLS, "eval", `${digest([setup, product.sort()])}.jsonl`);
+function notYetAnswered<Item extends object>(items: Item[], results: Results<unknown>): Item[] {
+  const left = items.filter((item) => !results.get(item));
+  if (left.length < items.length)
+    console.log(`Kept from an earlier run: ${items.length - left.length} of ${items.length} answers.`);
+  return left;
 }
 
-function readResults(file: string): Map<string, Result> {
-  const lines = existsSync(file) ? readFileSync(file, "utf8").split("\n") : [];
-  // A run that was killed can leave half a line.
-  const saved = lines.filter((line) => line.endsWith('"whole":true}')).map((line) => JSON.parse(line));
-  return new Map(saved.map((result) => [result.key, result]));
-}
-
-async function evaluate(questions: Question[], file: string, open: (source: string) => Answerer | Promise<Answerer>) {
-  const results = readResults(file);
-  const left = questions.filter((question) => !results.has(digest(question)));
-  if (left.length < questions.length)
-    console.log(`Kept from an earlier run: ${questions.length - left.length} of ${questions.length} answers.`);
+async function askQuestions(questions: Question[], setup: Setup, results: Results<Result>): Promise<Summary> {
+  const left = notYetAnswered(questions, results);
   const sources = new Map<Question, string>();
   for (const question of left) sources.set(question, await sourceOf(question));
 
   for (const [source, group] of Map.groupBy(left, (question) => sources.get(question))) {
-    const answerer = await open(source);
+    const answerer = setup.model ? await throughPi(source, setup) : searchAlone(source);
     cleanUps.add(answerer.close);
     for (const question of group) {
       const started = performance.now();
       const outcome = { ...(await answerer.ask(question.task)), seconds: (performance.now() - started) / 1000 };
-      if (stopping) return [];
+      if (stopping) return {};
       const result = score(outcome, question.file, answerer.root);
-      results.set(digest(question), result);
-      appendFileSync(file, `\n${JSON.stringify({ key: digest(question), question, ...result, whole: true })}`);
+      results.add(question, result);
       const verdict = result.error ?? (result.place ? `right file at place ${result.place}` : "wrong");
       console.log(printable(`${question.id}: ${verdict}, ${result.seconds.toFixed(1)} s`));
     }
     cleanUps.delete(answerer.close);
     await answerer.close();
   }
-  return questions.map((question) => results.get(digest(question)));
+  return summarize(questions.map(results.get));
+}
+
+async function giveTasks(tasks: CodingTask[], setup: Setup, results: Results<CodingResult>): Promise<Summary> {
+  for (const task of notYetAnswered(tasks, results)) {
+    const project = await prepareTask(task, setup);
+    cleanUps.add(project.close);
+    const result = await project.attempt();
+    if (stopping) return {};
+    results.add(task, result);
+    const verdict = `${result.solved ? "solved" : "not solved"}, ${result.error ?? "returned as a success"}`;
+    console.log(`${task.id}: ${verdict}, ${result.seconds.toFixed(1)} s`);
+    cleanUps.delete(project.close);
+    await project.close();
+  }
+  return summarizeCoding(tasks.map(results.get));
 }
 
 async function main(): Promise<void> {
   const { values } = parseArgs({ options: OPTIONS });
   if (values.help) return console.log(USAGE);
+  const { coding, check, parent, role = coding ? "worker" : "scout" } = values;
   const [limit, timeout] = [Number(values.limit ?? Number.POSITIVE_INFINITY), Number(values.timeout)];
   const modes = [values.model, values.live, values["search-only"]].filter(Boolean);
-  if (modes.length !== 1 || !(limit >= 1 && timeout > 0)) throw new Error(USAGE);
+  const hasClash = coding ? values["search-only"] || values.questions || parent : check;
+  if (modes.length !== 1 || hasClash || !(limit >= 1 && timeout > 0)) throw new Error(USAGE);
   const questions = readQuestions(values.questions ? userFile(values.questions) : OWN_QUESTIONS).slice(0, limit);
-  const roleText = values.role.endsWith(".md") ? readFileSync(userFile(values.role), "utf8") : undefined;
+  const roleText = role.endsWith(".md") ? readFileSync(userFile(role), "utf8") : undefined;
 
   const live = values.live ? await startLiveOllama() : undefined;
   if (live) cleanUps.add(live.close);
   const model = live ? `ollama-native/${live.id}` : values.model;
-  const setup = { model, role: basename(values.role, ".md"), roleText, timeout, parent: values.parent };
-  const file = resultsFile(setup);
-  mkdirSync(dirname(file), { recursive: true });
-  if (values.fresh) rmSync(file, { force: true });
-
-  const open = (source: string) =>
-    model ? throughPi(source, { ...setup, ollama: live?.origin }) : searchAlone(source);
-  const results = await evaluate(questions, file, open);
+  const chosen = { model, role: basename(role, ".md"), roleText, timeout, parent, check };
+  const results = openResults<Result & CodingResult>(chosen, values.fresh);
+  const setup = { ...chosen, ollama: live?.origin };
+  const summary = await (coding
+    ? giveTasks(CODING_TASKS.slice(0, limit), setup, results)
+    : askQuestions(questions, setup, results));
   if (stopping) return;
   console.log(`\n${model ? `${setup.role} on ${model}` : "The search alone"}`);
-  for (const [name, value] of Object.entries(summarize(results))) console.log(`  ${name.padEnd(38)}${value}`);
-  console.log(`\nThe answers are in ${file}`);
+  for (const [name, value] of Object.entries(summary)) console.log(`  ${name.padEnd(38)}${value}`);
+  console.log(`\nThe answers are in ${results.file}`);
 }
 
 const cleanUps = new Set<() => Promise<void>>();

@@ -47,25 +47,29 @@ function realFile(typed: string, root: string): string | undefined {
   return found.length === 1 ? found[0] : undefined;
 }
 
-export function summarize(results: Result[]): Record<string, string | number> {
+export type Summary = Record<string, string | number>;
+
+export function median(values: number[]): number {
+  return values.toSorted((a, b) => a - b)[values.length >> 1];
+}
+
+export function countErrors(outcomes: Outcome[]): string {
+  const codes = outcomes.flatMap(({ error }) => error ?? []);
+  return [...Map.groupBy(codes, String)].map(([code, { length }]) => `${length} ${code}`).join(", ") || "none";
+}
+
+export function summarize(results: Result[]): Summary {
   const share = (test: (result: Result) => boolean): string => {
     const count = results.filter(test).length;
     return `${count} (${Math.round((100 * count) / results.length)}%)`;
   };
-  const median = (values: number[]): number => values.toSorted((a, b) => a - b)[values.length >> 1];
-  const errors = Object.entries(
-    Object.groupBy(
-      results.flatMap(({ error }) => error ?? []),
-      String,
-    ),
-  );
   return {
     Questions: results.length,
     "Right first": share(({ place }) => place === 1),
     "Right within three": share(({ place }) => place >= 1 && place <= 3),
     "Right within five": share(({ place }) => place >= 1 && place <= 5),
     "Citations that don't exist, unmarked": results.flatMap(({ falseCitations }) => falseCitations).length,
-    Errors: errors.map(([code, { length }]) => `${length} ${code}`).join(", ") || "none",
+    Errors: countErrors(results),
     "Median seconds": median(results.map(({ seconds }) => seconds)).toFixed(1),
     "Median tokens in the parent": median(results.flatMap(({ parentTokens }) => parentTokens ?? [])) ?? "none",
   };

@@ -51,6 +51,10 @@ export interface Progress extends Facts {
 export type Result = Facts & {
   /** What the parent would read after the answer, such as where a worktree is. */
   notes: string[];
+  /** The files that it changed in your own tree, if any. */
+  changed?: string[];
+  /** The ids of the worktrees in which it left work, if any. */
+  worktrees?: string[];
 } & ({ ok: true; text: string } | { ok: false; error: { code: ErrorCode; message: string }; partial: string });
 
 export interface Handle {

@@ -2,10 +2,8 @@
 import { statSync } from "node:fs";
 import { messageOf } from "../core/errors.ts";
 import { userPath } from "../core/paths.ts";
-import type { Role } from "../core/role.ts";
 import { isRecord } from "../core/schema.ts";
-import type { Catalog } from "../roles/catalog.ts";
-import { listRoles, stepsOf } from "../roles/find.ts";
+import { listRoles, toolsOf } from "../roles/find.ts";
 import type { Run } from "../run/run.ts";
 import type { Runs } from "../run/runs.ts";
 import type { Host, Setups } from "../run/scope.ts";
@@ -53,11 +51,6 @@ export function createService(host: Host, runs: Runs, setups: Setups): SubagentS
       };
     },
   };
-}
-
-/** For a chain, the tools of all its steps. */
-function toolsOf(role: Role, catalog: Catalog): string[] {
-  return [...new Set(role.steps ? stepsOf(role, catalog).flatMap((step) => toolsOf(step.role, catalog)) : role.tools)];
 }
 
 function statusOf(run: Run): Status {

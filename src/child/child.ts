@@ -1,6 +1,7 @@
 /** What the features of one child share. */
 import { contentText } from "@earendil-works/pi-ai";
 import type {
+  BashOperations,
   BoundaryResult,
   ExtensionAPI,
   ExtensionContext,
@@ -19,6 +20,8 @@ export interface Child extends ChildConfig {
   /** The role's body and the task. */
   prompt: string;
   project: Project;
+  /** The sandboxed shell, if the role has a sandbox. */
+  shell?: BashOperations;
   /** Absent if the role lacks code_search. */
   search?: Search;
   /** Why the call in its latest message could not be read, if it could not. */
@@ -38,11 +41,14 @@ export type AnswerCheck = (
   answer: { text: string; thought: boolean },
   child: Child,
   ctx: ExtensionContext,
+  pi: ExtensionAPI,
 ) => Promise<CheckResult | undefined>;
 
 export interface CheckResult {
-  /** What to tell the model, which then gets one turn to do better. */
+  /** What to tell the model, which then gets a turn to do better. */
   feedback?: string;
+  /** How many such turns it gets. One by default. */
+  tries?: number;
   /** The model gets that turn again whenever it has done useful work since. */
   repeatable?: boolean;
   /** If the model gets no such turn: the text that replaces its answer, and the error that fails the run. */

@@ -84,7 +84,9 @@ async function begin(pi: ExtensionAPI, ctx: ExtensionContext, child: Child, star
   await provideModel(pi, ctx, child);
   if (role.sandbox) {
     const { applySandbox } = await import("../isolation/sandbox.ts");
-    child.project.mayRead = await applySandbox(pi, ctx.cwd, role.sandbox, role);
+    const { shell, mayRead } = await applySandbox(pi, ctx.cwd, role.sandbox, role);
+    child.shell = shell;
+    child.project.mayRead = mayRead;
   }
   await provideTools(pi, role.tools);
   if (start.watchForCuts) (await import("./features/cut-prompt.ts")).watchForCuts(pi, child, start.watchForCuts);

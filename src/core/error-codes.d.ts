@@ -10,6 +10,7 @@ export type ErrorCode =
   | "ANSWER_CUT"
   | "NO_ANSWER"
   | "UNGROUNDED"
+  | "CHECK_FAILED"
   | "LOOP"
   | "TURN_LIMIT"
   | "TIMEOUT"

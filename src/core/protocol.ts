@@ -19,6 +19,11 @@ export const REMINDER_ENTRY = "pi-subagent";
 /** The search that the child starts with. */
 export const LEADS_ENTRY = "pi-subagent-leads";
 
+/** The state of the role's `check` command. */
+export const CHECK_ENTRY = "pi-subagent-check";
+
+export type CheckReport = { command: string; state: "running" | "passed" | "failed" };
+
 /** The data of an `ERROR_ENTRY`. `partial` replaces what the child wrote, as the partial answer. */
 export type ChildError = ErrorData & { partial?: string };
 

@@ -19,6 +19,9 @@ export const ToolList = Type.Union([Type.String(), Type.Array(Text), Type.Record
 const Step = Type.Object({ agent: Text, task: Type.Optional(Text) });
 export type Step = Static<typeof Step>;
 
+const WorktreeOptions = Type.Partial(Type.Object({ link: Type.Array(Text), setup: Text }));
+export type WorktreeOptions = Static<typeof WorktreeOptions>;
+
 export const RoleSchema = Type.Partial(
   Type.Object({
     name: Type.String({ description: "What the parent calls it" }),
@@ -62,7 +65,15 @@ export const RoleSchema = Type.Partial(
       description: "The working directory, relative to the parent's",
       needsTrust: (cwd: string, isOutside: (path: string) => boolean) => isOutside(cwd) && "works outside the project",
     }),
-    worktree: Type.Boolean({ default: false, description: "`true`: work in a git worktree of its own" }),
+    check: Type.String({
+      description: "A shell command that must succeed before the child is done",
+      needsTrust: () => "runs a `check` command",
+    }),
+    worktree: Type.Union([Type.Boolean(), WorktreeOptions], {
+      default: false,
+      description: "`true`, or `{ link: [...], setup }`: work in a git worktree of its own",
+      needsTrust: (options: WorktreeOptions) => Boolean(options.setup) && "runs a `setup` command",
+    }),
     sandbox: Type.Union([Type.Boolean(), Type.Object({ allowedDomains: Type.Optional(Type.Array(Text)) })], {
       default: false,
       description: "`true`, or `{ allowedDomains: [...] }`",

@@ -5,6 +5,9 @@ import type { ErrorData } from "./errors.ts";
 /** The type of the message in which an answer enters the conversation outside any tool call. */
 export const ANSWER_MESSAGE = "subagent";
 
+/** How the result of a background call starts. */
+export const STARTED = "Started as run";
+
 /** The `details` of a tool result or an answer message. */
 export interface Details {
   run: string;
@@ -13,11 +16,15 @@ export interface Details {
   turns: number;
   usage: Usage;
   error?: ErrorData;
+  /** The files that it changed in the user's tree, if any. */
+  changed?: string[];
+  /** The ids of the worktrees in which it left work, if any. */
+  worktrees?: string[];
 }
 
 /** One entry of a transcript. */
 export interface Line {
-  kind: "task" | "thinking" | "text" | "call" | "result" | "error" | "note";
+  kind: "task" | "thinking" | "text" | "call" | "edit" | "result" | "error" | "note";
   text: string;
 }
 

@@ -12,6 +12,10 @@ export const Text = Type.String({ minLength: 1 });
 /** The keys that a role and the settings share. role.ts explains `inChain` and `needsTrust`. */
 export const RunKeys = {
   model: Type.Array(Text, { description: "The model, or a list of fallbacks in order", inChain: "default" }),
+  escalate: Type.Array(Text, {
+    description: "A stronger model, on which a task runs once more if the model fails it",
+    inChain: "default",
+  }),
   thinking: Type.Enum(THINKING_LEVELS, { description: "One of Pi's thinking levels", inChain: "default" }),
   maxTurns: Type.Integer({
     minimum: 1,

@@ -45,6 +45,11 @@ export function covers(entry: string, tool: string): boolean {
   return entry.endsWith("*") ? tool.startsWith(entry.slice(0, -1)) : entry === tool;
 }
 
+/** Another extension's tool may write too. */
+export function canWrite(tools: string[]): boolean {
+  return tools.some((tool) => !READ_ONLY_TOOLS.includes(tool) && !DELEGATION_TOOLS.includes(tool));
+}
+
 export interface ToolRules {
   /** A tool must be in every one of these lists. */
   allow: string[][];

@@ -38,13 +38,13 @@ const STAND_INS =
 /** The library runs a helper inside the sandbox, and may be installed in Pi's folder, which the sandbox hides. */
 const LIBRARY = dirname(createRequire(import.meta.url).resolve("@anthropic-ai/sandbox-runtime/package.json"));
 
-/** Returns the test of what the child may read, for the tools that choose their own files. */
+/** Returns the confined shell, and the test of what the child may read, for the tools that choose their own files. */
 export async function applySandbox(
   pi: ExtensionAPI,
   cwd: string,
   { allowedDomains }: Sandbox,
   { skills, tools }: { skills: string[]; tools: string[] },
-): Promise<(path: string) => boolean> {
+): Promise<{ shell: BashOperations; mayRead(path: string): boolean }> {
   try {
     if (tools.includes("powershell")) throw new Error("it cannot confine `powershell`");
     // A folder of its own: the one above holds the sockets of the sandbox's proxy.
@@ -72,7 +72,7 @@ export async function applySandbox(
       const reason = refusal(event, cwd, boundary);
       return reason ? { block: true, reason } : undefined;
     });
-    return (path) => mayRead(boundary, path);
+    return { shell: operations, mayRead: (path) => mayRead(boundary, path) };
   } catch (error) {
     const fix = "On Linux it needs bubblewrap, socat, ripgrep and user namespaces.";
     const cause = oneLine(messageOf(error), 400).replace(/\.$/, "");

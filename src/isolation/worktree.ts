@@ -1,30 +1,19 @@
-/** A git worktree that starts from what the user sees, and stays for as long as it holds any work. */
-
+/** Makes a git worktree that starts from what the user sees. worktree-work.ts deals with what a child leaves in it. */
 import { randomBytes } from "node:crypto";
-import { existsSync, mkdirSync, rmSync } from "node:fs";
-import { homedir } from "node:os";
-import { join, relative } from "node:path";
-import { type Static, Type } from "typebox";
-import { mutex, shared } from "../core/concurrency.ts";
+import { constants, cpSync, existsSync, mkdirSync, readdirSync, rmSync, statSync, symlinkSync } from "node:fs";
+import { dirname, join, relative, resolve } from "node:path";
+import { createLocalBashOperations } from "@earendil-works/pi-coding-agent";
 import { messageOf, RunError } from "../core/errors.ts";
-import { isWithin, realPath, statePath } from "../core/paths.ts";
-import { isAlive, listFolder, readStored, writePrivate } from "../store/files.ts";
-import { clip } from "../text/printable.ts";
-import { git, snapshot } from "./git.ts";
+import { isWithin, realPath } from "../core/paths.ts";
+import type { WorktreeOptions } from "../core/role.ts";
+import { saveWorktree, type Worktree, worktreeHomes, worktreesInUse } from "../store/worktrees.ts";
+import { whyCommandFails } from "./command.ts";
+import { type GitOptions, git } from "./git.ts";
+import { findDifferences, privateGit, sizeOf, writeTree } from "./snapshot.ts";
+import { gitWorktree, ignoredPaths, removeWorktree, snapshotOf, stashOf } from "./worktree-work.ts";
 
-/** Kept beside the worktree, as `<path>.json`, for `/subagents clean`. */
-const Stored = Type.Object({
-  version: Type.Literal(1),
-  path: Type.String(),
-  repository: Type.String(),
-  gitDir: Type.String(),
-  /** The commit that the child started from. */
-  base: Type.String(),
-  pid: Type.Integer(),
-});
-export type Worktree = Static<typeof Stored>;
-
-const MAX_LISTED = 5;
+/** Uncommitted files go into a commit in the user's .git up to this size in all. Larger ones are only copied. */
+const MAX_COMMITTED_BYTES = 2 * 1024 * 1024;
 const IDENTITY = {
   GIT_AUTHOR_NAME: "pi-subagent",
   GIT_AUTHOR_EMAIL: "",
@@ -32,47 +21,107 @@ const IDENTITY = {
   GIT_COMMITTER_EMAIL: "",
 };
 
-const inUse = shared("worktrees-in-use", () => new Set<string>());
-
-/** One at a time, since a `git worktree` command fails if it meets the half-written entry of another. */
-function gitWorktree(repository: string, ...args: string[]): Promise<string> {
-  return mutex("git worktree", () => git(repository, ["worktree", ...args]));
+export interface WorktreeOrder extends WorktreeOptions {
+  cwd: string;
+  owner: Required<Pick<Worktree, "run" | "role" | "task">>;
+  signal: AbortSignal;
 }
 
-/** The folders that worktrees go in. The second is for a repository that holds Pi's own folder. */
-function homes(): string[] {
-  return [statePath("worktrees"), join(homedir(), ".cache", "pi-subagent", "worktrees")].map(realPath);
-}
-
-export async function createWorktree(cwd: string): Promise<Worktree> {
+export async function createWorktree({ cwd, owner, link = [], setup, signal }: WorktreeOrder): Promise<Worktree> {
+  let worktree: Worktree | undefined;
   try {
-    const repository = realPath(await git(cwd, ["rev-parse", "--show-toplevel"]));
-    const home = homes().find((folder) => !isWithin(folder, repository));
-    if (!home) throw new Error(`the repository holds ${homes()[0]}, where worktrees go`);
-    const base = await startingCommit(repository);
-    const path = join(home, randomBytes(4).toString("hex"));
-    mkdirSync(home, { recursive: true, mode: 0o700 });
-    await gitWorktree(repository, "add", "--detach", path, base);
-    const gitDir = await git(path, ["rev-parse", "--absolute-git-dir"]);
-    const worktree = { version: 1, path, repository, gitDir, base, pid: process.pid } as const;
-    inUse.add(path);
-    writePrivate(`${path}.json`, JSON.stringify(worktree));
+    const repository = realPath(await git(cwd, ["rev-parse", "--show-toplevel"], { signal }));
+    const home = worktreeHomes().find((folder) => !isWithin(folder, repository));
+    if (!home) throw new Error(`the repository holds ${worktreeHomes()[0]}, where worktrees go`);
+    // A run's first worktree has the run's id.
+    const isTaken = (name: string): boolean => existsSync(join(home, name)) || worktreesInUse.has(join(home, name));
+    const path = join(home, isTaken(owner.run) ? randomBytes(4).toString("hex") : owner.run);
+    const links = link.map((name) => pathToLink(name, cwd, repository));
+    worktree = { version: 1, path, repository, gitDir: "", base: "", pid: process.pid, ...owner, links };
+    worktreesInUse.add(path);
+
+    await checkOut(worktree, signal);
+    worktree.cwd = locate(worktree, cwd);
+    saveWorktree(worktree);
+    for (const name of links) linkInto(join(path, name), join(repository, name));
+    const failure = setup && (await whyCommandFails(createLocalBashOperations(), setup, worktree.cwd, signal));
+    if (failure)
+      throw new RunError("ISOLATION_FAILED", `the worktree's \`setup\` failed, so the task did not run. ${failure}`);
+
+    const { tree, repositories } = await snapshotOf(worktree, signal);
+    worktree.start = tree;
+    worktree.notWork = [...repositories, ...(await ignoredPaths(worktree))];
+    worktree.stash = await stashOf(repository);
+    saveWorktree(worktree);
     return worktree;
   } catch (error) {
+    if (worktree) {
+      worktreesInUse.delete(worktree.path);
+      await removeWorktree(worktree).catch(() => {}); // the first error is the one to report
+    }
+    signal.throwIfAborted();
+    if (error instanceof RunError) throw error;
     const fix = "Correct that, or remove `worktree` from the role.";
     throw new RunError("ISOLATION_FAILED", `no worktree could be made: ${messageOf(error)}. ${fix}`);
   }
 }
 
-/** HEAD or, with uncommitted changes, a commit of them that is on no branch. */
-async function startingCommit(repository: string): Promise<string> {
-  const tree = await snapshot(repository);
+/** Checks out HEAD or, with uncommitted changes, a commit of them that is on no branch. */
+async function checkOut(worktree: Worktree, signal: AbortSignal): Promise<void> {
+  const { path, repository, links = [] } = worktree;
+  const scratch = `${path}.git`;
+  const own = await privateGit(repository, scratch, { signal });
+  // The worktree must be able to read this commit, so its objects go into the user's .git.
+  const options: GitOptions = { ...own, env: { ...IDENTITY, GIT_INDEX_FILE: join(scratch, "index") } };
+  const { paths } = await findDifferences(repository, options);
+  const changed = paths
+    .filter((name) => !links.some((link) => isWithin(name, link)))
+    .map((name) => ({ name, size: sizeOf(repository, name) ?? 0 }));
+  let bytes = 0;
+  const { small = [], large = [] } = Object.groupBy(
+    changed.sort((a, b) => a.size - b.size),
+    ({ size }) => {
+      bytes += size;
+      return bytes > MAX_COMMITTED_BYTES ? "large" : "small";
+    },
+  );
+
+  const tree = await writeTree(
+    repository,
+    small.map(({ name }) => name),
+    options,
+  );
   const head = await git(repository, ["rev-parse", "--verify", "HEAD"]).catch(() => undefined); // none before the first commit
-  if (head && tree === (await git(repository, ["rev-parse", `${head}^{tree}`]))) return head;
-  const parents = head ? ["-p", head] : [];
-  return git(repository, ["commit-tree", "--no-gpg-sign", "-m", "Uncommitted changes", ...parents, tree], {
-    env: IDENTITY,
-  });
+  const isClean = head && tree === (await git(repository, ["rev-parse", `${head}^{tree}`]));
+  const commit = ["commit-tree", "--no-gpg-sign", "-m", "Uncommitted changes", ...(head ? ["-p", head] : []), tree];
+  worktree.base = isClean ? head : await git(repository, commit, options);
+  rmSync(scratch, { recursive: true });
+
+  // The slow part, with the repository's filters, is outside the lock on `git worktree`.
+  await gitWorktree(repository, "add", "--detach", "--no-checkout", path, worktree.base);
+  worktree.gitDir = await git(path, ["rev-parse", "--absolute-git-dir"]);
+  await git(path, ["reset", "--hard", "--quiet", "--no-recurse-submodules"], { signal });
+  for (const { name } of large) {
+    cpSync(join(repository, name), join(path, name), { mode: constants.COPYFILE_FICLONE, verbatimSymlinks: true });
+  }
+}
+
+function pathToLink(name: string, cwd: string, repository: string): string {
+  const path = relative(repository, resolve(realPath(cwd), name));
+  if (path && isWithin(join(repository, path), repository) && !/^\.git($|[/\\])/.test(path)) return path;
+  throw new RunError("ROLE_INVALID", `\`link\` names ${name}, which is not a file or a folder within the repository.`);
+}
+
+/** A folder becomes a folder of links. With one link for all of it, `npm ci` would empty the user's own node_modules. */
+function linkInto(target: string, source: string): void {
+  const stats = statSync(source, { throwIfNoEntry: false });
+  if (!stats) return;
+  mkdirSync(dirname(target), { recursive: true });
+  if (realPath(dirname(target)) !== dirname(target)) return; // it is within something that is linked already
+  rmSync(target, { recursive: true, force: true });
+  if (stats.isDirectory()) mkdirSync(target);
+  for (const name of stats.isDirectory() ? readdirSync(source) : [""])
+    symlinkSync(join(source, name), join(target, name));
 }
 
 /** The folder in the worktree that matches one of the user's. */
@@ -84,79 +133,4 @@ export function locate({ path, repository }: Worktree, cwd: string): string {
   const folder = join(path, relative(repository, realPath(cwd)));
   mkdirSync(folder, { recursive: true }); // git has no empty or ignored folders
   return folder;
-}
-
-/** Removes the worktree if it holds no work. Otherwise it stays, and this returns the reply's last lines. Never throws. */
-export async function closeWorktree(worktree: Worktree): Promise<string[]> {
-  const { path, repository, base } = worktree;
-  const kept = `Worktree: ${path}`;
-  try {
-    const { tree, stat, other } = await inspect(worktree);
-    if (!stat && other) return [kept, `No file to apply, but it holds ${other}.`];
-    if (!stat) return await remove(worktree).then(() => []);
-    const patch = `${path}.patch`;
-    await git(repository, ["diff-tree", "--patch", "--binary", `--output=${patch}`, base, tree]);
-    return [kept, clip(stat, 1000), `Apply: git -C ${quote(repository)} apply --whitespace=nowarn ${quote(patch)}`];
-  } catch (error) {
-    return [kept, `Its changes could not be read: ${messageOf(error)}`];
-  } finally {
-    inUse.delete(path);
-  }
-}
-
-/** `stat` is empty if no file has changed. `other` is work that a patch would not show. */
-async function inspect(worktree: Worktree): Promise<{ tree: string; stat: string; other?: string }> {
-  const { path, repository, gitDir, base } = worktree;
-  // The child may have changed the `.git` file.
-  const options = { env: { GIT_DIR: gitDir, GIT_WORK_TREE: path } };
-  const inWorktree = (...args: string[]): Promise<string> => git(path, args, options);
-  const tree = await snapshot(path, options);
-  const format = ["--stat=72", "--stat-graph-width=10", `--stat-count=${MAX_LISTED}`];
-  const stat = await git(repository, ["diff-tree", "-r", ...format, base, tree]);
-  if (stat) return { tree, stat };
-  const commits = await inWorktree("rev-list", "--max-count=1", "HEAD", "--not", base);
-  const staged = await inWorktree("diff-index", "--cached", "--name-only", base);
-  const ignored = await inWorktree("ls-files", "-oi", "--exclude-standard", "--directory", "--no-empty-directory");
-  const links = (await inWorktree("ls-files", "--stage", "-z")).split("\0").filter((line) => line.startsWith("160000"));
-  const filled = links.some((line) => listFolder(join(path, line.slice(line.indexOf("\t") + 1)), /./).length > 0);
-  const found = [
-    commits && "commits",
-    staged && "staged changes",
-    ignored && "files that git ignores",
-    filled && "files in a submodule",
-  ];
-  return { tree, stat, other: found.filter(Boolean).join(" and ") };
-}
-
-async function remove({ path, repository }: Worktree): Promise<void> {
-  await gitWorktree(repository, "remove", "--force", path);
-  for (const suffix of [".json", ".patch"]) rmSync(path + suffix, { force: true });
-}
-
-/** Removes the worktrees that a killed Pi left unchanged, and lists the others. A patch stays until its user removes it. */
-export async function pruneWorktrees(): Promise<{ removed: number; kept: string[] }> {
-  const result = { removed: 0, kept: [] as string[] };
-  for (const file of homes().flatMap((home) => listFolder(home, /^[0-9a-f]{8}\.json$/))) {
-    const worktree = readStored(file, Stored);
-    if (!worktree || `${worktree.path}.json` !== file) continue;
-    const { path, pid } = worktree;
-    if (pid === process.pid ? inUse.has(path) : isAlive(pid)) continue;
-    if (!existsSync(path)) {
-      rmSync(file);
-      continue;
-    }
-    const isEmpty = await inspect(worktree).then(
-      ({ stat, other }) => !stat && !other && !existsSync(`${path}.patch`),
-      () => false,
-    );
-    if (isEmpty) await remove(worktree);
-    if (isEmpty) result.removed++;
-    else result.kept.push(path);
-  }
-  return result;
-}
-
-/** For a POSIX shell, which is what Pi's `bash` tool has on Windows too. */
-function quote(path: string): string {
-  return /^[\w./:-]+$/.test(path) ? path : `'${path.replaceAll("'", "'\\''")}'`;
 }

@@ -1,6 +1,7 @@
 /** A child's events → what it has done so far. Pure, and bounded: what a child streams does not pile up in the parent. */
 import { type AssistantMessage, contentText, isContextOverflow, type Usage } from "@earendil-works/pi-ai";
-import { type ChildError, ERROR_ENTRY, MESSAGE_ENTRY } from "../core/protocol.ts";
+import { CHECK_ENTRY, type CheckReport, type ChildError, ERROR_ENTRY, MESSAGE_ENTRY } from "../core/protocol.ts";
+import { accessOf, canWrite } from "../core/tools.ts";
 import { addUsage, NO_USAGE } from "../core/usage.ts";
 import { clip } from "../text/printable.ts";
 import { withoutThinking } from "../text/thinking.ts";
@@ -32,6 +33,13 @@ export interface Progress {
   isSettled: boolean;
   /** How many messages from the user or the parent the child has read. */
   messagesRead: number;
+  /** The paths of its `edit` and `write` calls that have not failed, by the call's id. */
+  edits: Record<string, string>;
+  /** Whether it has run anything else that can change files. */
+  ranCommands?: boolean;
+  check?: CheckReport;
+  /** Some of what it wrote is in neither `draft` nor `written`. */
+  isTextCut?: boolean;
 }
 
 export const NO_PROGRESS: Progress = {
@@ -41,6 +49,7 @@ export const NO_PROGRESS: Progress = {
   written: "",
   isSettled: false,
   messagesRead: 0,
+  edits: {},
 };
 
 export function advance(progress: Progress, event: ChildEvent): Progress {
@@ -50,17 +59,32 @@ export function advance(progress: Progress, event: ChildEvent): Progress {
       return event.message.role === "assistant" ? { ...progress, draft: "", last: undefined } : progress;
     case "message_update": {
       const update = event.assistantMessageEvent;
-      if (update.type !== "text_delta" || progress.draft.length > MAX_DRAFT) return progress;
+      if (update.type !== "text_delta") return progress;
+      if (progress.draft.length > MAX_DRAFT) return { ...progress, isTextCut: true };
       return { ...progress, draft: progress.draft + update.delta };
     }
     case "message_end":
       return event.message.role === "assistant" ? finishTurn(progress, event.message) : progress;
+    case "tool_execution_start": {
+      const { toolName, toolCallId, args } = event;
+      if (accessOf(toolName) !== "write") return canWrite([toolName]) ? { ...progress, ranCommands: true } : progress;
+      return typeof args?.path === "string"
+        ? { ...progress, edits: { ...progress.edits, [toolCallId]: args.path } }
+        : progress;
+    }
+    case "tool_execution_end": {
+      const { [event.toolCallId]: _failed, ...edits } = progress.edits;
+      return event.isError ? { ...progress, edits } : progress;
+    }
     case "compaction_end":
       return { ...progress, usage: addUsage(progress.usage, event.result?.usage) };
     case "entry_appended": {
       const { entry } = event;
       if (entry.type === "custom_message" && entry.customType === MESSAGE_ENTRY) {
         return { ...progress, messagesRead: progress.messagesRead + 1 };
+      }
+      if (entry.type === "custom" && entry.customType === CHECK_ENTRY) {
+        return { ...progress, check: entry.data as CheckReport, ranCommands: true };
       }
       const isError = entry.type === "custom" && entry.customType === ERROR_ENTRY;
       return isError ? { ...progress, error: entry.data as ChildError } : progress;
@@ -83,6 +107,7 @@ function finishTurn(progress: Progress, message: AssistantMessage): Progress {
     usage: addUsage(progress.usage, message.usage),
     draft: "",
     written: append(progress.written, text),
+    isTextCut: progress.written.length > MAX_EARLIER && text.trim() !== "",
     last: { stopReason, text, hasThinking: has("thinking"), hasCall: has("toolCall"), error, isOverflow },
   };
 }
@@ -92,8 +117,9 @@ function append(earlier: string, raw: string): string {
   return earlier.endsWith(text) ? earlier : `${clip(earlier, MAX_EARLIER)}\n\n${text}`.trimStart();
 }
 
-/** The text that a failed run keeps. At the turn limit, that is only the child's last message, which sums up its work. */
+/** The text that a failed run keeps. At the turn limit and after failed checks, that is the last message, which sums up the work. */
 export function partialAnswer({ written, draft, last, error }: Progress): string {
   if (error?.partial !== undefined) return error.partial;
-  return (error?.code === "TURN_LIMIT" && withoutThinking(last?.text ?? "")) || append(written, draft);
+  const wantsLastOnly = error?.code === "TURN_LIMIT" || error?.code === "CHECK_FAILED";
+  return (wantsLastOnly && withoutThinking(last?.text ?? "")) || append(written, draft);
 }

@@ -9,7 +9,7 @@ import type { Child, Exit } from "./spawn.ts";
 
 const SILENCE_MS = 30 * 60_000;
 /** Retries against a server that stays busy are not among these. */
-const SIGNS_OF_LIFE = /^(message_update|tool_execution_|compaction_)/;
+const SIGNS_OF_LIFE = /^(message_update|tool_execution_|compaction_|entry_appended)/;
 
 /** The ways to steer a run from outside. */
 export interface Controls {
@@ -46,7 +46,9 @@ export async function supervise(
     child.stop();
   };
   const timeOut = (message: string): void => stop(new RunError("TIMEOUT", message));
-  const silence = setTimeout(() => {
+  const silence = setTimeout((): void => {
+    // A check may be quiet for as long as it likes.
+    if (progress.check?.state === "running") return void silence.refresh();
     const said = progress.last?.error ? ` The server last said: ${progress.last.error}` : "";
     timeOut(`nothing happened for 30 minutes. Check the server, and the command that the child was running.${said}`);
   }, SILENCE_MS);

@@ -17,9 +17,32 @@ export interface Attempt {
   text: string;
   error?: ErrorData;
   turns: number;
+  /** The model that the last child ran on. */
+  model?: string;
+  thinking?: string;
   /** Lines for the end of the reply. */
   notes: string[];
+  /** The paths that the last child gave to `edit` and `write`, and whether it ran anything else that can write. */
+  edited?: string[];
+  ranCommands?: boolean;
+  /** In the user's own tree: the files that the run has changed, and those that another writer may have. */
+  changed: string[];
+  mayHaveChanged: string[];
+  isListPartial?: boolean;
+  diff: string;
+  /** The ids of the worktrees in which work is waiting. */
+  worktrees: string[];
 }
+
+export const NO_ATTEMPT: Attempt = {
+  text: "",
+  turns: 0,
+  notes: [],
+  changed: [],
+  mayHaveChanged: [],
+  diff: "",
+  worktrees: [],
+};
 
 /** What the child ran on, and with. */
 export interface Circumstances {
@@ -34,9 +57,20 @@ export interface Circumstances {
 
 export function verdict(ending: Ending, circumstances: Circumstances): Attempt {
   const { progress } = ending;
+  const { turns, edits, ranCommands, check, isTextCut } = progress;
+  const attempt = { ...NO_ATTEMPT, turns, edited: Object.values(edits), ranCommands };
   const answer = answerOrError(ending, circumstances);
-  if (typeof answer === "string") return { text: answer, turns: progress.turns, notes: [] };
-  return { text: partialAnswer(progress), error: toErrorData(answer), turns: progress.turns, notes: [] };
+  if (typeof answer === "string") {
+    return {
+      ...attempt,
+      text: answer,
+      notes: check?.state === "passed" ? [`Check passed: ${oneLine(check.command, 200)}`] : [],
+    };
+  }
+  const notes = isTextCut
+    ? ["[The partial answer lacks some of what the child wrote, which was too long to keep.]"]
+    : [];
+  return { ...attempt, text: partialAnswer(progress), error: toErrorData(answer), notes };
 }
 
 function answerOrError(ending: Ending, circumstances: Circumstances): string | RunError {
@@ -71,6 +105,10 @@ function serverError(
   { model, isOnOllama, contextAdvice }: Circumstances,
 ): RunError {
   const words = oneLine(error, 600).replace(/\.$/, "") || "the request failed";
+  // With a status, it is the server's disk.
+  if (/ENOSPC|EDQUOT/.test(error) && !httpStatusIn(error)) {
+    return new RunError("CHILD_CRASHED", `this machine's disk is full: ${words}. Free some space, then try again.`);
+  }
   const cause = whyUnreachable(error);
   if (cause) {
     const isOllama = isOnOllama || /ollama/i.test(model.provider);

@@ -2,6 +2,7 @@
 import { join } from "node:path";
 import { RunError } from "../core/errors.ts";
 import type { Chain, Role } from "../core/role.ts";
+import { canWrite } from "../core/tools.ts";
 import { likelyTypoOf, normalizeName } from "../text/names.ts";
 import { clip, oneLine, printable } from "../text/printable.ts";
 import type { Catalog } from "./catalog.ts";
@@ -38,7 +39,20 @@ export function findRole(catalog: Catalog, name: string, caller: Caller): Role {
 
 /** The chain's steps, each as it will run. Loading has made sure that only a `manual` chain has a `manual` step. */
 export function stepsOf(chain: Chain, catalog: Catalog): { role: Role; task?: string }[] {
-  return chain.steps.map(({ agent, task }) => ({ role: asStepOf(chain, findRole(catalog, agent, "user")), task }));
+  const steps = chain.steps.map(({ agent, task }) => ({
+    role: asStepOf(chain, findRole(catalog, agent, "user")),
+    task,
+  }));
+  // The chain's check is for the finished work, and only a step that can write can correct that.
+  const checked = chain.check && (steps.findLast(({ role }) => canWrite(toolsOf(role, catalog))) ?? steps.at(-1));
+  if (checked)
+    checked.role.check = checked.role.check ? `(${checked.role.check}\n) && (${chain.check}\n)` : chain.check;
+  return steps;
+}
+
+/** For a chain, the tools of all its steps. */
+export function toolsOf(role: Role, catalog: Catalog): string[] {
+  return [...new Set(role.steps ? stepsOf(role, catalog).flatMap((step) => toolsOf(step.role, catalog)) : role.tools)];
 }
 
 /** A role that a program gives as keys. It is checked like a file of the user's own. */

@@ -4,8 +4,8 @@ import { normalizeName } from "../text/names.ts";
 import { printable } from "../text/printable.ts";
 import { readDocument } from "./frontmatter.ts";
 
-/** The `model` key, with the lines of its list. */
-const MODEL = /^([ \t]*)model[ \t]*:.*(?:\r?\n(?:\1[ \t]+\S|\1- ).*)*/im;
+/** The first key of a text, with the lines of its list. */
+const ENTRY = /^([ \t]*)[\w-]+[ \t]*:.*(?:\r?\n(?:\1[ \t]+\S|\1- ).*)*/im;
 
 const CLOSING = /^(\s*---.*?\n)([ \t]*)---/s;
 
@@ -13,23 +13,24 @@ function newlineOf(text: string): string {
   return text.includes("\r\n") ? "\r\n" : "\n";
 }
 
-export function withModel(saved: string, model: string): string {
+export function setKey(saved: string, key: string, value: string): string {
   const newline = newlineOf(saved);
-  const line = `model: ${/^\w[\w./:-]*\w$/.test(model) ? model : JSON.stringify(model)}`;
+  const line = `${key}: ${/^\w[\w./:-]*\w$/.test(value) ? value : JSON.stringify(value)}`;
   const { data, body, lines } = readDocument(saved);
   const parts = saved.split(/(?<=\n)/);
-  const at = lines.get("model");
+  const at = lines.get(normalizeName(key));
   let text: string;
   if (!data) text = saved.replace(/^\ufeff?/, (bom) => [`${bom}---`, line, "---", ""].join(newline));
   else if (!at) text = saved.replace(CLOSING, (_all, head, indent) => `${head}${indent}${line}${newline}${indent}---`);
   else {
     const rest = parts.slice(at - 1).join("");
-    text = parts.slice(0, at - 1).join("") + rest.replace(MODEL, (_old, indent) => indent + line);
+    text = parts.slice(0, at - 1).join("") + rest.replace(ENTRY, (_old, indent) => indent + line);
   }
 
-  const others = (keys = {}): unknown => Object.entries(keys).filter(([key]) => normalizeName(key) !== "model");
+  const others = (keys = {}): unknown =>
+    Object.entries(keys).filter(([other]) => normalizeName(other) !== normalizeName(key));
   const after = readDocument(text);
-  if (after.data?.model === model && after.body === body && isDeepStrictEqual(others(after.data), others(data)))
+  if (after.data?.[key] === value && after.body === body && isDeepStrictEqual(others(after.data), others(data)))
     return text;
   throw new Error("its frontmatter is written in a way that cannot be changed safely");
 }

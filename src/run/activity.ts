@@ -1,6 +1,6 @@
 /** Events → what the user sees a child do. Pure, and bounded. */
 import { type AssistantMessage, contentText } from "@earendil-works/pi-ai";
-import { LEADS_ENTRY } from "../core/protocol.ts";
+import { CHECK_ENTRY, type CheckReport, LEADS_ENTRY } from "../core/protocol.ts";
 import type { Line } from "../core/run-view.ts";
 import { CODE_SEARCH } from "../core/tools.ts";
 import type { ChildEvent } from "../process/event-reader.ts";
@@ -9,7 +9,7 @@ import { isBusy } from "../text/server-errors.ts";
 import { estimateTokens } from "../text/tokens.ts";
 
 const MAX_LINES = 200;
-const MAX_TEXT = 2000;
+export const MAX_TEXT = 2000;
 /** Over less time than this, a rate says more about the pipe than about the model. */
 const MIN_SAMPLE_MS = 200;
 
@@ -52,12 +52,19 @@ export function observe(activity: Activity, event: ChildEvent, now: number): Act
         return withLine(searched, "result", contentText(event.message.content));
       }
       return event.message.role === "assistant" ? finish(activity, event.message, now) : activity;
-    case "tool_execution_start":
-      return { ...withLine(activity, "call", describeCall(event.toolName, event.args)), phase: "running a tool" };
+    case "tool_execution_start": {
+      const called = withLine(activity, "call", describeCall(event.toolName, event.args));
+      const written = event.toolName === "write" ? String(event.args?.content ?? "").slice(0, MAX_TEXT) : "";
+      return { ...withLine(called, "edit", written.replace(/^(?=.)/gm, "+")), phase: "running a tool" };
+    }
     case "tool_execution_end": {
       const text = contentText(event.result.content);
       return {
-        ...withLine(activity, event.isError ? "error" : "result", text),
+        ...withLine(
+          withLine(activity, "edit", String(event.result.details?.diff ?? "")),
+          event.isError ? "error" : "result",
+          text,
+        ),
         context: activity.context + estimateTokens(text),
       };
     }
@@ -67,10 +74,14 @@ export function observe(activity: Activity, event: ChildEvent, now: number): Act
     }
     case "compaction_start":
       return { ...activity, phase: "compacting its context" };
-    case "entry_appended":
-      return event.entry.type === "custom_message"
-        ? withLine(activity, "note", contentText(event.entry.content))
+    case "entry_appended": {
+      const { entry } = event;
+      if (entry.type === "custom_message") return withLine(activity, "note", contentText(entry.content));
+      const check = entry.type === "custom" && entry.customType === CHECK_ENTRY && (entry.data as CheckReport);
+      return check && check.state === "running"
+        ? { ...activity, phase: `running the check: ${oneLine(check.command, 80)}` }
         : activity;
+    }
     default:
       return activity;
   }

@@ -1,18 +1,17 @@
 /** One role on one model: plan, slot, child process, verdict. */
-import { lazy } from "../core/concurrency.ts";
+
 import { isNativeOllama } from "../core/native-ollama.ts";
+import { removeStandIns } from "../isolation/stand-ins.ts";
 import { modelName } from "../models/resolve.ts";
 import { ollama } from "../models/servers/ollama.ts";
 import { type Ending, supervise } from "../process/supervise.ts";
 import { type Attempt, verdict } from "../process/verdict.ts";
-import { bookmark } from "../store/conversations.ts";
+import { bookmark } from "../store/conversation-file.ts";
 import { isSharedContextFull } from "../text/server-errors.ts";
 import { configureChild, planChild } from "./plan.ts";
 import type { ChildTask, Scope } from "./scope.ts";
 import { takeSlot } from "./slot.ts";
 import { firstPromptTokens } from "./stages/fit.ts";
-
-const standIns = lazy(() => import("../isolation/stand-ins.ts"));
 
 export async function runChild(task: ChildTask, scope: Scope): Promise<Attempt> {
   const { setup, host, controls, report, standby, callId } = scope;
@@ -43,7 +42,7 @@ export async function runChild(task: ChildTask, scope: Scope): Promise<Attempt> 
   standby.keepSpare(plan, spareSeconds); // the spare's time counts from the end of the run
   report({ type: "child_end", spending: { role: role.name, model: modelName(model), usage: ending.progress.usage } });
   // A child that was killed has not removed its stand-ins.
-  if (role.sandbox) await (await standIns()).removeStandIns(plan.cwd).catch((error) => host.warn(String(error)));
+  if (role.sandbox) await removeStandIns(plan.cwd).catch((error) => host.warn(String(error)));
 
   if (ending.progress.turns === 0) {
     // The task may be given again, and must not be in the conversation twice.

@@ -1,22 +1,26 @@
 /** The way of one call. The tool, /sub and the code API all end up in `perform`. */
-import { RunError, toErrorData } from "../core/errors.ts";
+import { RunError } from "../core/errors.ts";
 import type { Role } from "../core/role.ts";
 import { candidates, resolveModel } from "../models/resolve.ts";
 import type { Plan } from "../process/spawn.ts";
 import type { Attempt } from "../process/verdict.ts";
 import { findRole, inlineRole } from "../roles/find.ts";
+import { failedAttempt } from "./attempts.ts";
 import { type Call, validateTask } from "./call.ts";
 import { runChild } from "./child.ts";
 import { planChild } from "./plan.ts";
 import type { ChildTask, Host, Next, Scope, Setup, Stage, Task } from "./scope.ts";
 import { asChain } from "./stages/chain.ts";
+import { listChanges } from "./stages/changes.ts";
+import { escalate } from "./stages/escalate.ts";
 import { tryEachModel } from "./stages/fallback.ts";
 import { ifItFits, withRealContext } from "./stages/fit.ts";
-import { directoryOf, inConversation, inDirectory, inWorktree, oneWriterAtATime } from "./stages/workplace.ts";
+import { directoryOf, inConversation, inDirectory, oneWriterAtATime } from "./stages/workplace.ts";
+import { inWorktree } from "./stages/worktree.ts";
 
 // A run takes its conversation, then the repository, then a slot. With this one order, no two runs can deadlock.
-const ROLE_STAGES: Stage[] = [inDirectory, inWorktree, asChain(runRole), inConversation];
-const MODEL_STAGES: Stage<ChildTask>[] = [withRealContext, ifItFits, oneWriterAtATime];
+const ROLE_STAGES: Stage[] = [inDirectory, inWorktree, asChain(runRole), inConversation, escalate];
+const MODEL_STAGES: Stage<ChildTask>[] = [withRealContext, ifItFits, oneWriterAtATime, listChanges];
 
 /** Throws if the call names no role that can run. */
 export function perform({ agent, inline, task: text, origin, cwd }: Call, scope: Scope): Promise<Attempt> {
@@ -43,7 +47,7 @@ async function runStages<T>([stage, ...rest]: Stage<T>[], task: T, scope: Scope,
     scope.controls.signal.throwIfAborted();
     return await (stage ? stage(task, scope, (changed) => runStages(rest, changed, scope, last)) : last(task));
   } catch (error) {
-    return { text: "", error: toErrorData(error), turns: 0, notes: [] };
+    return failedAttempt(error);
   }
 }
 

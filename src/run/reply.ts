@@ -2,7 +2,7 @@
 import type { ContextUsage } from "@earendil-works/pi-coding-agent";
 import { formatError, messageOf } from "../core/errors.ts";
 import type { Settings } from "../core/settings.ts";
-import { keepAnswer } from "../store/answers.ts";
+import { answerFile, keepForAWeek } from "../store/answers.ts";
 import { estimateTokens, headWithin } from "../text/tokens.ts";
 import type { Outcome } from "./run.ts";
 
@@ -25,7 +25,7 @@ export function replyCap(
 
 /** The reply within `cap` tokens. If it is cut, the whole answer is kept in the run's file. */
 export function fittedReply(outcome: Outcome, cap: number): string {
-  return reply(outcome, cap * ESTIMATE_MARGIN, (text) => keepAnswer(outcome.run, text));
+  return reply(outcome, cap * ESTIMATE_MARGIN, (text) => keepForAWeek(answerFile(outcome.run), text));
 }
 
 /** `keep` stores the whole text, and returns where. */
@@ -42,11 +42,12 @@ export function reply(
   const whole = compose(text);
   if (estimateTokens(whole) <= cap || estimateTokens(text) <= ALWAYS_WHOLE) return whole;
 
+  const what = error ? "The rest of the partial answer" : "The whole answer";
   let where: string;
   try {
-    where = `[Cut. The whole answer is in ${keep(text)}]`;
+    where = `[Cut. ${what} is in ${keep(text)}]`;
   } catch (problem) {
-    where = `[Cut. The whole answer could not be saved: ${messageOf(problem)}]`;
+    where = `[Cut. ${what} could not be saved: ${messageOf(problem)}]`;
   }
   return compose(headWithin(text, cap - estimateTokens(compose("", where)) - 2), where);
 }

@@ -1,14 +1,16 @@
 /** One call from its start to its outcome: the view that the pipeline's reports build up, and the ways to steer it. */
 import { randomBytes } from "node:crypto";
 import { addAbortListener, setMaxListeners } from "node:events";
-import { type ErrorData, RunError, toErrorData } from "../core/errors.ts";
+import { messageOf, RunError } from "../core/errors.ts";
 import type { Details, RunView, Spending } from "../core/run-view.ts";
 import { addUsage, NO_USAGE } from "../core/usage.ts";
 import type { Progress } from "../process/progress.ts";
 import type { Controls } from "../process/supervise.ts";
 import type { Attempt } from "../process/verdict.ts";
+import { answerFile, diffFile, keepForAWeek } from "../store/answers.ts";
 import { withoutThinking } from "../text/thinking.ts";
-import { type Activity, NO_ACTIVITY, observe, withLine } from "./activity.ts";
+import { type Activity, MAX_TEXT, NO_ACTIVITY, observe, withLine } from "./activity.ts";
+import { describeChanges, failedAttempt } from "./attempts.ts";
 import type { Call, Origin } from "./call.ts";
 import type { RunEvent } from "./scope.ts";
 
@@ -30,7 +32,10 @@ export class Run implements Controls {
   readonly signal = this.#stopper.signal;
   readonly #watchers = new Set<() => void>();
   readonly #messageListeners = new Set<(message: string) => void>();
-  #facts: Pick<RunView, "startedAt" | "endedAt" | "error" | "step" | "model" | "thinking" | "contextWindow">;
+  #facts: Pick<
+    RunView,
+    "startedAt" | "endedAt" | "error" | "changed" | "worktrees" | "step" | "model" | "thinking" | "contextWindow"
+  >;
   #activity: Activity;
   #isLoading = false;
   #earlierTurns = 0;
@@ -43,10 +48,9 @@ export class Run implements Controls {
     this.callId = call.id ?? this.id;
     this.#facts = { startedAt: Date.now() };
     this.#activity = withLine(NO_ACTIVITY, "task", call.task);
-    this.outcome = perform(this).then(
-      ({ text, notes, error }) => this.#finish(text, notes, error),
-      (error) => this.#finish("", [], toErrorData(error)),
-    );
+    this.outcome = perform(this)
+      .catch(failedAttempt)
+      .then((attempt) => this.#finish(attempt));
     this.follow(call.signal);
   }
 
@@ -56,10 +60,19 @@ export class Run implements Controls {
   }
 
   get details(): Details {
-    const { model, error } = this.#facts;
+    const { model, error, changed, worktrees } = this.#facts;
     const turns = this.#earlierTurns + (this.#progress?.turns ?? 0);
     const usage = this.spending.reduce((sum, spent) => addUsage(sum, spent.usage), this.#progress?.usage ?? NO_USAGE);
-    return { run: this.id, role: this.role, model, turns, usage, ...(error && { error }) };
+    return {
+      run: this.id,
+      role: this.role,
+      model,
+      turns,
+      usage,
+      ...(error && { error }),
+      ...(changed && { changed }),
+      ...(worktrees && { worktrees }),
+    };
   }
 
   get view(): RunView {
@@ -73,6 +86,10 @@ export class Run implements Controls {
       case "step":
         this.#facts.step = report.label;
         this.#activity = withLine(this.#activity, "note", report.label);
+        break;
+      case "step_answer":
+        if (report.text.length > MAX_TEXT)
+          this.#keep("The whole answer of this step", answerFile(this.id, this.spending.length), report.text);
         break;
       case "model":
         this.#facts = { ...this.#facts, model: report.model, thinking: report.thinking, contextWindow: undefined };
@@ -155,12 +172,28 @@ export class Run implements Controls {
     return draft.trim() && !withoutThinking(draft) ? "thinking" : this.#activity.phase;
   }
 
-  #finish(text: string, stageNotes: string[], error?: ErrorData): Outcome {
+  /** Writes a file that is too long for the transcript, and says there where it is. */
+  #keep(what: string, file: string, text: string): void {
+    let note: string;
+    try {
+      note = `${what} is in ${keepForAWeek(file, text)}`;
+    } catch (error) {
+      note = `${what} could not be saved: ${messageOf(error)}`;
+    }
+    this.#activity = withLine(this.#activity, "note", note);
+  }
+
+  #finish(attempt: Attempt): Outcome {
+    const { text, error, diff } = attempt;
     const unread =
       this.inbox.length > 0 && !error ? ["[The last message came too late: the child did not get it.]"] : [];
-    const notes = [...unread, ...stageNotes];
-    this.#facts = { ...this.#facts, endedAt: Date.now(), error };
+    const notes = [...unread, ...describeChanges(attempt), ...attempt.notes];
+    const [changed, worktrees] = [attempt.changed, attempt.worktrees].map((list) =>
+      list.length > 0 ? list : undefined,
+    );
+    this.#facts = { ...this.#facts, endedAt: Date.now(), error, changed, worktrees };
     this.#activity = withLine(this.#activity, "note", notes.join("\n"));
+    if (diff) this.#keep("The diff", diffFile(this.id), diff);
     this.#notify();
     return { ...this.details, text, notes };
   }

@@ -107,6 +107,7 @@ export class Runs {
     const host = this.#host;
     const isParentWaiting = (): boolean => this.#waiters > 0 || this.running.some(({ isDetached }) => !isDetached);
     return {
+      runId: run.id,
       setup,
       host,
       controls: run,

@@ -3,7 +3,6 @@ import type { Api, Model } from "@earendil-works/pi-ai";
 import type { Agent, Role } from "../core/role.ts";
 import type { Spending } from "../core/run-view.ts";
 import type { ThinkingLevel } from "../core/schema.ts";
-import type { Worktree } from "../isolation/worktree.ts";
 import type { ParentCache } from "../models/parent-cache.ts";
 import type { Choice, ModelSource } from "../models/resolve.ts";
 import type { ChildEvent } from "../process/event-reader.ts";
@@ -15,6 +14,7 @@ import type { Catalog } from "../roles/catalog.ts";
 import type { Trust } from "../roles/trust.ts";
 import type { Environment } from "../roles/validate.ts";
 import type { ParentSession } from "../store/conversations.ts";
+import type { Worktree } from "../store/worktrees.ts";
 
 /** The settings, roles and tools as they were at one prompt. A run keeps the setup that it started with. */
 export interface Setup extends Readonly<Environment> {
@@ -46,6 +46,7 @@ export type RunEvent =
   | { type: "step"; label: string }
   | { type: "model"; model: string; thinking?: string }
   | { type: "window"; contextWindow: number }
+  | { type: "step_answer"; text: string }
   | { type: "wait"; reason: string | undefined }
   | { type: "load"; isLoading: boolean }
   | { type: "child_start"; promptTokens: number }
@@ -54,6 +55,7 @@ export type RunEvent =
 
 /** What is the same for all the stages of one run. */
 export interface Scope {
+  runId: string;
   setup: Setup;
   host: Host;
   controls: Controls;

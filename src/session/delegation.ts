@@ -2,14 +2,18 @@
 import type { ToolCall } from "@earendil-works/pi-ai";
 import type { SessionShutdownEvent } from "@earendil-works/pi-coding-agent";
 import { createService, type SubagentService } from "../api/service.ts";
+import { canWrite } from "../core/tools.ts";
 import { isDisposed } from "../host/disposal.ts";
+import { noteWriter } from "../isolation/changes.ts";
 import { Runs } from "../run/runs.ts";
 import { dropUnsavedConversations } from "../store/conversations.ts";
+import { printable } from "../text/printable.ts";
 import type { Executors } from "../tool/offer.ts";
 import { Outbox } from "../tool/outbox.ts";
 import { executeSubagentRuns } from "../tool/runs.ts";
 import { anticipateCall, executeSubagent } from "../tool/subagent.ts";
-import { type CommandContext, type Commands, createCommands } from "../ui/commands.ts";
+import { type Commands, createCommands } from "../ui/commands.ts";
+import type { CommandContext } from "../ui/context.ts";
 import { showWidget } from "../ui/widget.ts";
 import { keepAccounts } from "./accounts.ts";
 
@@ -18,7 +22,8 @@ export interface Delegation extends Executors {
   commands: Commands;
   service: SubagentService;
   anticipate(call: ToolCall, isComplete: boolean): void;
-  close(reason: SessionShutdownEvent["reason"]): Promise<void>;
+  /** Stops all runs, and returns what to tell the user of them. */
+  close(reason: SessionShutdownEvent["reason"]): Promise<string | undefined>;
 }
 
 export function startDelegation({ pi, ctx, host, setups }: Omit<CommandContext, "runs">): Delegation {
@@ -27,6 +32,9 @@ export function startDelegation({ pi, ctx, host, setups }: Omit<CommandContext, 
   runs.onStart((run) => showWidget(run, runs, ctx));
   const outbox = new Outbox(pi, ctx, runs, setups);
 
+  pi.on("tool_execution_end", ({ toolName }, { cwd }) => {
+    if (canWrite([toolName])) noteWriter(cwd);
+  });
   pi.on("turn_end", () => runs.endTurn());
   pi.on("before_provider_request", async (_event, { model, signal }) => {
     await runs.parentCache.beforeParentRequest(model?.id, signal);
@@ -43,10 +51,19 @@ export function startDelegation({ pi, ctx, host, setups }: Omit<CommandContext, 
     service: createService(host, runs, setups),
     anticipate: (call, isComplete) => anticipateCall(call, isComplete, runs, setups.current),
     async close(reason) {
+      const stopped = runs.running;
       outbox.pause();
       await runs.close();
-      if (!isDisposed(ctx)) outbox.flush();
       if (reason !== "reload") dropUnsavedConversations(host.session);
+      if (isDisposed(ctx)) return undefined;
+      outbox.flush();
+      const lines = await Promise.all(
+        stopped.map(async ({ outcome }) => {
+          const { role, run, notes } = await outcome;
+          return [`${role}, run ${run}, was stopped because its session ended.`, ...notes];
+        }),
+      );
+      return printable(lines.flat().join("\n"));
     },
   };
 }

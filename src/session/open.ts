@@ -5,7 +5,7 @@ import type {
   NormalizedBuildSystemPromptOptions,
   SessionShutdownEvent,
 } from "@earendil-works/pi-coding-agent";
-import { lazy, once } from "../core/concurrency.ts";
+import { lazy, once, shared } from "../core/concurrency.ts";
 import { NATIVE_OLLAMA } from "../core/native-ollama.ts";
 import { onDispose } from "../host/disposal.ts";
 import { offerTools, TOOL } from "../tool/offer.ts";
@@ -15,8 +15,12 @@ import { createSetups } from "./setups.ts";
 
 const delegating = lazy(() => import("./delegation.ts"));
 const asRole = lazy(() => import("../ui/as-role.ts"));
+const interrupted = lazy(() => import("./interrupted.ts"));
 const cards = lazy(() => import("../ui/card.ts"));
 const servers = lazy(() => import("../models/servers/identify.ts"));
+
+/** What an ended session has left to say. Pi clears the screen between two sessions. */
+const noticesForReload = shared<string[]>("notices", () => []);
 
 export interface Session {
   beforePrompt(prompt: NormalizedBuildSystemPromptOptions): void;
@@ -41,6 +45,9 @@ export async function openSession(pi: ExtensionAPI, ctx: ExtensionContext, isRel
     typeof role === "string" ? await (await asRole()).actAs(pi, ctx, host, setups.current, role, isReload) : undefined;
   const offer = offerTools(pi, host, setups, delegation, card);
   offer();
+  if (!isReload && ctx.sessionManager.getBranch().some(({ type }) => type === "message"))
+    await (await interrupted()).reportLostRuns(pi, ctx);
+  host.warn(...noticesForReload.splice(0));
 
   pi.on("message_update", async ({ assistantMessageEvent: update }) => {
     if (update.type !== "toolcall_delta" && update.type !== "toolcall_end") return;
@@ -56,7 +63,11 @@ export async function openSession(pi: ExtensionAPI, ctx: ExtensionContext, isRel
 
   const close = async (reason: SessionShutdownEvent["reason"]): Promise<void> => {
     stopWatching();
-    await loaded?.close(reason);
+    const notice = await loaded?.close(reason);
+    if (!notice) return;
+    // On quitting, the TUI is gone by the time the process exits.
+    if (reason === "quit") process.once("exit", () => console.error(`pi-subagent: ${notice}`));
+    else noticesForReload.push(notice);
   };
   const stopWatching = onDispose(ctx, () => void close("quit"));
 

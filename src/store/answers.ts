@@ -1,4 +1,4 @@
-/** The files that hold answers too long for the parent. */
+/** What is kept of a run for a week: an answer too long for the parent, the long answers of a chain's steps, and a diff. */
 import { rmSync } from "node:fs";
 import { basename } from "node:path";
 import { statePath } from "../core/paths.ts";
@@ -6,18 +6,23 @@ import { isOlder, listFolder, writePrivate } from "./files.ts";
 
 const KEEP_DAYS = 7;
 
-export function answerFile(run: string): string {
-  return statePath("answers", `${basename(run)}.md`);
+export function answerFile(run: string, step?: number): string {
+  return statePath("answers", `${basename(run)}${step ? `-${step}` : ""}.md`);
 }
 
-/** Returns the file's path. */
-export function keepAnswer(run: string, text: string): string {
+export function diffFile(run: string): string {
+  return statePath("answers", `${basename(run)}.diff`);
+}
+
+/** Writes one of these files, and returns its path. */
+export function keepForAWeek(file: string, text: string): string {
   pruneAnswers();
-  return writePrivate(answerFile(run), text);
+  return writePrivate(file, text);
 }
 
 export function pruneAnswers(): number {
-  const old = listFolder(statePath("answers"), /^[0-9a-f]{8}\.md$/).filter((file) => isOlder(file, KEEP_DAYS));
+  const files = listFolder(statePath("answers"), /^[0-9a-f]{8}((-\d+)?\.md|\.diff)$/);
+  const old = files.filter((file) => isOlder(file, KEEP_DAYS));
   for (const file of old) rmSync(file, { force: true });
   return old.length;
 }

@@ -1,6 +1,6 @@
 /** The sessions of `session: persistent` roles. They lie outside Pi's own folder, so /resume never lists them. */
 import { createHash } from "node:crypto";
-import { existsSync, rmdirSync, rmSync, statSync, truncateSync } from "node:fs";
+import { existsSync, rmdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { Type } from "typebox";
@@ -10,7 +10,7 @@ import { isAlive, listFolder, readStored, writePrivate } from "./files.ts";
 
 const OWNER = "parent.json";
 const Owner = Type.Object({ version: Type.Literal(1), file: Type.Optional(Type.String()), pid: Type.Integer() });
-const CONVERSATION = /^[0-9a-f]{12}-[0-9a-f]{12}\.jsonl$/;
+const CONVERSATION = /^[0-9a-f]{12}-[0-9a-f]{12}\.jsonl(\.damaged)?$/;
 
 const digest = (text: string): string => createHash("sha256").update(text).digest("hex").slice(0, 12);
 
@@ -34,12 +34,6 @@ export function conversationsOf(parent: ParentSession, role: string): string[] {
 export function recordOwner(parent: ParentSession): void {
   const owner = { version: 1, file: parent.getSessionFile(), pid: process.pid };
   writePrivate(join(folderOf(parent), OWNER), JSON.stringify(owner));
-}
-
-/** Returns a function that removes whatever is added to the conversation from now on. */
-export function bookmark(file: string): () => void {
-  const size = statSync(file, { throwIfNoEntry: false })?.size;
-  return () => (size ? truncateSync(file, size) : rmSync(file, { force: true }));
 }
 
 /** Removes the conversations of parents that neither run nor can be resumed. Returns how many. */

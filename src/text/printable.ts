@@ -16,3 +16,19 @@ export function clip(text: string, max: number): string {
 export function oneLine(text: string, max: number): string {
   return clip(printable(text).replace(/\s+/g, " ").trim(), max);
 }
+
+/** Such as "a.ts, b.ts and 3 more". */
+export function listOf(names: string[], max = 3): string {
+  const more = names.length > max ? ` and ${names.length - max} more` : "";
+  return (
+    names
+      .slice(0, max)
+      .map((name) => oneLine(name, 120))
+      .join(", ") + more
+  );
+}
+
+/** For a POSIX shell, which is what Pi's `bash` tool has on Windows too. */
+export function shellQuoted(word: string): string {
+  return /^[\w./:-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+}

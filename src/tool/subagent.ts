@@ -1,6 +1,7 @@
 /** What a call of the subagent tool does. */
 import type { TextContent, ToolCall } from "@earendil-works/pi-ai";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { STARTED } from "../core/run-view.ts";
 import { findEntry, listRoles } from "../roles/find.ts";
 import { isValidTask } from "../run/call.ts";
 import { fittedReply, replyCap } from "../run/reply.ts";
@@ -18,7 +19,7 @@ export function executeSubagent(runs: Runs, setups: Setups): Executors["subagent
     const role = listRoles(setup.catalog, "program").find(({ name }) => name === call.agent);
     if (role?.background && isValidTask(task) && !setup.settings.blocker) {
       const { details } = runs.start({ ...call, origin: "background" }, setup);
-      return { content: asContent(`Started as run ${details.run}. Its answer will arrive as a message.`), details };
+      return { content: asContent(`${STARTED} ${details.run}. Its answer will arrive as a message.`), details };
     }
 
     const cap = replyCap(setup.settings, ctx.getContextUsage(), callsInTurn(ctx));

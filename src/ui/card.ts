@@ -12,7 +12,8 @@ import { Box, type Component, Container, Markdown, sliceByColumn, Text, visibleW
 import { ANSWER_MESSAGE, type Details, type RunView } from "../core/run-view.ts";
 import type { Runs } from "../run/runs.ts";
 import { answerFile } from "../store/answers.ts";
-import { oneLine, printable } from "../text/printable.ts";
+import { isWaiting } from "../store/worktrees.ts";
+import { listOf, oneLine, printable } from "../text/printable.ts";
 import { estimateTokens } from "../text/tokens.ts";
 import { mendArguments } from "../tool/arguments.ts";
 import type { CardRenderers } from "../tool/offer.ts";
@@ -64,7 +65,9 @@ function title(role: string, task: string, theme: Theme): string {
 
 /** Always the same number of lines, so that the screen holds still. */
 function liveLines(view: RunView, theme: Theme, width: number): string[] {
-  const recent = view.lines.filter(({ kind }) => kind !== "task" && kind !== "result").slice(-RECENT);
+  const recent = view.lines
+    .filter(({ kind }) => kind !== "task" && kind !== "result" && kind !== "edit")
+    .slice(-RECENT);
   const shown = recent.map(({ kind, text }) => {
     const [mark, color] = LINE_STYLES[kind];
     const words = oneLine(text, text.length);
@@ -121,7 +124,17 @@ function resultCard(
         : body;
     card.addChild(new Markdown(whole, 0, 0, getMarkdownTheme()));
   } else if (body) {
-    const start = new Text(theme.fg("toolOutput", body.slice(0, 4000)), 0, 0);
+    const start = new Text(
+      theme.fg(
+        "toolOutput",
+        body
+          .replace(/^Changed: .*$/m, "")
+          .trim()
+          .slice(0, 4000),
+      ),
+      0,
+      0,
+    );
     card.addChild(
       lines((width) => {
         const all = start.render(width);
@@ -131,5 +144,12 @@ function resultCard(
       }),
     );
   }
+  card.addChild(lines(() => workLines(details, expanded).map((line) => theme.fg("warning", line))));
   return card;
+}
+
+/** A collapsed card may hide the end of the reply, which says this too. */
+function workLines({ changed, worktrees = [] }: Details, expanded: boolean): string[] {
+  const waiting = worktrees.filter(isWaiting).map((id) => `Work is waiting: /subagents diff, apply or discard ${id}`);
+  return [...(changed && !expanded ? [`Changed: ${listOf(changed, 8)}`] : []), ...waiting];
 }

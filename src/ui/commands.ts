@@ -1,38 +1,31 @@
 /** The slash commands: what they complete to, and what each does. The larger ones have a file of their own. */
-import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { type AutocompleteItem, fuzzyFilter } from "@earendil-works/pi-tui";
 import { lazy } from "../core/concurrency.ts";
 import { messageOf } from "../core/errors.ts";
 import { isDisposed } from "../host/disposal.ts";
 import { fail, show } from "../host/output.ts";
+import { saveSessionNow } from "../host/saving.ts";
+import { pruneWorktrees } from "../isolation/landing.ts";
 import { listRoles } from "../roles/find.ts";
 import { fittedReply, replyCap } from "../run/reply.ts";
-import type { Runs } from "../run/runs.ts";
-import type { Host, Setups } from "../run/scope.ts";
 import { pruneAnswers } from "../store/answers.ts";
 import { pruneConversations } from "../store/conversations.ts";
 import { pruneRecords } from "../store/records.ts";
+import { idleWorktrees, idOf } from "../store/worktrees.ts";
 import { oneLine } from "../text/printable.ts";
 import { answerMessage } from "../tool/outbox.ts";
+import type { CommandContext } from "./context.ts";
+import { land } from "./landing.ts";
 
 const roles = lazy(() => import("./roles.ts"));
 const editing = lazy(() => import("./edit.ts"));
 const panel = lazy(() => import("./panel.ts"));
 const doctor = lazy(() => import("./doctor.ts"));
-const worktrees = lazy(() => import("../isolation/worktree.ts"));
 
 export type Commands = Record<
   "sub" | "subagents",
   { complete(prefix: string): AutocompleteItem[]; run(args: string): Promise<void> }
 >;
-
-export interface CommandContext {
-  pi: ExtensionAPI;
-  ctx: ExtensionContext;
-  host: Host;
-  runs: Runs;
-  setups: Setups;
-}
 
 export function createCommands(context: CommandContext): Commands {
   const { ctx, setups } = context;
@@ -59,6 +52,10 @@ export function createCommands(context: CommandContext): Commands {
           "model ",
           "doctor",
           "doctor --try",
+          ...["diff", "apply", "discard"].flatMap((action) => [
+            action,
+            ...idleWorktrees(ctx.cwd).map((one) => `${action} ${idOf(one)}`),
+          ]),
           "clean",
           ...names.flatMap((name) => [`edit ${name}`, `model ${name}`]),
         ];
@@ -93,6 +90,7 @@ async function sub(args: string, { pi, ctx, runs, setups }: CommandContext): Pro
     pi.sendMessage(answerMessage(heading, outcome, replyCap(setup.settings, ctx.getContextUsage(), 1)), {
       triggerTurn: false,
     });
+    saveSessionNow(ctx);
   });
   if (ctx.hasUI) return;
   const outcome = await run.outcome;
@@ -103,7 +101,7 @@ async function subagents(args: string, context: CommandContext): Promise<void> {
   const { ctx, host, runs, setups } = context;
   const [action, role, ...rest] = args.trim().split(/\s+/);
   const setup = setups.load({ isSilent: action === "roles" || action === "doctor" });
-  if (!action) return (await panel()).showRuns(ctx, runs, setup);
+  if (!action) return (await panel()).showRuns(context);
   if (action === "clean" && !role) return clean(context);
   if (action === "roles" && !role) return show(ctx, await (await roles()).describeRoles(setup, host));
   if (action === "doctor" && (!role || role === "--try") && rest.length === 0) {
@@ -111,13 +109,17 @@ async function subagents(args: string, context: CommandContext): Promise<void> {
     if (!isSound && !ctx.hasUI) process.exitCode = 1;
     return show(ctx, report);
   }
+  if (action === "diff" || action === "apply" || action === "discard")
+    return land(ctx, action, role ? [role, ...rest] : []);
   if (action === "edit" && role && rest.length === 0) return (await editing()).editRole(ctx, setups, role);
   if (action === "model" && role) return (await editing()).setModel(ctx, host, setups, role, rest.join(" "));
-  throw new Error("Use /subagents, or /subagents roles | edit <role> | model <role> | doctor [--try] | clean.");
+  throw new Error(
+    "Use /subagents, or /subagents roles | edit <role> | model <role> | doctor [--try] | diff, apply or discard [run] | clean.",
+  );
 }
 
 async function clean({ ctx, host, setups }: CommandContext): Promise<void> {
-  const { removed, kept } = await (await worktrees()).pruneWorktrees();
+  const { removed, kept } = await pruneWorktrees();
   const counts = [
     `old records ${pruneRecords(ctx.cwd, setups.current.settings.keepRunsDays)}`,
     `old answers ${pruneAnswers()}`,

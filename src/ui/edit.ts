@@ -10,7 +10,7 @@ import { modelName, refreshModels, resolveModel } from "../models/resolve.ts";
 import { userRolesFolder } from "../roles/catalog.ts";
 import { findEntry, noSuchRole } from "../roles/find.ts";
 import { decode, formatDiagnostic, slug } from "../roles/parse.ts";
-import { forEditor, fromEditor, withModel } from "../roles/rewrite.ts";
+import { forEditor, fromEditor, setKey } from "../roles/rewrite.ts";
 import type { RoleEntry } from "../roles/validate.ts";
 import type { Host, Setups } from "../run/scope.ts";
 import { normalizeName } from "../text/names.ts";
@@ -77,7 +77,8 @@ export async function setModel(
   if (typed) await resolveModel(typed, entry.role, settings, host);
   else if (!ctx.hasUI) throw new Error("Without a UI, name the model: /subagents model <role> <model>.");
   const model = typed || (await chooseModel(ctx, entry.name));
-  if (model) await save(ctx, setups, file, withModel(file.text, model), `${entry.name} now runs on ${model}. Saved`);
+  if (model)
+    await save(ctx, setups, file, setKey(file.text, "model", model), `${entry.name} now runs on ${model}. Saved`);
 }
 
 async function chooseModel(ctx: ExtensionContext, role: string): Promise<string | undefined> {

@@ -12,6 +12,7 @@ export const LINE_STYLES: Record<Line["kind"], [mark: string, color: ThemeColor]
   thinking: ["~", "thinkingText"],
   text: [" ", "text"],
   call: ["→", "toolOutput"],
+  edit: [" ", "toolDiffContext"],
   result: ["←", "dim"],
   error: ["✗", "error"],
   note: ["•", "warning"],
@@ -57,7 +58,7 @@ function mark({ endedAt, error }: RunView, theme: Theme): string {
 }
 
 /** A run on one line, the most telling part first. */
-export function runRow(view: RunView, theme: Theme): string {
+export function runRow(view: RunView, theme: Theme, flag?: string): string {
   const rest = joined(modelLabel(view.model), view.lines[0]?.text);
-  return `${mark(view, theme)} ${theme.bold(oneLine(view.role, 64))} ${clock(view)} ${stateOf(view)} ${theme.fg("dim", `· ${oneLine(rest, 300)}`)}`;
+  return `${mark(view, theme)} ${theme.bold(oneLine(view.role, 64))} ${clock(view)} ${joined(stateOf(view), flag)} ${theme.fg("dim", `· ${oneLine(rest, 300)}`)}`;
 }

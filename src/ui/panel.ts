@@ -1,12 +1,5 @@
-/** `/subagents`: the runs, live, and the keys that steer them. */
-import { rmSync } from "node:fs";
-import {
-  type ExtensionContext,
-  type KeybindingsManager,
-  keyHint,
-  rawKeyHint,
-  type Theme,
-} from "@earendil-works/pi-coding-agent";
+/** `/subagents`: the list of runs, live, and the pages that open from it. */
+import { type KeybindingsManager, keyHint, rawKeyHint, type Theme } from "@earendil-works/pi-coding-agent";
 import {
   type Component,
   Container,
@@ -18,53 +11,50 @@ import {
   truncateToWidth,
   wrapTextWithAnsi,
 } from "@earendil-works/pi-tui";
-import { isLocked } from "../core/concurrency.ts";
-import type { RunView } from "../core/run-view.ts";
+import { messageOf } from "../core/errors.ts";
 import { show } from "../host/output.ts";
-import type { Catalog } from "../roles/catalog.ts";
-import { listRoles } from "../roles/find.ts";
-import type { Run } from "../run/run.ts";
-import type { Runs } from "../run/runs.ts";
-import type { Setup } from "../run/scope.ts";
-import { conversationsOf, type ParentSession } from "../store/conversations.ts";
-import { readRecords } from "../store/records.ts";
-import { oneLine } from "../text/printable.ts";
-import { figures, joined, runRow, TICK_MS } from "./format.ts";
+import { idOf } from "../store/worktrees.ts";
+import { oneLine, printable } from "../text/printable.ts";
+import type { CommandContext } from "./context.ts";
+import { figures, joined, TICK_MS } from "./format.ts";
+import { PANEL_ACTIONS, type PanelAction } from "./panel-actions.ts";
+import { type Row, rowSource, rowText } from "./panel-rows.ts";
 import { runTable, usageTable } from "./table.ts";
-import { transcriptRows } from "./transcript.ts";
+import { diffRows, transcriptRows } from "./transcript.ts";
 
 const MAX_USAGE_ROWS = 5;
 
-export async function showRuns(ctx: ExtensionContext, runs: Runs, { catalog }: Setup): Promise<void> {
-  const earlier = readRecords(ctx.cwd).filter(({ run }) => !runs.viewOf(run));
+export async function showRuns(context: CommandContext): Promise<void> {
+  const { ctx, runs, setups } = context;
+  const rows = rowSource(ctx, runs, setups);
   if (ctx.mode === "tui") {
-    const sources = { runs, earlier, catalog, session: ctx.sessionManager };
     return ctx.ui.custom(
-      (tui, theme, keys, done) => new Panel({ ...sources, tui, theme, keys, close: () => done(undefined) }),
+      (tui, theme, keys, done) => new Panel({ context, rows, tui, theme, keys, close: () => done(undefined) }),
     );
   }
-  const views = [...earlier, ...runs.views];
-  const tables = [...runTable(views), "", ...usageTable(runs.views)];
-  return show(ctx, views.length > 0 ? tables.join("\n").trim() : "No runs yet.");
+  const views = rows()
+    .flatMap(({ view }) => view ?? [])
+    .reverse();
+  const waiting = rows().flatMap(({ worktree }) =>
+    worktree && !worktree.isApplied ? `Work is waiting: /subagents apply ${idOf(worktree)}` : [],
+  );
+  const tables = views.length > 0 ? [...runTable(views), "", ...usageTable(runs.views)] : ["No runs yet."];
+  return show(ctx, [...tables, ...waiting].join("\n").trim());
 }
 
 interface PanelOptions {
-  runs: Runs;
-  /** From the records of other sessions. */
-  earlier: RunView[];
-  catalog: Catalog;
-  session: ParentSession;
+  context: CommandContext;
+  rows(): Row[];
   tui: TUI;
   theme: Theme;
   keys: KeybindingsManager;
   close(): void;
 }
 
-/** A run or, without `view`, a persistent role's conversation. */
-interface Row {
-  id: string;
-  role: string;
-  view?: RunView;
+/** A transcript or a diff. `scroll` only keeps the position, since the panel is no scrolling part of Pi's layout. */
+interface Page {
+  scroll: ScrollView;
+  draw(row: Row, width: number): string[];
 }
 
 class Panel implements Component, Focusable {
@@ -74,8 +64,7 @@ class Panel implements Component, Focusable {
   readonly #options: PanelOptions;
   readonly #timer: NodeJS.Timeout;
   #selected?: string;
-  /** Set while a transcript is open. It only keeps the position, since the panel is not a scrolling part of Pi's layout. */
-  #scroll?: ScrollView;
+  #page?: Page;
   #input?: Input;
   #notice = "";
 
@@ -92,140 +81,134 @@ class Panel implements Component, Focusable {
 
   render(width: number): string[] {
     const { theme } = this.#options;
-    const rows = this.#rows();
+    const rows = this.#options.rows();
     const row = this.#current(rows);
     const inner = Math.max(1, width - 2);
-    const body = row?.view && this.#scroll ? this.#transcript(row.view, this.#scroll, inner) : this.#list(rows, row);
+    const body = row && this.#page ? this.#drawPage(this.#page, row, inner) : this.#drawList(rows, row);
     if (this.#input) this.#input.focused = this.focused;
-    const foot = this.#input?.render(inner) ?? [theme.fg("warning", this.#notice)];
-    const lines = [...body, ...foot, ...wrapTextWithAnsi(this.#hints(row), inner)];
+    const notice = wrapTextWithAnsi(printable(this.#notice), inner).map((line) => theme.fg("warning", line));
+    const lines = [
+      ...body,
+      ...notice,
+      ...(this.#input?.render(inner) ?? []),
+      ...wrapTextWithAnsi(this.#hints(row), inner),
+    ];
     const border = theme.fg("border", "─".repeat(width));
     return [border, ...lines.map((line) => truncateToWidth(` ${line}`, width, "…")), border];
   }
 
   handleInput(data: string): void {
-    const { keys, tui, close } = this.#options;
-    const rows = this.#rows();
+    if (this.#input) this.#input.handleInput(data);
+    else this.#handleKey(data);
+    this.#options.tui.requestRender();
+  }
+
+  #handleKey(data: string): void {
+    const { keys, theme, close } = this.#options;
+    const rows = this.#options.rows();
     const row = this.#current(rows);
-    const run = this.#running(row);
     const page = this.#height() - 1;
-    const moves = {
-      "tui.select.up": -1,
-      "tui.select.down": 1,
-      "tui.select.pageUp": -page,
-      "tui.select.pageDown": page,
-    } as const;
-    const move = (Object.keys(moves) as (keyof typeof moves)[]).find((key) => keys.matches(data, key));
+    const moves = [
+      ["tui.select.up", -1],
+      ["tui.select.down", 1],
+      ["tui.select.pageUp", -page],
+      ["tui.select.pageDown", page],
+    ] as const;
+    const [, move] = moves.find(([key]) => keys.matches(data, key)) ?? [];
+    const action = this.#actionsFor(row).find(({ key }) => matchesKey(data, key));
     this.#notice = "";
 
-    if (this.#input) this.#input.handleInput(data);
-    else if (move) this.#move(moves[move], rows, row);
-    else if (keys.matches(data, "tui.select.cancel") && this.#scroll === undefined) close();
-    else if (keys.matches(data, "tui.select.cancel")) this.#scroll = undefined;
-    else if (keys.matches(data, "tui.select.confirm") && row?.view)
-      this.#scroll = new ScrollView(new Container(), { follow: "end" });
-    else if (matchesKey(data, "m") && run) this.#compose(run);
-    else if (matchesKey(data, "s")) run?.stop();
-    else if (matchesKey(data, "r") && row) this.#reset(row.role);
-    tui.requestRender();
+    if (move && this.#page) this.#page.scroll.scrollBy(move);
+    else if (move && row) this.#selected = rows[Math.max(0, Math.min(rows.indexOf(row) + move, rows.length - 1))]?.id;
+    else if (keys.matches(data, "tui.select.cancel") && !this.#page) close();
+    else if (keys.matches(data, "tui.select.cancel")) this.#page = undefined;
+    else if (keys.matches(data, "tui.select.confirm") && row?.view) {
+      this.#open("end", ({ view }, width) => (view ? transcriptRows(view, theme, width) : []));
+    } else if (action && row) void this.#perform(action, row);
   }
 
-  /** The newest run first. */
-  #rows(): Row[] {
-    const { runs, earlier, catalog, session } = this.#options;
-    const runRows = [...earlier, ...runs.views].reverse().map((view) => ({ id: view.run, role: view.role, view }));
-    const persistent = listRoles(catalog, "user").filter(
-      (role) => role.session === "persistent" && conversationsOf(session, role.name).length > 0,
-    );
-    return [...runRows, ...persistent.map(({ name }) => ({ id: `role ${name}`, role: name }))];
+  async #perform(action: PanelAction, row: Row): Promise<void> {
+    const { context, theme } = this.#options;
+    const showDiff = (diff: string): void => {
+      const rows = diffRows(diff, theme);
+      this.#open("none", () => rows);
+    };
+    const services = { ...context, showDiff, ask: (question: string) => this.#ask(question) };
+    this.#notice = (await action.perform(row, services).catch(messageOf)) ?? "";
   }
 
-  /** The selection stays on its run when a new one comes in above it. */
+  #open(follow: "end" | "none", draw: Page["draw"]): void {
+    this.#page = { draw, scroll: new ScrollView(new Container(), { follow }) };
+  }
+
+  async #ask(question: string): Promise<string | undefined> {
+    const { promise, resolve } = Promise.withResolvers<string | undefined>();
+    const finish = (text?: string): void => {
+      this.#input = undefined;
+      resolve(text?.trim() || undefined);
+    };
+    this.#notice = question;
+    this.#input = Object.assign(new Input(), { onEscape: finish, onSubmit: finish });
+    return promise;
+  }
+
+  /** The selection stays on its row when a new run comes in above it. */
   #current(rows: Row[]): Row | undefined {
-    const row = rows.find(({ id }) => id === this.#selected) ?? rows[0];
-    this.#selected = row?.id;
-    return row;
+    const kept = rows.find(({ id }) => id === this.#selected);
+    if (!kept) this.#page = undefined;
+    this.#selected = (kept ?? rows[0])?.id;
+    return kept ?? rows[0];
   }
 
-  #running(row: Row | undefined): Run | undefined {
-    return this.#options.runs.running.find(({ id }) => id === row?.id);
+  #actionsFor(row: Row | undefined): PanelAction[] {
+    return PANEL_ACTIONS.filter(({ appliesTo }) => row && appliesTo(row, this.#options.context));
   }
 
   #height(): number {
     return Math.max(3, this.#options.tui.terminal.rows - 14);
   }
 
-  #list(rows: Row[], current: Row | undefined): string[] {
-    const { theme, runs } = this.#options;
-    const usage = usageTable(runs.views);
+  #drawList(rows: Row[], current: Row | undefined): string[] {
+    const { theme, context } = this.#options;
+    const usage = usageTable(context.runs.views);
     const height = Math.max(3, this.#height() - Math.min(usage.length, MAX_USAGE_ROWS));
     const at = current ? rows.indexOf(current) : 0;
     const first = Math.max(0, Math.min(at - (height >> 1), rows.length - height));
-    const shown = rows.slice(first, first + height).map((row) => {
-      const text = row.view
-        ? runRow(row.view, theme)
-        : `↻ ${theme.bold(row.role)} ${theme.fg("dim", "persistent conversation")}`;
-      return `${row === current ? theme.fg("accent", "›") : " "} ${text}`;
-    });
-    const heading = `${theme.bold("Subagents")} ${theme.fg("dim", rows.length > 0 ? `${at + 1}/${rows.length}` : "No runs yet.")}`;
+    const shown = rows
+      .slice(first, first + height)
+      .map((row) => `${row === current ? theme.fg("accent", "›") : " "} ${rowText(row, theme)}`);
+    const place = rows.length > 0 ? `${at + 1}/${rows.length}` : "No runs yet.";
     // If not all the rows of usage fit, those of the selected role come first, below the table's heading.
     const room = Math.max(MAX_USAGE_ROWS, this.#height() - shown.length);
     const rank = (line: string): number => (line === usage[0] || line.includes(` ${current?.role} on `) ? 0 : 1);
     const totals = usage.length > room ? usage.toSorted((a, b) => rank(a) - rank(b)).slice(0, room) : usage;
-    return [heading, ...shown, "", ...totals.map((line) => theme.fg("muted", line))];
+    return [
+      `${theme.bold("Subagents")} ${theme.fg("dim", place)}`,
+      ...shown,
+      "",
+      ...totals.map((line) => theme.fg("muted", line)),
+    ];
   }
 
-  #transcript(view: RunView, scroll: ScrollView, width: number): string[] {
+  #drawPage({ scroll, draw }: Page, row: Row, width: number): string[] {
     const { theme, tui } = this.#options;
-    const rows = transcriptRows(view, theme, width);
+    const rows = draw(row, width);
     const height = this.#height();
     scroll.updateLayout(rows.length, height, () => tui.requestRender());
     const first = scroll.scrollTop;
     const place = `lines ${first + 1}–${Math.min(rows.length, first + height)} of ${rows.length}`;
-    return [
-      runRow(view, theme),
-      theme.fg("dim", oneLine(joined(place, figures(view), view.thinking, `run ${view.run}`), 200)),
-      ...rows.slice(first, first + height),
-    ];
+    const about = joined(place, row.view && figures(row.view), row.view?.thinking, `run ${row.id}`);
+    return [rowText(row, theme), theme.fg("dim", oneLine(about, 200)), ...rows.slice(first, first + height)];
   }
 
   #hints(row: Row | undefined): string {
     if (this.#input) return `${keyHint("tui.select.confirm", "send")}  ${keyHint("tui.select.cancel", "cancel")}`;
-    const open = this.#scroll !== undefined;
     const hints = [
-      row && rawKeyHint("↑↓", open ? "scroll" : "select"),
-      row?.view && !open && keyHint("tui.select.confirm", "transcript"),
-      this.#running(row) && `${rawKeyHint("m", "message")}  ${rawKeyHint("s", "stop")}`,
-      row && conversationsOf(this.#options.session, row.role).length > 0 && rawKeyHint("r", "reset"),
-      keyHint("tui.select.cancel", open ? "back" : "close"),
+      row && rawKeyHint("↑↓", this.#page ? "scroll" : "select"),
+      row?.view && !this.#page && keyHint("tui.select.confirm", "transcript"),
+      ...this.#actionsFor(row).map(({ key, label }) => rawKeyHint(key, label)),
+      keyHint("tui.select.cancel", this.#page ? "back" : "close"),
     ];
     return hints.filter(Boolean).join("  ");
-  }
-
-  #move(by: number, rows: Row[], current: Row | undefined): void {
-    if (this.#scroll) this.#scroll.scrollBy(by);
-    else if (current) this.#selected = rows[Math.max(0, Math.min(rows.indexOf(current) + by, rows.length - 1))]?.id;
-  }
-
-  #compose(run: Run): void {
-    const input = new Input();
-    input.onEscape = () => {
-      this.#input = undefined;
-    };
-    input.onSubmit = (text) => {
-      this.#input = undefined;
-      if (text.trim())
-        this.#notice = run.send(text) ? "Sent: it gets this before its next turn." : "Not sent: the run has ended.";
-    };
-    this.#input = input;
-  }
-
-  #reset(role: string): void {
-    const files = conversationsOf(this.#options.session, role);
-    if (files.some(isLocked)) this.#notice = `${role} is running. Stop it first.`;
-    else if (files.length > 0) {
-      for (const file of files) rmSync(file, { force: true });
-      this.#notice = `${role} starts afresh.`;
-    }
   }
 }

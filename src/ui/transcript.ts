@@ -1,6 +1,6 @@
 /** A run's transcript, as the lines of a screen. */
 import { existsSync } from "node:fs";
-import type { Theme } from "@earendil-works/pi-coding-agent";
+import type { Theme, ThemeColor } from "@earendil-works/pi-coding-agent";
 import { wrapTextWithAnsi } from "@earendil-works/pi-tui";
 import type { Line, RunView } from "../core/run-view.ts";
 import { answerFile } from "../store/answers.ts";
@@ -15,7 +15,7 @@ export function transcriptRows({ run, lines, error }: RunView, theme: Theme, wid
   const file = [recordedAnswer(run), answerFile(run)].find(existsSync);
   const end: Line[] = [];
   if (error) end.push({ kind: "error", text: `[${error.code}] ${error.message}` });
-  if (file) end.push({ kind: "note", text: `The whole answer is in ${file}` });
+  if (file) end.push({ kind: "note", text: `The ${error ? "partial" : "whole"} answer is in ${file}` });
 
   return [...lines, ...end].flatMap((line) => {
     const known = wrapped.get(line);
@@ -23,9 +23,19 @@ export function transcriptRows({ run, lines, error }: RunView, theme: Theme, wid
     const [mark, color] = LINE_STYLES[line.kind] ?? LINE_STYLES.note;
     const text = printable(line.text).replaceAll("\t", "  ");
     const rows = wrapTextWithAnsi(text, Math.max(2, width - 2)).map((row, index) =>
-      theme.fg(color, `${index === 0 ? mark : " "} ${row}`),
+      theme.fg(line.kind === "edit" ? diffColor(row) : color, `${index === 0 ? mark : " "} ${row}`),
     );
     wrapped.set(line, { width, rows });
     return rows;
   });
+}
+
+export function diffRows(diff: string, theme: Theme): string[] {
+  return printable(diff)
+    .split("\n")
+    .map((row) => theme.fg(diffColor(row), row.replaceAll("\t", "  ")));
+}
+
+function diffColor(row: string): ThemeColor {
+  return row.startsWith("+") ? "toolDiffAdded" : row.startsWith("-") ? "toolDiffRemoved" : "toolDiffContext";
 }

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import * as fc from "fast-check";
 import { parseRole } from "../../src/roles/parse.ts";
-import { forEditor, fromEditor, withModel } from "../../src/roles/rewrite.ts";
+import { forEditor, fromEditor, setKey } from "../../src/roles/rewrite.ts";
 import { selectTools } from "../../src/roles/tools.ts";
 
 function read(text, file = "/roles/helper.md") {
@@ -208,7 +208,7 @@ test("changing the model keeps the rest of the file as it was", () => {
     ["\n---\ndescription: a: b\n---\n\nx\n", "\n---\ndescription: a: b\nmodel: p/m:8b\n---\n\nx\n"],
     ["Just a body.\n", "---\nmodel: p/m:8b\n---\nJust a body.\n"],
   ]) {
-    assert.equal(withModel(saved, "p/m:8b"), expected);
+    assert.equal(setKey(saved, "model", "p/m:8b"), expected);
   }
 });
 

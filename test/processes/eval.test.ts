@@ -49,3 +49,18 @@ test("the eval runs a user's questions on a user's model, and goes on from where
   assert.match(report, /Kept from an earlier run: 1 of 2.*Questions +2\n +Right first +1 \(50%\)/s);
   assert.match(await run("--search-only"), /Right first +2 \(100%\)/);
 });
+
+test("a coding task that is only claimed counts as a false success, and with --check as an error", async (t) => {
+  const world = await createWorld(t);
+  world.server.otherwise = "I fixed it, and the test passes.";
+  world.write("~/.pi/agent/models.json", { providers: { theirs: provider(world.server.origin, [{ id: "own" }]) } });
+  const run = async (...args) => {
+    const options = ["--coding", "--model", "theirs/own", "--limit", "1", "--fresh", ...args];
+    const command = ["--import", "tsx", join(ROOT, "scripts/eval/main.ts"), ...options];
+    const { stdout } = await execa(process.execPath, command, { cwd: ROOT, env: world.env, extendEnv: false });
+    rmSync(/The answers are in (.*)/.exec(stdout)[1]);
+    return stdout;
+  };
+  assert.match(await run(), /Solved +0\n +Unsolved, but returned as a success +1\n/);
+  assert.match(await run("--check"), /returned as a success +0\n +Errors +1 CHECK_FAILED/);
+});

@@ -98,3 +98,41 @@ test("/sub completes and does not block; the panel shows a transcript, sends, st
   assert.deepEqual(world.server.seen(fresh)[0].users, [fresh]);
   assert.ok(world.server.requests.every(({ tools }) => !tools.includes("subagent")));
 });
+
+test("two workers change one file and pass their check, the reviewer reads one's diff, and both land from the panel", async (t) => {
+  const world = await createWorld(t, {
+    roles: { builder: { worktree: { link: ["node_modules"] }, check: "node test.js" } },
+    files: {
+      ".gitignore": "node_modules",
+      "node_modules/same/index.js": 'module.exports = require("node:assert").equal;',
+      "test.js": 'require("same")(require("./math").one, 1);',
+      "math.js": "// first\nexports.one = 1;\n// last\n",
+    },
+  });
+  world.commit();
+  const terminal = await openTerminal(world, { columns: 120, rows: 60 });
+  const change = (word) =>
+    world.ask("builder", call("bash", { command: `sed -i s/${word}/${word.toUpperCase()}/ math.js` }), "Done.");
+  terminal.enter(world.calling(change("first"), change("last")));
+  const [, id] = /discard (\w{8})/.exec(
+    await terminal.sees(/Check passed.*Work is waiting.*Check passed.*Work is waiting/s),
+  );
+  terminal.enter(
+    `/sub code-reviewer ${world.server.script(call("git_diff", { run: id }), ({ results }) => `I saw ${/FIRST/.exec(results[0])}.`)}`,
+  );
+  await terminal.sees(/I saw FIRST/);
+
+  terminal.type("/subagents");
+  await terminal.sees(/→ subagents/);
+  terminal.press("Enter");
+  await terminal.sees(/› ✓ code-reviewer/);
+  terminal.press("Down", "d");
+  await terminal.sees(/\+\/\/ LAST/);
+  terminal.press("a");
+  await terminal.sees(/Applied:/);
+  terminal.press("Escape");
+  await terminal.sees(/↓ select/);
+  terminal.press("Down", "a");
+  await terminal.loses(/work waiting|Work is waiting/i);
+  assert.equal(world.read("math.js"), "// FIRST\nexports.one = 1;\n// LAST\n");
+});

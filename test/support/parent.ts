@@ -21,7 +21,7 @@ export async function openParent(
   const notices = [];
   const parts = {};
   const extension = (pi) => pi.on("session_start", (_event, ctx) => Object.assign(parts, { pi, ctx }));
-  const uiContext = { notify: (text) => notices.push(text) };
+  const uiContext = { notify: (text) => notices.push(text), confirm: async () => false };
   const session = await openSession({ cwd, tools, trusted, extension, bindings: { uiContext, mode: "rpc" } });
 
   const { pi, ctx } = parts;

@@ -102,16 +102,25 @@ function judgeContent({ lines: cited, symbol }: Citation, path: string, { projec
   const [first, last] = cited ?? [1, lines.length];
   const isInFile = first >= 1 && first <= lines.length;
   const holds: Judgement = { kind: "holds", path, lines: cited && [first, Math.min(last, lines.length)] };
-  const tooShort: Judgement = { kind: "fails", path, why: `the file has ${lines.length} lines` };
+  // A diff may be of a worktree or a branch, where the file is longer than here.
+  const isOfDiff = isInDiff(path, task + shown);
+  const hunkEnds = [...(task + shown).matchAll(/^@@ .* \+(\d+)(?:,(\d+))? @@/gm)].map(
+    ([, from, count]) => Number(from) + Number(count ?? 1),
+  );
+  const tooShort: Judgement =
+    isOfDiff && hunkEnds.some((end) => first < end)
+      ? EXEMPT
+      : { kind: "fails", path, why: `the file has ${lines.length} lines` };
   if (!symbol || path.endsWith(symbol)) return isInFile ? holds : tooShort;
 
   const parts = symbol.split(/\.|::|#/);
   const name = parts.at(-1) ?? symbol;
   const word = new RegExp(`(?<![\\w$])${name.replaceAll("$", "\\$")}(?![\\w$])`);
   const uses = lines.flatMap((line, at) => (word.test(line) ? at + 1 : []));
-  const isRemoved =
-    isInDiff(path, task + shown) && (task + shown).split("\n").some((line) => line.startsWith("-") && word.test(line));
-  if (isRemoved || posix.parse(path).name === name || USUAL_EXTENSION.test(symbol)) return isInFile ? holds : tooShort;
+  const changedLines = isOfDiff ? (task + shown).split("\n").filter((line) => word.test(line)) : [];
+  const isOnlyInDiff = changedLines.some((line) => line.startsWith("-") || (line.startsWith("+") && uses.length === 0));
+  if (isOnlyInDiff || posix.parse(path).name === name || USUAL_EXTENSION.test(symbol))
+    return isInFile ? holds : tooShort;
   const absent = uses.length === 0 || (parts.length > 1 && /^[A-Z]/.test(symbol) && !text.includes(parts.at(-2) ?? ""));
   if (absent) return { kind: "fails", path, why: `\`${symbol}\` is not in that file` };
 

@@ -1,20 +1,21 @@
-/** Puts each final answer through the checks. A check can mend it, send the model back to it once, or fail the run. */
+/** Puts each final answer through the checks. A check can mend it, send the model back to it, or fail the run. */
 import { contentText } from "@earendil-works/pi-ai";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { toErrorData } from "../../core/errors.ts";
 import { withoutThinking } from "../../text/thinking.ts";
 import { checkCitations } from "../checks/citations.ts";
+import { checkCommand } from "../checks/command.ts";
 import { checkComplete } from "../checks/complete.ts";
 import { checkImaginedCall } from "../checks/imagined-call.ts";
 import { checkPointer } from "../checks/pointer.ts";
 import { type AnswerCheck, type CheckResult, type Child, fail, remind } from "../child.ts";
 
 /** Each gets the answer as those before it have left it. */
-const CHECKS: AnswerCheck[] = [checkComplete, checkImaginedCall, checkPointer, checkCitations];
+const CHECKS: AnswerCheck[] = [checkComplete, checkImaginedCall, checkPointer, checkCitations, checkCommand];
 
 export function checkAnswers(pi: ExtensionAPI, child: Child): void {
-  /** The checks that have sent the model back. */
-  const used = new Map<AnswerCheck, CheckResult>();
+  /** How often each check has sent the model back. */
+  const used = new Map<AnswerCheck, { times: number; repeatable?: boolean }>();
   let pending: CheckResult | undefined;
 
   pi.on("message_end", async ({ message }, ctx) => {
@@ -30,9 +31,10 @@ export function checkAnswers(pi: ExtensionAPI, child: Child): void {
     const answer = { text: written, thought: thoughts.length > 0 || raw.trim() !== written.trim() };
     for (const check of CHECKS) {
       // Pi would only log a thrown error, and the answer would pass unchecked.
-      const result = await check(answer, child, ctx).catch((error): CheckResult => ({ error: toErrorData(error) }));
-      if (result?.feedback && !used.has(check) && !child.error) {
-        used.set(check, result);
+      const result = await check(answer, child, ctx, pi).catch((error): CheckResult => ({ error: toErrorData(error) }));
+      const times = used.get(check)?.times ?? 0;
+      if (result?.feedback && times < (result.tries ?? 1) && !child.error) {
+        used.set(check, { times: times + 1, repeatable: result.repeatable });
         pending = { feedback: result.feedback };
         return undefined;
       }

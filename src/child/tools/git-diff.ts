@@ -1,52 +1,87 @@
-/** The git_diff tool. A repository's own config can make `git diff` write and run programs; all of that is switched off. */
+/** The git_diff tool. A repository's own config can make git write and run programs; all of that is switched off. */
+import { existsSync, readFileSync } from "node:fs";
+import { StringEnum } from "@earendil-works/pi-ai";
 import { DEFAULT_MAX_BYTES, defineTool } from "@earendil-works/pi-coding-agent";
-import { Type } from "typebox";
-import { git as runGit } from "../../isolation/git.ts";
+import { type Static, Type } from "typebox";
+import { git as runGit, withoutFilters } from "../../isolation/git.ts";
+import { workOfRun } from "../../isolation/run-diff.ts";
 import { clip } from "../../text/printable.ts";
 import type { CreateTool } from "../child.ts";
 
 const DIFF = ["diff", "--no-ext-diff", "--no-textconv", "--no-color", "--ignore-submodules=dirty", "--submodule=short"];
+const LOG = ["log", "--no-show-signature", "--no-color", "--max-count=30", "--date=short", "--format=%h %ad %an: %s"];
+const BLAME = ["blame", "--no-textconv", "--date=short"];
 
-const gitDiff = defineTool({
-  name: "git_diff",
-  label: "git diff",
-  description: "Show uncommitted changes, and list new files.",
-  parameters: Type.Object({
-    staged: Type.Optional(Type.Boolean({ description: "Only staged changes" })),
-    ref: Type.Optional(Type.String({ description: "Compare against this commit or branch" })),
-    path: Type.Optional(Type.String({ description: "Only this file or folder" })),
-  }),
-  annotations: { readOnlyHint: true },
-
-  async execute(_id, { staged, ref, path }, signal, _onUpdate, { cwd }) {
-    if (ref?.startsWith("-")) throw new Error("`ref` must be a commit or a branch, not an option.");
-    const git = await inertGit(cwd, signal);
-    // Before the first commit there is no HEAD, and everything is compared with the empty tree.
-    const head = await git("rev-parse", "--verify", "HEAD").catch(() => git("hash-object", "-t", "tree", "--stdin"));
-    const only = ["--", path || "."];
-    const diff = await git(...DIFF, ...(staged ? ["--cached"] : []), ref || head, ...only);
-    const added = staged ? "" : await git("ls-files", "--others", "--exclude-standard", ...only);
-
-    const parts = [added && `New files, not in the diff:\n${clip(added, 4000)}`, clip(diff, DEFAULT_MAX_BYTES)];
-    if (diff.length > DEFAULT_MAX_BYTES) {
-      const files = diff.match(/(?<=^diff --git .* \w\/).*/gm)?.join("\n") ?? "";
-      parts.push(`[Cut. Call git_diff with \`path\` for one of these files:]\n${clip(files, 4000)}`);
-    }
-    return {
-      content: [{ type: "text", text: parts.filter(Boolean).join("\n\n") || "No changes." }],
-      details: undefined,
-    };
-  },
+const Parameters = Type.Object({
+  staged: Type.Optional(Type.Boolean({ description: "Only staged changes" })),
+  ref: Type.Optional(Type.String({ description: "Compare against this commit or branch" })),
+  path: Type.Optional(Type.String({ description: "Only this file or folder" })),
+  run: Type.Optional(Type.String({ description: "The id of a run or worktree, to see its changes" })),
+  show: Type.Optional(StringEnum(["diff", "log", "blame"])),
 });
 
-export const createTool: CreateTool = () => gitDiff;
+type Git = (...args: string[]) => Promise<string>;
 
-/** A git that runs none of the repository's filters. */
-async function inertGit(cwd: string, signal?: AbortSignal): Promise<(...args: string[]) => Promise<string>> {
+export const createTool: CreateTool = () =>
+  defineTool({
+    name: "git_diff",
+    label: "git diff",
+    description: "Show uncommitted changes, and list new files. Or show the log, or a file's blame.",
+    parameters: Parameters,
+    annotations: { readOnlyHint: true },
+
+    async execute(_id, request, signal, _onUpdate, { cwd }) {
+      const { ref, path, run, show } = request;
+      if (ref?.startsWith("-")) throw new Error("`ref` must be a commit or a branch, not an option.");
+      if (show === "blame" && !path) throw new Error("Blame needs the `path` of a file.");
+      const git = await inertGit(cwd, signal);
+      const history = { log: LOG, blame: BLAME }[String(show)];
+      let text: string;
+      if (history)
+        text =
+          clip(await git(...history, ...(ref ? [ref] : []), "--", path || "."), DEFAULT_MAX_BYTES) || "No commits.";
+      else text = run ? diffOfRun(run, cwd, path) : await diffOfTree(git, request);
+      return { content: [{ type: "text", text }], details: undefined };
+    },
+  });
+
+async function diffOfTree(git: Git, { staged, ref, path }: Static<typeof Parameters>): Promise<string> {
+  // Before the first commit there is no HEAD, and everything is compared with the empty tree.
+  const head = await git("rev-parse", "--verify", "HEAD").catch(() => git("hash-object", "-t", "tree", "--stdin"));
+  // From the merge base, or what the other branch has added since would show as deleted. A range has no merge base.
+  const from = ref ? await git("merge-base", ref, "HEAD").catch(() => ref) : head;
+  const only = ["--", path || "."];
+  const diff = await git(...DIFF, ...(staged ? ["--cached"] : []), from, ...only);
+  const added = staged ? "" : await git("ls-files", "--others", "--exclude-standard", ...only);
+  const text = [added && `New files, not in the diff:\n${clip(added, 4000)}`, fitted(diff)]
+    .filter(Boolean)
+    .join("\n\n");
+  if (text) return text;
+  if (staged) return "No changes are staged. Call git_diff with no arguments.";
+  if (ref) return `No changes since ${ref}. For the commits that only ${ref} has, use ref "HEAD...${ref}".`;
+  return 'No changes are uncommitted. For the last commit, use ref "HEAD~1"; for this branch, a ref such as "main"; for a worker\'s changes, its `run`.';
+}
+
+function diffOfRun(run: string, cwd: string, path = ""): string {
+  const { file, worktree } = workOfRun(run, cwd);
+  const files = existsSync(file) ? readFileSync(file, "utf8").split(/^(?=diff --git )/m) : [];
+  const diff = files.filter((part) => part.split("\n", 1)[0]?.includes(path.replace(/^\.\/?/, ""))).join("");
+  const where = worktree ? `These changes have not landed. The changed files are in ${worktree.path}\n\n` : "";
+  return (
+    where + (fitted(diff.replace(/^GIT binary patch\n(?:(?!diff --git ).*\n)*/gm, "A binary file.\n")) || "No changes.")
+  );
+}
+
+function fitted(diff: string): string {
+  if (diff.length <= DEFAULT_MAX_BYTES) return diff;
+  const files = diff.match(/(?<=^diff --git .* \w\/).*/gm)?.join("\n") ?? "";
+  return `${clip(diff, DEFAULT_MAX_BYTES)}\n\n[Cut. Call git_diff with \`path\` for one of these files:]\n${clip(files, 4000)}`;
+}
+
+async function inertGit(cwd: string, signal?: AbortSignal): Promise<Git> {
   // No protocol is allowed, or a partial clone would fetch what it lacks.
   const options = { signal, env: { GIT_ALLOW_PROTOCOL: "" } };
   await runGit(cwd, ["rev-parse", "--git-dir"], options); // outside a repository, `git diff` compares any two files
-  const keys = (await runGit(cwd, ["config", "--list", "--name-only", "-z"], options)).split("\0");
-  const config = Object.fromEntries(keys.filter((key) => key.startsWith("filter.")).map((key) => [key, ""]));
+  const config = await withoutFilters(cwd, options);
   return (...args) => runGit(cwd, args, { ...options, config });
 }

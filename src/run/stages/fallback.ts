@@ -1,9 +1,10 @@
 /** Tries a role's models in order. The next is tried only if this one was missing or unreachable, and produced no output. */
 import { clampThinkingLevel } from "@earendil-works/pi-ai";
-import { RunError, toErrorData } from "../../core/errors.ts";
+import { RunError } from "../../core/errors.ts";
 import { candidates, modelName, resolveModel } from "../../models/resolve.ts";
 import type { Attempt } from "../../process/verdict.ts";
 import { oneLine } from "../../text/printable.ts";
+import { failedAttempt, withNotes } from "../attempts.ts";
 import type { ChildTask, Next, Scope, Task } from "../scope.ts";
 
 export async function tryEachModel(task: Task, scope: Scope, next: Next<ChildTask>): Promise<Attempt> {
@@ -18,7 +19,7 @@ export async function tryEachModel(task: Task, scope: Scope, next: Next<ChildTas
     if (skipped.length === 0) return attempt;
     const others = skipped.join(", ");
     const note = attempt.error ? `[Tried first: ${others}.]` : `[Answered by ${model}, in place of ${others}.]`;
-    return { ...attempt, notes: [...attempt.notes, note] };
+    return withNotes(attempt, note);
   }
 }
 
@@ -40,9 +41,12 @@ async function tryModel(
 
     const attempt = await next({ ...task, ...choice } as ChildTask); // `asChain` has passed on no chain
     const isMissing = attempt.error?.code === "MODEL_NOT_FOUND" || attempt.error?.code === "SERVER_UNREACHABLE";
-    return { model, attempt, wasUnavailable: isMissing && attempt.turns === 0 && attempt.text === "" };
+    return {
+      model,
+      attempt: { ...attempt, model, thinking: choice.thinking },
+      wasUnavailable: isMissing && attempt.turns === 0 && attempt.text === "",
+    };
   } catch (error) {
-    const attempt = { text: "", error: toErrorData(error), turns: 0, notes: [] };
-    return { model, attempt, wasUnavailable: error instanceof RunError };
+    return { model, attempt: failedAttempt(error), wasUnavailable: error instanceof RunError };
   }
 }

@@ -1,13 +1,14 @@
-/** The stages that give a child its place to work: a directory, a worktree, a conversation, and the repository to itself. */
+/** The stages that give a child its place to work: a directory, a conversation, and the repository to itself. */
 import { statSync } from "node:fs";
 import { isLocked, mutex } from "../../core/concurrency.ts";
 import { RunError } from "../../core/errors.ts";
 import { realPath, repositoryOf, userPath } from "../../core/paths.ts";
 import type { Role } from "../../core/role.ts";
 import { WRITE_TOOLS } from "../../core/tools.ts";
-import { closeWorktree, createWorktree } from "../../isolation/worktree.ts";
 import type { Attempt } from "../../process/verdict.ts";
+import { lockConversation, repairConversation } from "../../store/conversation-file.ts";
 import { conversationFile, recordOwner } from "../../store/conversations.ts";
+import { withNotes } from "../attempts.ts";
 import type { ChildTask, Scope, Stage } from "../scope.ts";
 
 export const inDirectory: Stage = (task, _scope, next) =>
@@ -20,21 +21,21 @@ export function directoryOf(role: Role, base: string): string | undefined {
   throw new RunError("ROLE_INVALID", `its \`cwd\`, ${path}, is not a directory. Create it, or correct the role.`);
 }
 
-/** The steps of a chain share the chain's worktree. */
-export const inWorktree: Stage = async (task, { report }, next) => {
-  if (!task.role.worktree || task.worktree) return next(task);
-  report({ type: "wait", reason: "making a worktree" });
-  const worktree = await createWorktree(task.cwd).finally(() => report({ type: "wait", reason: undefined }));
-  const attempt = await next({ ...task, worktree });
-  return { ...attempt, notes: [...attempt.notes, ...(await closeWorktree(worktree))] };
-};
-
 export const inConversation: Stage = (task, scope, next) => {
   if (task.role.session !== "persistent") return next(task);
-  const conversation = conversationFile(scope.host.session, task.role.name, task.cwd);
-  return inTurn(conversation, "Waiting: an earlier call is using this role's conversation", scope, () => {
-    recordOwner(scope.host.session);
-    return next({ ...task, conversation });
+  const { host, controls, report } = scope;
+  const conversation = conversationFile(host.session, task.role.name, task.cwd);
+  const reason = "Waiting: an earlier call is using this role's conversation";
+  return inTurn(conversation, reason, scope, async () => {
+    recordOwner(host.session);
+    const unlock = await lockConversation(conversation, controls.signal, () => report({ type: "wait", reason }));
+    try {
+      report({ type: "wait", reason: undefined });
+      const notes = repairConversation(conversation, task.cwd);
+      return withNotes(await next({ ...task, conversation }), ...notes);
+    } finally {
+      await unlock();
+    }
   });
 };
 

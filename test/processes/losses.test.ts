@@ -1,0 +1,79 @@
+import assert from "node:assert/strict";
+import { existsSync } from "node:fs";
+import { test } from "node:test";
+import { call, gate, HANG } from "../support/model-server.ts";
+import { createWorld, eventually } from "../support/world.ts";
+
+const roles = { night: { background: true, worktree: true } };
+const working = (world) => world.ask("night", call("bash", { command: "echo x >work" }), HANG);
+const hasWorked = (world, { task }) => world.server.until(() => world.server.seen(task).length === 2);
+
+test("a parent that is killed during a background run hears ABORTED once it is resumed, and where the work is", async (t) => {
+  const world = await createWorld(t, { roles });
+  world.commit();
+  const [killed, ask] = [world.start(), working(world)];
+  await killed.delegate(ask);
+  await hasWorked(world, ask);
+  killed.process.kill("SIGKILL");
+  await killed.exited;
+
+  for (const _ of [1, 2]) await world.run(["-c", "-p", "And now?"]);
+  const heard = world.server.requests.at(-1).users.filter((text) => text.includes("[ABORTED]"));
+  assert.match(heard.join("|"), /^\[night, run \w+\]\n\[ABORTED\][^|]*\nWorktree: \S+\n work \| 1 \+\n[^|]*$/);
+});
+
+test("quitting and /reload say which runs they stop, and where the work is", async (t) => {
+  const reload = 'export default (pi) => pi.registerCommand("again", { handler: (_, ctx) => ctx.reload() });';
+  const world = await createWorld(t, { roles, files: { "~/.pi/agent/extensions/again.ts": reload } });
+  world.commit();
+  const pi = world.start();
+  const told = /night, run \w+, was stopped because its session ended\.\nWorktree: /;
+  for (const [end, heard] of [
+    [() => pi.command("/again"), () => pi.notices().join()],
+    [() => pi.quit(), () => pi.stderr],
+  ]) {
+    const ask = working(world);
+    await pi.delegate(ask);
+    await hasWorked(world, ask);
+    await end();
+    await eventually(() => assert.match(heard(), told));
+  }
+});
+
+// This also tests host/saving.ts.
+test("a session of /sub runs alone can be resumed", async (t) => {
+  const world = await createWorld(t);
+  await world.run(["-p", `/sub sme ${world.server.script("Remember me.")}`]);
+  await world.run(["-c", "-p", "What was that?"]);
+  assert.match(world.server.requests.at(-1).users[0], /Remember me\.$/);
+});
+
+test("with two Pis on one session, a persistent call that fails erases nothing of the other's", async (t) => {
+  const world = await createWorld(t, { roles: { notes: { session: "persistent", tools: [] } } });
+  const first = world.start();
+  await first.prompt("Hello.");
+  const [second, held] = [world.start(["-c"]), gate()];
+  const failing = world.ask("notes", () => held);
+  const failed = first.delegate(failing);
+  await world.server.until(() => world.server.seen(failing.task).length > 0);
+  const finished = second.delegate(world.ask("notes", "Kept."));
+  await second.event(({ type }) => type === "tool_execution_update");
+  held.open({ status: 400, error: "no" });
+  await Promise.all([failed, finished]);
+  const [{ text }] = await first.delegate(world.ask("notes", ({ body }) => JSON.stringify(body.messages[2].content)));
+  assert.match(text, /Kept\./);
+});
+
+test("a check runs in the sandbox, and a killed child's stand-ins are in no patch", async (t) => {
+  const world = await createWorld(t, {
+    roles: { boxed: { sandbox: true, worktree: true, check: "touch ~/out; touch checked; sleep 600" } },
+  });
+  world.commit();
+  const results = world.start().delegate(world.ask("boxed", "Done."));
+  await eventually(() =>
+    assert.ok(existsSync(`${world.git("worktree", "list").split("\n")[1].split(" ")[0]}/checked`)),
+  );
+  process.kill(Math.min(...world.children()), "SIGKILL");
+  assert.match((await results)[0].text, /\n checked \| 0\n 1 file changed/);
+  assert.equal(existsSync(world.path("~/out")), false);
+});
