@@ -7,6 +7,7 @@ import { overridePiSettings } from "../host/settings-overrides.ts";
 import type { Child, ChildFeature } from "./child.ts";
 import { checkAnswers } from "./features/answers.ts";
 import { fitContext } from "./features/context.ts";
+import { enforceGuards } from "./features/guards.ts";
 import { deliverMessages } from "./features/inbox.ts";
 import { startWithLeads } from "./features/leads.ts";
 import { enforceLimits } from "./features/limits.ts";
@@ -26,6 +27,7 @@ import { warmUp } from "./warm-up.ts";
 /** Pi runs the handlers of one event in this order, and each sees what those before it have made of the event. */
 export const FEATURES: ChildFeature[] = [
   takeRole,
+  enforceGuards,
   setTemperature,
   stayInWorktree,
   recogniseOverflow,

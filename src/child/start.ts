@@ -3,11 +3,12 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { RunError } from "../core/errors.ts";
 import { MODEL_EVENT, NATIVE_OLLAMA } from "../core/native-ollama.ts";
-import { type ChildConfig, PLACEHOLDER_PROVIDER } from "../core/protocol.ts";
+import { type ChildConfig, NOTE_ENTRY, PLACEHOLDER_PROVIDER } from "../core/protocol.ts";
 import { covers, OWN_TOOLS, TOOLS } from "../core/tools.ts";
 import { NO_USAGE } from "../core/usage.ts";
 import { setApiKey } from "../host/api-key.ts";
-import { sortBySimilarity } from "../text/names.ts";
+import { likelyTypoOf } from "../text/names.ts";
+import { listOf } from "../text/printable.ts";
 import type { CreateTool } from "./child.ts";
 
 const MCP_WAIT_MS = 15_000;
@@ -74,14 +75,16 @@ export async function provideTools(pi: ExtensionAPI, tools: string[]): Promise<v
   const present = (): string[] => pi.getAllTools().map(({ name }) => name);
   const missing = (): string[] => tools.filter((entry) => !present().some((tool) => covers(entry, tool)));
   const deadline = Date.now() + MCP_WAIT_MS;
-  while (missing().some((tool) => tool.startsWith("mcp_")) && Date.now() < deadline) await sleep(25);
+  while (missing().some((tool) => tool.startsWith("mcp__")) && Date.now() < deadline) await sleep(25);
 
-  const [lost] = missing();
-  if (lost) {
-    const fix = lost.startsWith("mcp_")
+  for (const lost of missing()) {
+    const meant = likelyTypoOf(lost, OWN_TOOLS);
+    const fix = lost.startsWith("mcp__")
       ? "Check its server with `pi mcp list`."
-      : `Did you mean \`${sortBySimilarity(lost, OWN_TOOLS)[0]}\`? If an extension provides it, add that to \`extensions\`.`;
-    throw new RunError("ROLE_INVALID", `the child has no tool \`${lost}\`. ${fix}`);
+      : meant && `Did you mean \`${meant}\`?`;
+    if (fix) throw new RunError("ROLE_INVALID", `the child has no tool \`${lost}\`. ${fix}`);
   }
+  if (missing().length > 0)
+    pi.appendEntry(NOTE_ENTRY, `[It ran without ${listOf(missing(), 8)}: the child has no such tool.]`);
   pi.setActiveTools([...new Set(tools.flatMap((entry) => present().filter((tool) => covers(entry, tool))))]);
 }

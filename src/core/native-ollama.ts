@@ -29,6 +29,8 @@ export function isNativeOllama(model: Model<Api>): model is OllamaModel {
   return model.provider === NATIVE_OLLAMA && "ollama" in model;
 }
 
+export const NO_TOOLS = "the role has tools, and this model cannot call any. Give it another model, or `tools: []`.";
+
 /** The fields of a request that make Ollama load the model again if they change. */
 export function loadFields({ ollama, contextWindow }: OllamaModel): { shift?: false; options: { num_ctx?: number } } {
   if (ollama.isCloud) return { options: {} };

@@ -19,6 +19,8 @@ export const REMINDER_ENTRY = "pi-subagent";
 /** The search that the child starts with. */
 export const LEADS_ENTRY = "pi-subagent-leads";
 
+/** A line for the end of the reply. */
+export const NOTE_ENTRY = "pi-subagent-note";
 /** The state of the role's `check` command. */
 export const CHECK_ENTRY = "pi-subagent-check";
 

@@ -2,7 +2,7 @@
 import { isAbsolute } from "node:path";
 import { type Static, Type } from "typebox";
 import { RunKeys, Text, type ThinkingLevel } from "./schema.ts";
-import type { ToolRules } from "./tools.ts";
+import type { Guard, ToolRules } from "./tools.ts";
 
 /** What a key's schema can say beside its type, `description` and `default`. */
 export interface KeyRules {
@@ -40,7 +40,7 @@ export const RoleSchema = Type.Partial(
       inChain: "default",
     }),
     skills: Type.Array(Text, {
-      description: "Installed skills' names, or paths relative to the role's file",
+      description: "Installed skills' names, paths relative to the role's file, or `true` for all",
       inChain: "added",
       needsTrust: (skills: string[], isOutside: (path: string) => boolean) =>
         skills.some((skill) => isAbsolute(skill) && isOutside(skill)) && "names a skill outside the project",
@@ -81,20 +81,25 @@ export const RoleSchema = Type.Partial(
   }),
 );
 
-export const KEY_RULES = Object.entries(RoleSchema.properties) as [keyof Static<typeof RoleSchema>, KeyRules][];
+export type RoleValues = Static<typeof RoleSchema>;
+
+export const KEY_RULES = Object.entries(RoleSchema.properties) as [keyof RoleValues, KeyRules][];
 
 export interface Sandbox {
   allowedDomains: string[];
 }
 
 /** What every role has, once its file is read. */
-export interface RoleKeys extends Omit<Static<typeof RoleSchema>, "tools" | "steps" | "sandbox"> {
+export interface RoleKeys extends Omit<RoleValues, "tools" | "steps" | "sandbox"> {
   name: string;
   description: string;
   body: string;
   /** Whether the role, or a chain around it, says anything about tools. */
   limitsTools: boolean;
+  guards?: Guard[];
   sandbox?: Sandbox;
+  /** The user has chosen `model` for this role, so the alias `*` must not hide a mistake in it. */
+  isModelChosen?: boolean;
   /** A step's own `thinking`, when its model is the chain's. It wins over a level in that model's name. */
   stepThinking?: ThinkingLevel;
 }

@@ -18,9 +18,9 @@ export const RunKeys = {
   }),
   thinking: Type.Enum(THINKING_LEVELS, { description: "One of Pi's thinking levels", inChain: "default" }),
   maxTurns: Type.Integer({
-    minimum: 1,
+    minimum: 0,
     default: 50,
-    description: "Model turns before the child must wrap up",
+    description: "Model turns before the child must wrap up; `0` is no limit",
     inChain: "default",
   }),
   timeout: Type.Number({

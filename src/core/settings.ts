@@ -4,11 +4,11 @@ import { isDeepStrictEqual } from "node:util";
 import { CONFIG_DIR_NAME, SettingsManager } from "@earendil-works/pi-coding-agent";
 import { type Static, Type } from "typebox";
 import { Value } from "typebox/value";
-import { normalizeName } from "../text/names.ts";
+import { likelyTypoOf, normalizeName } from "../text/names.ts";
 import { agentPath, extensionSource } from "./paths.ts";
 import { isRecord, type KeyDiagnostic, RunKeys, readKeys, Text } from "./schema.ts";
 
-const KEY = "pi-subagent";
+export const SETTINGS_KEY = "pi-subagent";
 
 const Count = Type.Integer({ minimum: 1 });
 const ContextSize = Type.Integer({ minimum: 256 });
@@ -27,7 +27,13 @@ export type OllamaSettings = Static<typeof OllamaSchema>;
 export const SettingsSchema = Type.Partial(
   Type.Object({
     ...RunKeys,
-    aliases: Type.Record(Type.String(), Text, { description: "Names for models, so that a shared role runs on yours" }),
+    aliases: Type.Record(Type.String(), Text, {
+      description: "Names for models, so that a shared role runs on yours. `*` catches any that you lack",
+    }),
+    roles: Type.Record(Type.String(), Type.Unknown(), {
+      description: "For a role's name, keys that replace those of its file",
+    }),
+    roleFolders: Type.Array(Text, { description: "More folders of roles, such as `~/.claude/agents`" }),
     bundledRoles: Type.Union([Type.Boolean(), Type.Array(Text)], {
       default: true,
       description: "`false`, or the names of the bundled roles to keep",
@@ -56,7 +62,13 @@ export const SettingsSchema = Type.Partial(
   }),
 );
 
-export interface Settings extends Static<typeof SettingsSchema> {
+/** A value, with the settings.json that holds it. */
+export type Sourced<Value> = { file: string; value: Value };
+
+export interface Settings extends Omit<Static<typeof SettingsSchema>, "roles" | "roleFolders"> {
+  /** For these two, a project's values come after the user's, and do not replace them. */
+  roles: Sourced<Record<string, unknown>>[];
+  roleFolders: Sourced<string>[];
   maxTurns: number;
   maxReplyTokens: number;
   keepSpareSeconds: number;
@@ -99,7 +111,7 @@ export function settingsReader(cwd: string, projectTrusted: boolean): (loaded: P
     const byProgram = Object.keys({ ...first, ...given })
       .filter((key) => !isDeepStrictEqual(first[key], given[key]))
       .map((key) => [key, given[key]]);
-    const settings = interpret(isRecord(saved) ? { ...saved, ...Object.fromEntries(byProgram) } : saved, files, cwd);
+    const settings = interpret(saved, Object.fromEntries(byProgram), files, cwd);
     for (const { error } of errors) {
       settings.problems.push(`settings.json cannot be read, so the earlier settings still hold: ${error.message}`);
     }
@@ -107,33 +119,51 @@ export function settingsReader(cwd: string, projectTrusted: boolean): (loaded: P
   };
 }
 
-function interpret(section: unknown, files: SettingsManager, cwd: string): Settings {
+function interpret(saved: unknown, byProgram: Record<string, unknown>, files: SettingsManager, cwd: string): Settings {
   const projectKeys = Object.keys(Object(sectionOf(files.getProjectSettings()))).map(normalizeName);
   const isFromProject = (key: string): boolean => projectKeys.includes(normalizeName(key));
   const folderOf = (key: string): string => (isFromProject(key) ? join(cwd, CONFIG_DIR_NAME) : agentPath());
   const describe = ({ key, message }: KeyDiagnostic): string =>
-    `${join(folderOf(key), "settings.json")}, under "${KEY}": ${message}`;
+    `${join(folderOf(key), "settings.json")}, under "${SETTINGS_KEY}": ${message}`;
 
-  const { values, diagnostics } = readSection(section);
-  const problems = diagnostics.map(describe);
+  const { values, diagnostics } = readSection(isRecord(saved) ? { ...saved, ...byProgram } : saved);
+  const scopes = [
+    { file: agentPath("settings.json"), all: files.getGlobalSettings() },
+    { file: join(cwd, CONFIG_DIR_NAME, "settings.json"), all: files.getProjectSettings() },
+    { file: agentPath("settings.json"), all: { [SETTINGS_KEY]: byProgram } as PiSettings },
+  ].map((scope) => ({ ...scope, own: readSection(sectionOf(scope.all)).values }));
+  const problems = [...diagnostics.map(describe), ...scopes.flatMap(({ file, all }) => misplacedSettings(file, all))];
   if (isFromProject("ollama")) {
     problems.push(`\`ollama\` in a project's settings.json is ignored. Move it to ${agentPath("settings.json")}.`);
   }
-  const blocker = diagnostics.find(({ key, meant }) => [KEY, "model", "extensions"].includes(meant ?? key));
+  const blocker = diagnostics.find(({ key, meant }) => [SETTINGS_KEY, "model", "extensions"].includes(meant ?? key));
   return {
     ...(Value.Default(SettingsSchema, values) as Settings),
+    roles: scopes.flatMap(({ file, own }) => (own.roles ? { file, value: own.roles } : [])),
+    roleFolders: scopes.flatMap(({ file, own }) => (own.roleFolders ?? []).map((value) => ({ file, value }))),
     extensions: (values.extensions ?? []).map((source) => extensionSource(source, folderOf("extensions"))),
     problems,
     blocker: blocker && `settings.json has a mistake that stops every role. In ${describe(blocker)}`,
   };
 }
 
+/** Other extensions have similar names, so a section is only taken for a slip if it holds this package's keys. */
+function misplacedSettings(file: string, settings: PiSettings): string[] {
+  return Object.entries(settings).flatMap(([name, section]) => {
+    const isNear =
+      normalizeName(name) !== normalizeName(SETTINGS_KEY) && likelyTypoOf(name, [SETTINGS_KEY, "subagent"]);
+    const keys = isNear && isRecord(section) ? Object.keys(readSection(section).values) : [];
+    const fix = `If they are meant for this extension, move them under "${SETTINGS_KEY}".`;
+    return keys.length > 0 ? `${file}: the settings under "${name}" (${keys.join(", ")}) are not read. ${fix}` : [];
+  });
+}
+
 function sectionOf(settings: PiSettings): unknown {
-  return Object.entries(settings).find(([key]) => normalizeName(key) === normalizeName(KEY))?.[1] ?? {};
+  return Object.entries(settings).find(([key]) => normalizeName(key) === normalizeName(SETTINGS_KEY))?.[1] ?? {};
 }
 
 function readSection(section: unknown): { values: Static<typeof SettingsSchema>; diagnostics: KeyDiagnostic[] } {
   if (isRecord(section)) return readKeys(SettingsSchema, section);
   const message = 'it must be a map, such as { "model": "…" }.';
-  return { values: {}, diagnostics: [{ kind: "wrong", key: KEY, message }] };
+  return { values: {}, diagnostics: [{ kind: "wrong", key: SETTINGS_KEY, message }] };
 }

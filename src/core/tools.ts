@@ -57,6 +57,15 @@ export interface ToolRules {
   readOnly: boolean;
 }
 
+/** In place of a tool's name in a guard: any file tool, on a path outside the project. It is OpenCode's name. */
+export const OUTSIDE_PROJECT = "external_directory";
+
+/** Limits a tool to some paths or commands. The last pattern that matches decides, and with none the call runs. */
+export interface Guard {
+  tool: string;
+  patterns: { pattern: string; isAllowed: boolean }[];
+}
+
 export function permits({ allow, deny, readOnly }: ToolRules, tool: string): boolean {
   const isAllowed = allow.every((list) => list.some((entry) => covers(entry, tool)));
   const isDenied = deny.some((entry) => covers(entry, tool) || covers(tool, entry));

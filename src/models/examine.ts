@@ -1,6 +1,6 @@
 /** What a child on one model would meet, found out without a prompt and without loading the model. */
 import type { Api, Model } from "@earendil-works/pi-ai";
-import { isNativeOllama, NATIVE_OLLAMA, type OllamaModel, pullHint } from "../core/native-ollama.ts";
+import { isNativeOllama, NATIVE_OLLAMA, NO_TOOLS, type OllamaModel, pullHint } from "../core/native-ollama.ts";
 import { lookAtServer } from "./queue.ts";
 import type { ModelSource } from "./resolve.ts";
 import { addressOf } from "./servers/identify.ts";
@@ -14,6 +14,17 @@ export interface Examination {
   canCallTools?: boolean;
   evictsParent: boolean;
   warnings: string[];
+}
+
+/** Why the model cannot run a role with these tools and a first prompt of this size, if it cannot. */
+export function whyUnfit(
+  { canCallTools, contextWindow, server }: Examination,
+  tools: string[],
+  promptTokens: number,
+): string | undefined {
+  if (tools.length > 0 && canCallTools === false) return NO_TOOLS;
+  if (contextWindow >= promptTokens * 2) return undefined;
+  return `its context holds only ${contextWindow} tokens. To mend that, ${server.advice.context}.`;
 }
 
 /** Throws, with the fix, if the model cannot be reached. */

@@ -7,8 +7,11 @@ import type { Role } from "../core/role.ts";
 import { THINKING_LEVELS, type ThinkingLevel } from "../core/schema.ts";
 import type { Settings } from "../core/settings.ts";
 import { sortBySimilarity } from "../text/names.ts";
+import { CATCH_ALL, findAlias, isCloudName } from "./aliases.ts";
 
 const REFRESH_MS = 2000;
+const ALIAS_HINT =
+  'To run it on a model of yours, add "aliases": { "*": "<model>" } to the settings, under "pi-subagent".';
 const REFUSED = "access refused";
 
 export interface Choice {
@@ -32,16 +35,23 @@ export function candidates(role: Role, settings: Settings): string[] {
 }
 
 export async function resolveModel(name: string, role: Role, settings: Settings, source: ModelSource): Promise<Choice> {
-  const aliases = new Map(Object.entries(settings.aliases ?? {}));
-  // An id or an alias may itself end in what looks like a level.
-  const [typed, typedLevel] = splitLevel(name, (whole) => aliases.has(whole) || Boolean(match(whole, source)));
-  const [wanted, aliasLevel] = splitLevel(aliases.get(typed) ?? typed, (whole) => Boolean(match(whole, source)));
-  let model = match(wanted, source);
+  let found = lookUp(name, settings, source);
   // Since Pi started, the model may have been pulled, or may have gained tools in an upgrade of Ollama.
-  if (!model || (isNativeOllama(model) && !model.ollama.tools && role.tools?.length)) {
+  const lacksTools = found.model && isNativeOllama(found.model) && !found.model.ollama.tools && role.tools?.length;
+  if (lacksTools || !found.model) {
     await refreshModels(source.models);
-    model = model ? (source.models.find(model.provider, model.id) ?? model) : match(wanted, source);
+    const { model } = found;
+    found = model
+      ? { ...found, model: source.models.find(model.provider, model.id) ?? model }
+      : lookUp(name, settings, source);
   }
+  if (!found.model && isCaught(name, role, settings, source)) {
+    // While Ollama is down, nobody knows whether the user has the model.
+    const error = nativeOllamaId(found.wanted, source.models) && (await notFound(found.wanted, source.models));
+    if (error && error.code !== "MODEL_NOT_FOUND") throw error;
+    found = { ...lookUp(CATCH_ALL, settings, source), typedLevel: found.typedLevel };
+  }
+  const { model, wanted, typedLevel, aliasLevel } = found;
   if (!model) throw await notFound(wanted, source.models);
 
   const levelsByPriority = [
@@ -55,6 +65,42 @@ export async function resolveModel(name: string, role: Role, settings: Settings,
   ];
   const thinking = levelsByPriority.find(Boolean);
   return { model, thinking: thinking && isNativeOllama(model) ? nearestLevel(thinking, model) : thinking };
+}
+
+/** Whether `resolveModel` would find a model among those that Pi knows now. */
+export function isAvailable(name: string, role: Role, settings: Settings, source: ModelSource): boolean {
+  try {
+    const has = (one: string): boolean => lookUp(one, settings, source).model !== undefined;
+    return has(name) || (isCaught(name, role, settings, source) && has(CATCH_ALL));
+  } catch {
+    return false; // the name is ambiguous
+  }
+}
+
+interface Lookup {
+  /** The name after any alias. */
+  wanted: string;
+  model?: Model<Api>;
+  typedLevel?: ThinkingLevel;
+  aliasLevel?: ThinkingLevel;
+}
+
+function lookUp(name: string, { aliases = {} }: Settings, source: ModelSource): Lookup {
+  const exists = (whole: string): boolean => Boolean(match(whole, source));
+  // An id or an alias may itself end in what looks like a level.
+  const [typed, typedLevel] = splitLevel(name, (whole) => Object.hasOwn(aliases, whole) || exists(whole));
+  const alias = findAlias(typed, aliases);
+  // A real model wins over an alias that only differs from its name in case.
+  const isAliased = alias !== undefined && (alias === typed || alias.includes("*") || !exists(typed));
+  const [wanted, aliasLevel] = splitLevel((isAliased && aliases[alias]) || typed, exists);
+  return { wanted, model: match(wanted, source), typedLevel, aliasLevel };
+}
+
+/** The alias `*` stands in for a role file's own models, if the user has none of them, and has given them no other alias. */
+function isCaught(name: string, role: Role, settings: Settings, source: ModelSource): boolean {
+  const { aliases = {} } = settings;
+  if (!aliases[CATCH_ALL] || role.isModelChosen || !role.model?.includes(name)) return false;
+  return role.model.every((one) => !findAlias(one, aliases) && !lookUp(one, settings, source).model);
 }
 
 /** Pi would take the next higher level that the model has, however far away. */
@@ -115,7 +161,8 @@ export function refreshModels(registry: ModelRegistry): Promise<unknown> {
 /** Why a name matched no model, and what to do about it. */
 async function notFound(name: string, registry: ModelRegistry): Promise<RunError> {
   const locked = registry.getAll().find((model) => modelName(model) === name);
-  if (locked) return new RunError("AUTH_FAILED", `there are no credentials for it. Run /login ${locked.provider}.`);
+  if (locked)
+    return new RunError("AUTH_FAILED", `there are no credentials for it. Run /login ${locked.provider}. ${ALIAS_HINT}`);
 
   const host = registry.getProvider(NATIVE_OLLAMA)?.baseUrl;
   const id = nativeOllamaId(name, registry);
@@ -134,8 +181,9 @@ async function notFound(name: string, registry: ModelRegistry): Promise<RunError
   const mayBeOnOllama = id || !registry.getProvider(name.split("/")[0] ?? "") || name.startsWith("ollama/");
   const hints = [
     nearest.length > 0 ? `The nearest are ${nearest.map(modelName).join(", ")}.` : "None is available.",
-    host && !outage && mayBeOnOllama && pullHint(id ?? name.replace(/^ollama\//, "")),
-    /^(sonnet|opus|haiku)$/i.test(name) && "The `aliases` setting can map this name to a model of yours.",
+    isCloudName(name) && !id
+      ? ALIAS_HINT
+      : host && !outage && mayBeOnOllama && pullHint(id ?? name.replace(/^ollama\//, "")),
     id && !host && "The Ollama provider of pi-subagent is off: check the `ollama` setting.",
     outage && name.includes(":") && `No Ollama answers at ${host}.`,
   ];

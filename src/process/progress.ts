@@ -1,6 +1,13 @@
 /** A child's events → what it has done so far. Pure, and bounded: what a child streams does not pile up in the parent. */
 import { type AssistantMessage, contentText, isContextOverflow, type Usage } from "@earendil-works/pi-ai";
-import { CHECK_ENTRY, type CheckReport, type ChildError, ERROR_ENTRY, MESSAGE_ENTRY } from "../core/protocol.ts";
+import {
+  CHECK_ENTRY,
+  type CheckReport,
+  type ChildError,
+  ERROR_ENTRY,
+  MESSAGE_ENTRY,
+  NOTE_ENTRY,
+} from "../core/protocol.ts";
 import { accessOf, canWrite } from "../core/tools.ts";
 import { addUsage, NO_USAGE } from "../core/usage.ts";
 import { clip } from "../text/printable.ts";
@@ -38,6 +45,7 @@ export interface Progress {
   /** Whether it has run anything else that can change files. */
   ranCommands?: boolean;
   check?: CheckReport;
+  notes: string[];
   /** Some of what it wrote is in neither `draft` nor `written`. */
   isTextCut?: boolean;
 }
@@ -50,6 +58,7 @@ export const NO_PROGRESS: Progress = {
   isSettled: false,
   messagesRead: 0,
   edits: {},
+  notes: [],
 };
 
 export function advance(progress: Progress, event: ChildEvent): Progress {
@@ -85,6 +94,9 @@ export function advance(progress: Progress, event: ChildEvent): Progress {
       }
       if (entry.type === "custom" && entry.customType === CHECK_ENTRY) {
         return { ...progress, check: entry.data as CheckReport, ranCommands: true };
+      }
+      if (entry.type === "custom" && entry.customType === NOTE_ENTRY) {
+        return { ...progress, notes: [...progress.notes, String(entry.data)] };
       }
       const isError = entry.type === "custom" && entry.customType === ERROR_ENTRY;
       return isError ? { ...progress, error: entry.data as ChildError } : progress;

@@ -1,15 +1,13 @@
 /** How a child ended → its answer, or why there is none. Pi's JSON mode always exits 0, so the last message decides. */
 import type { Api, Model } from "@earendil-works/pi-ai";
 import { type ErrorData, RunError, toErrorData } from "../core/errors.ts";
-import { isNativeOllama, pullHint } from "../core/native-ollama.ts";
+import { isNativeOllama, NO_TOOLS, pullHint } from "../core/native-ollama.ts";
 import { defectOf, noAnswerMessage } from "../text/answer.ts";
 import { oneLine, printable } from "../text/printable.ts";
 import { httpStatusIn, isModelMissing, isSharedContextFull, whyUnreachable } from "../text/server-errors.ts";
 import { withoutThinking } from "../text/thinking.ts";
 import { type LastMessage, partialAnswer } from "./progress.ts";
 import type { Ending } from "./supervise.ts";
-
-export const NO_TOOLS = "the role has tools, and this model cannot call any. Give it another model, or `tools: []`.";
 
 /** The result of a child, and of each stage around it. It is returned, never thrown. */
 export interface Attempt {
@@ -60,16 +58,12 @@ export function verdict(ending: Ending, circumstances: Circumstances): Attempt {
   const { turns, edits, ranCommands, check, isTextCut } = progress;
   const attempt = { ...NO_ATTEMPT, turns, edited: Object.values(edits), ranCommands };
   const answer = answerOrError(ending, circumstances);
+  const notes = [...progress.notes];
   if (typeof answer === "string") {
-    return {
-      ...attempt,
-      text: answer,
-      notes: check?.state === "passed" ? [`Check passed: ${oneLine(check.command, 200)}`] : [],
-    };
+    if (check?.state === "passed") notes.push(`Check passed: ${oneLine(check.command, 200)}`);
+    return { ...attempt, text: answer, notes };
   }
-  const notes = isTextCut
-    ? ["[The partial answer lacks some of what the child wrote, which was too long to keep.]"]
-    : [];
+  if (isTextCut) notes.push("[The partial answer lacks some of what the child wrote, which was too long to keep.]");
   return { ...attempt, text: partialAnswer(progress), error: toErrorData(answer), notes };
 }
 

@@ -1,17 +1,15 @@
-/** The roles of one working directory: which folders they come from, which role overrides which, and which may run. */
-
-import { existsSync } from "node:fs";
-import { join } from "node:path";
-import { CONFIG_DIR_NAME } from "@earendil-works/pi-coding-agent";
-import { messageOf } from "../core/errors.ts";
-import { agentPath, ancestors, packagePath, realPath } from "../core/paths.ts";
+/** The roles of one working directory: which role replaces which, and which may run. */
+import { realPath } from "../core/paths.ts";
 import type { Settings } from "../core/settings.ts";
 import { normalizeName } from "../text/names.ts";
 import { checkChain } from "./chains.ts";
+import type { Diagnostic } from "./diagnostics.ts";
 import { discover, MAX_ENTRIES, type ParseCache } from "./discover.ts";
-import { brokenRole, type Diagnostic, type ParsedRole } from "./parse.ts";
-import { HOW_TO_TRUST, type Trust } from "./trust.ts";
-import { type Environment, type RoleEntry, type RoleFolder, validateRole } from "./validate.ts";
+import { type RoleFolder, roleFolders, rolesOfCollection } from "./folders.ts";
+import { readOverrides, unusedOverrides, withOverrides } from "./overrides.ts";
+import { brokenRole, type ParsedRole } from "./parse.ts";
+import type { Trust } from "./trust.ts";
+import { type Environment, type RoleEntry, validateRole } from "./validate.ts";
 
 const MAX_ROLES = 1000;
 
@@ -19,19 +17,19 @@ export interface Catalog {
   /** By normalized name, in a fixed order, so that the parent's prompt changes only when a role does. */
   entries: Map<string, RoleEntry>;
   diagnostics: Diagnostic[];
-}
-
-export function userRolesFolder(): string {
-  return agentPath("agents");
+  folders: RoleFolder[];
 }
 
 export function loadCatalog(environment: Environment, trustOf: (folder: string) => Trust, cache: ParseCache): Catalog {
   const entries = new Map<string, RoleEntry>();
   const diagnostics: Diagnostic[] = [];
   let count = 0;
-  for (const place of places(environment.cwd, trustOf, diagnostics)) {
+  const folders = roleFolders(environment.cwd, environment.settings, trustOf, diagnostics);
+  const overrides = readOverrides(environment.settings);
+  for (const place of folders) {
     const found = discover(place.path, cache, place.untrusted && realPath(place.untrusted));
     diagnostics.push(...found.diagnostics);
+    if (place.isAdded) found.roles = rolesOfCollection(found.roles, place, diagnostics);
     const total = count + (place.scope === "bundled" ? 0 : found.roles.length);
     if (found.isTooLarge || total > MAX_ROLES) {
       const size = found.isTooLarge ? `it holds over ${MAX_ENTRIES} files` : `with it there are ${total} roles`;
@@ -51,35 +49,26 @@ export function loadCatalog(environment: Environment, trustOf: (folder: string) 
     count = total;
     const roles = place.scope === "bundled" ? keepBundled(found.roles, environment.settings, diagnostics) : found.roles;
     for (const [key, [parsed, ...twins]] of Map.groupBy(roles, ({ name }) => normalizeName(name))) {
-      if (parsed) entries.set(key, validateRole(withTwins(parsed, twins), place, environment, entries.get(key)));
+      if (!parsed) continue;
+      entries.set(
+        key,
+        validateRole(withTwins(withOverrides(parsed, overrides), twins), place, environment, entries.get(key)),
+      );
     }
   }
   for (const entry of entries.values()) checkChain(entry, entries, environment);
+  diagnostics.push(
+    ...unusedOverrides(
+      overrides,
+      [...entries.values()].map(({ name }) => name),
+    ),
+  );
   const sorted = new Map([...entries].sort(([a], [b]) => (a < b ? -1 : 1)));
   return {
     entries: sorted,
+    folders,
     diagnostics: [...diagnostics, ...[...sorted.values()].flatMap((entry) => entry.diagnostics)],
   };
-}
-
-function places(cwd: string, trustOf: (folder: string) => Trust, diagnostics: Diagnostic[]): RoleFolder[] {
-  const projects = ancestors(cwd)
-    .reverse()
-    .flatMap((folder): RoleFolder[] => {
-      const path = join(folder, CONFIG_DIR_NAME, "agents");
-      if (!existsSync(path) || path === userRolesFolder()) return [];
-      let why = `${folder} is not trusted. ${HOW_TO_TRUST}`;
-      try {
-        const trust = trustOf(folder);
-        if (trust !== "distrusted")
-          return [{ scope: "project", path, untrusted: trust === "trusted" ? undefined : folder }];
-      } catch (error) {
-        why = messageOf(error);
-      }
-      diagnostics.push({ severity: "warning", file: path, message: `these roles are ignored: ${why}` });
-      return [];
-    });
-  return [{ scope: "bundled", path: packagePath("agents") }, { scope: "user", path: userRolesFolder() }, ...projects];
 }
 
 function keepBundled(roles: ParsedRole[], { bundledRoles }: Settings, diagnostics: Diagnostic[]): ParsedRole[] {

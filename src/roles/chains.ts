@@ -47,7 +47,7 @@ export function checkChain(entry: RoleEntry, entries: Map<string, RoleEntry>, en
   try {
     visit(chain, [entry.name], Boolean(chain.worktree));
   } catch (error) {
-    const line = entry.lines?.get("steps");
+    const line = entry.origins?.get("steps")?.line;
     entry.diagnostics.push({ severity: "error", file: entry.file, line, message: messageOf(error) });
   }
 }
@@ -64,6 +64,8 @@ export function asStepOf(chain: Chain, step: Role): Role {
   const keys = {
     ...inherited,
     stepThinking: step.model?.length ? undefined : (step.thinking ?? chain.stepThinking),
+    isModelChosen: step.model?.length ? step.isModelChosen : chain.isModelChosen,
+    guards: [...(chain.guards ?? []), ...(step.guards ?? [])],
     limitsTools: step.limitsTools || chain.limitsTools,
     sandbox: domains ? { allowedDomains: domains } : step.sandbox,
   };

@@ -1,37 +1,101 @@
-/** Other agents' keys that have an equivalent here. Their ways of restricting tools are in tools.ts. */
-import { type Static, Type } from "typebox";
+/** How other tools spell what a role says. The tables in docs/roles.md are checked against these. */
+import { type Static, type TSchema, Type } from "typebox";
+import type { RoleValues } from "../core/role.ts";
+import { isRecord, RunKeys, Text } from "../core/schema.ts";
 import { normalizeName } from "../text/names.ts";
 
-export const ForeignKeys = Type.Partial(
-  Type.Object({
-    maxSteps: Type.Integer({ minimum: 1 }),
-    disable: Type.Boolean(),
-    disabled: Type.Boolean(),
-    enabled: Type.Boolean(),
-    disableModelInvocation: Type.Boolean(),
-    infer: Type.Boolean(),
-    mode: Type.Unknown(),
-    isolation: Type.Unknown(),
-  }),
-);
+export type Translation = RoleValues & {
+  isOff?: boolean;
+  /** Goes before the body. */
+  instructions?: string;
+  fallbackModels?: string[];
+  /** Why the role cannot run here. */
+  refusal?: string;
+};
 
-/** Before the keys are read: OpenCode's `steps` is a number of turns, and an empty list of tools is none. */
-export function respell([key, value]: [string, unknown]): [string, unknown] {
-  if (normalizeName(key) === "steps" && /^\d+$/.test(String(value))) return ["maxSteps", value];
-  return [key, /^(allowed)?tools$/.test(normalizeName(key)) ? value || [] : value];
+export interface ForeignKey {
+  schema: TSchema;
+  translate(value: never): Translation | false;
+  /** With a value that cannot be read, the role must not run. For the other keys that is only a warning. */
+  isStrict?: boolean;
 }
 
-export function translateKeys(keys: Static<typeof ForeignKeys>): {
-  maxTurns?: number;
-  invocation?: "manual";
-  worktree?: true;
-  disabled: boolean;
-} {
-  const manual = keys.disableModelInvocation || keys.infer === false || keys.mode === "primary";
-  return {
-    maxTurns: keys.maxSteps,
-    invocation: manual ? "manual" : undefined,
-    worktree: keys.isolation === "worktree" || undefined,
-    disabled: keys.disable || keys.disabled || keys.enabled === false,
-  };
+function key<Schema extends TSchema>(
+  schema: Schema,
+  translate: (value: Static<Schema>) => Translation | false,
+): ForeignKey {
+  return { schema, translate };
+}
+
+const strict = (foreign: ForeignKey): ForeignKey => ({ ...foreign, isStrict: true });
+
+const Flag = Type.Boolean();
+const Duration = Type.Number({ exclusiveMinimum: 0 });
+const seconds = (timeout: number): Translation => ({ timeout: Math.min(timeout, 1e6) });
+
+const thinking = key(RunKeys.thinking, (level) => ({ thinking: level }));
+const milliseconds = key(Duration, (ms) => seconds(ms / 1000));
+const background = key(Flag, (isOn) => ({ background: isOn }));
+const disabled = strict(key(Flag, (isOff) => ({ isOff })));
+const ELSEWHERE = "it is meant to run on another program or machine, whose limits would not hold here";
+
+export const FOREIGN_KEYS: Record<string, ForeignKey> = {
+  thinkingLevel: thinking,
+  reasoningEffort: thinking,
+  effort: thinking,
+  fallbackModels: key(Type.Array(Text), (fallbackModels) => ({ fallbackModels })),
+  maxSteps: strict(key(RunKeys.maxTurns, (maxTurns) => ({ maxTurns }))),
+  turnBudget: key(Type.Unknown(), (budget) => {
+    const maxTurns = Number(Object(budget).maxTurns);
+    return Number.isInteger(maxTurns) && maxTurns > 0 && { maxTurns };
+  }),
+  timeout_mins: key(Duration, (minutes) => seconds(minutes * 60)),
+  timeoutMs: milliseconds,
+  maxRuntimeMs: milliseconds,
+  run_in_background: background,
+  async: background,
+  sessionPersistence: key(Type.Enum(["ephemeral", "persistent"]), (session) => ({ session })),
+  inheritProjectContext: key(Flag, (contextFiles) => ({ contextFiles })),
+  inheritSkills: key(Flag, (inherits) => inherits && { skills: ["*"] }),
+  instructions: key(Type.String(), (instructions) => ({ instructions })),
+  disableModelInvocation: strict(key(Flag, (isManual) => isManual && { invocation: "manual" })),
+  infer: strict(key(Flag, (infers) => !infers && { invocation: "manual" })),
+  mode: key(Type.Unknown(), (mode) => mode === "primary" && { invocation: "manual" }),
+  isolation: key(Type.Unknown(), (kind) => kind === "worktree" && { worktree: true }),
+  disable: disabled,
+  disabled,
+  enabled: strict(key(Flag, (isOn) => ({ isOff: !isOn }))),
+  runner: key(Type.Unknown(), (runner) => (Object(runner).type ?? runner) !== "pi" && { refusal: ELSEWHERE }),
+  kind: key(Type.Unknown(), (kind) => kind === "remote" && { refusal: ELSEWHERE }),
+};
+
+/** Keys that change what a role does in its own tool, and have no equivalent here. Each gets a warning. */
+export const UNSUPPORTED_KEYS = [
+  "mcpServers",
+  "memory",
+  "initialPrompt",
+  "inherit_context",
+  "defaultContext",
+  "defaultReads",
+  "output",
+  "skillPath",
+  "subagentOnlyExtensions",
+  "toolTimeoutMs",
+  "top_p",
+  "handoffs",
+];
+
+/** Other tools' forms of a key that exists here too, as the entries that say the same. */
+export function respell([typed, value]: [string, unknown]): [string, unknown] {
+  const name = normalizeName(typed);
+  // OpenCode's `steps` is a number of turns.
+  if (name === "steps" && /^\d+$/.test(String(value))) return ["maxSteps", value];
+  if ((name === "skills" || name === "extensions") && /^(true|inherit|all)$/i.test(String(value)))
+    return [typed, ["*"]];
+  if (name !== "tools" && name !== "allowedtools") return [typed, value];
+  const { allow, deny, ...others } = isRecord(value) ? value : { value };
+  if (Object.keys(others).length > 0 || !(allow || deny)) return [typed, value || []];
+  const denied = [deny ?? []].flat().flatMap((names) => String(names).split(","));
+  // `none` keeps an empty `allow` from meaning the default tools.
+  return [typed, [...(allow === undefined ? [] : ["none", allow]), ...denied.map((name) => `-${name.trim()}`)].flat()];
 }

@@ -7,6 +7,12 @@ const MAX_EXPANDED = 1_000_000;
 /** A top-level `key: value`, with the indented lines that continue its text. */
 const ENTRY = /^([\w-]+) *:[ \t]*(\S.*(?:\n[ \t]+(?![\w-]+ *:)\S.*)*)/gm;
 
+/** How a line of a sample dialogue starts. */
+const SPEAKER = /^\s*(user|assistant|human|context|examples?|commentary|note) *:/i;
+/** A line that may restrict the role is never taken for prose, even if it is mistyped. */
+const RESTRICTING_LINE =
+  /^\s*([\w-]*tools?|read.?only|permission\w*|sandbox\w*|worktree|hooks)\b *([:=]|\[|(read|bash|true)\b)/i;
+
 export class FrontmatterError extends Error {
   readonly line: number;
 
@@ -36,9 +42,10 @@ export function readDocument(saved: string): Document {
   }
   const indent = text.slice(text.lastIndexOf("\n", start) + 1, start);
   const rest = text.slice(start + opening.length).replaceAll(`\n${indent}`, "\n");
-  const [, header, body = ""] = /^(.*?)\n---+(.*)$/s.exec(rest) ?? [];
-  if (header === undefined) throw new FrontmatterError("the frontmatter never ends. Close it with `---`.", first);
+  const [, typed, body = ""] = /^(.*?)\n---+(.*)$/s.exec(rest) ?? [];
+  if (typed === undefined) throw new FrontmatterError("the frontmatter never ends. Close it with `---`.", first);
 
+  const header = load(typed) instanceof Error ? withDescriptionJoined(typed) : typed;
   const data = readYaml(header, first);
   const lines = new Map<string, number>();
   const keys = new Set(Object.keys(data).map(normalizeName));
@@ -62,6 +69,41 @@ function withoutFrontmatter(text: string): Document {
     throw new FrontmatterError(message, lineAt(text, stray.index));
   }
   return { body: text.trim(), lines: new Map() };
+}
+
+/**
+ * A description often runs on over several lines, with sample dialogues whose `user: "…"` looks like a key. This makes it
+ * one quoted line, and keeps the number of lines.
+ */
+function withDescriptionJoined(header: string): string {
+  const lines = header.split("\n");
+  const start = lines.findIndex((line) => /^description *:/i.test(line));
+  if (start < 0) return header;
+  const lastClosingTag = lines.findLastIndex((line) => /<\/\w+>/.test(line));
+  let openTags = 0;
+  const end = lines.findIndex((line, index) => {
+    if (index < start) return false;
+    const isInTag = openTags > 0 && index <= lastClosingTag;
+    openTags +=
+      (line.match(/<(example|commentary)s?>/g)?.length ?? 0) - (line.match(/<\/(example|commentary)s?>/g)?.length ?? 0);
+    return (
+      index > start &&
+      (RESTRICTING_LINE.test(line) || (/^\s*["']?[\w-]+["']? *:/.test(line) && !isInTag && !SPEAKER.test(line)))
+    );
+  });
+  const parts = lines.slice(start, end < 0 ? undefined : end);
+  if (
+    parts.length === 1 ||
+    !(load(parts.join("\n")) instanceof Error || parts.some((line) => /^\S/.test(line) && SPEAKER.test(line)))
+  )
+    return header;
+  const text = parts
+    .join(" ")
+    .replace(/^\w+ *:\s*([|>][-+]?\s)?/, "")
+    .replace(/\s+/g, " ")
+    .trim();
+  lines.fill("", start, start + parts.length)[start] = `description: ${JSON.stringify(text)}`;
+  return lines.join("\n");
 }
 
 function readYaml(typed: string, first: number): Record<string, unknown> {

@@ -1,47 +1,40 @@
-/** One file's bytes → what it says, and what is wrong with it. Never throws. */
-
-import { basename, dirname } from "node:path";
-import { Type } from "typebox";
+/** A role's files → what they say, and what is wrong with them. Never throws. */
+import { basename } from "node:path";
 import { messageOf } from "../core/errors.ts";
-import { extensionSource, userPath } from "../core/paths.ts";
 import { type RoleKeys, RoleSchema, type Step } from "../core/role.ts";
-import { readKeys } from "../core/schema.ts";
+import { isRecord } from "../core/schema.ts";
 import type { ToolRules } from "../core/tools.ts";
-import { normalizeName } from "../text/names.ts";
 import { oneLine } from "../text/printable.ts";
-import { ForeignKeys, respell, translateKeys } from "./foreign.ts";
+import type { Diagnostic } from "./diagnostics.ts";
 import { type Document, FrontmatterError, readDocument } from "./frontmatter.ts";
-import { readToolRules, ToolKeys } from "./tools.ts";
+import { type Layer, type Origin, readLayer, type Values } from "./layer.ts";
+import { readToolRules } from "./tool-rules.ts";
 
 export const MAX_FILE_BYTES = 256 * 1024;
-const Keys = Type.Object({ ...RoleSchema.properties, ...ToolKeys.properties, ...ForeignKeys.properties });
-/** Misspelling one of these would give the child more than its author meant. */
-const RESTRICTING = [...Object.keys(ToolKeys.properties), "sandbox", "worktree", "invocation"];
-/** Other agents' keys that only look like a typo of a known key. */
-const LOOKALIKES = ["hooks", "tags", "role", "goal", "code", "type", "temp", "version"];
 const NOT_ROLES = /^(readme([._-].*)?|licen[cs]e|changelog|contributing|agents|claude|index)\.md$/i;
 
-export interface Diagnostic {
-  /** A role runs only if all its diagnostics are warnings. "off" means that its author has switched it off. */
-  severity: "error" | "warning" | "off";
+/** What a role is built from. A later layer replaces the keys of an earlier one. */
+export interface RoleSource {
   file: string;
-  line?: number;
-  message: string;
-}
-
-export function formatDiagnostic({ file, line, message }: Diagnostic): string {
-  return `${file}${line ? `:${line}` : ""}: ${message}`;
+  /** Its name, unless a layer gives one. */
+  name: string;
+  body: string;
+  layers: Layer[];
+  /** The `skills/` of a role that is a folder. */
+  ownSkills?: string;
 }
 
 export interface ParsedRole {
   name: string;
   file: string;
-  /** Absent if the file cannot be read as a role at all. */
+  diagnostics: Diagnostic[];
+  /** This and the rest are absent if the file cannot be read as a role at all. */
+  source?: RoleSource;
   keys?: RoleKeys;
   steps?: Step[];
   rules?: ToolRules;
-  lines?: Document["lines"];
-  diagnostics: Diagnostic[];
+  /** Each key in effect, with its value as it was written. */
+  origins?: Map<string, Origin & { value: unknown }>;
 }
 
 /** Undefined for a file that is not meant as a role, such as a README. `bytes` may stop just past the size limit. */
@@ -50,10 +43,10 @@ export function parseRole(file: string, bytes: Buffer): ParsedRole | undefined {
   if (NOT_ROLES.test(basename(file)) && !/^\s*---.*?\n(name|description) *:/is.test(top)) return undefined;
   try {
     if (bytes.length > MAX_FILE_BYTES) throw new Error("it is over the limit of 256 KB. Shorten it.");
-    return parseDocument(file, readDocument(decode(bytes)));
+    return parseDocument(file, /\.json$/i.test(file) ? readJson(decode(bytes)) : readDocument(decode(bytes)));
   } catch (error) {
     // A broken file must still shadow the role that it was meant to replace, also if it is saved as UTF-16.
-    const name = /^[ \t]*name *:[ \t]*["']?([^"'#\r\n]+)/im.exec(top.replaceAll("\0", ""))?.[1];
+    const name = /^[ \t{]*"?name"? *:[ \t]*["']?([^"'#\r\n]+)/im.exec(top.replaceAll("\0", ""))?.[1];
     return brokenRole(file, messageOf(error), error instanceof FrontmatterError ? error.line : undefined, name);
   }
 }
@@ -71,59 +64,87 @@ export function decode(bytes: Buffer): string {
   throw new Error("it is not UTF-8 text. Save it as UTF-8.");
 }
 
+function readJson(text: string): Document {
+  const data: unknown = JSON.parse(text.replace(/^\ufeff/, ""));
+  if (isRecord(data)) return { data, body: "", lines: new Map() };
+  throw new Error('it must be a JSON object, such as { "tools": ["read"] }.');
+}
+
 export function parseDocument(file: string, { data = {}, body, lines }: Document): ParsedRole {
-  const { values, diagnostics: mistakes } = readKeys(Keys, Object.fromEntries(Object.entries(data).map(respell)));
-  const { disabled, ...translated } = translateKeys(values);
-  const diagnostics: Diagnostic[] = [];
+  if (!body && Object.keys(data).length === 0 && !/\.json$/i.test(file))
+    return brokenRole(file, "it is empty. Write the role's prompt in it.");
+  return buildRole({ file, name: nameOf(file), body, layers: [readLayer(file, data, lines)] });
+}
+
+export function buildRole(source: RoleSource): ParsedRole {
+  const { file } = source;
+  const { values, origins, diagnostics, dialect } = mergeLayers(source.layers);
   const report = (severity: Diagnostic["severity"], key: string, message: string): void => {
-    diagnostics.push({ severity, file, line: lines.get(normalizeName(key)), message });
+    diagnostics.push({ severity, file: origins.get(key)?.file ?? file, line: origins.get(key)?.line, message });
   };
 
-  for (const { kind, key, meant, message } of mistakes) {
-    if (kind === "wrong" || key in Keys.properties) report("error", key, message);
-    else if (meant && !LOOKALIKES.includes(key))
-      report(RESTRICTING.includes(meant) ? "error" : "warning", key, message);
-  }
-  const typedName = values.name || nameOf(file);
+  const typedName = values.name || source.name;
   const name = slug(typedName);
-  if (!name || /[/\\]|^\./.test(typedName)) {
+  if (!name || /^[/\\]|\.\.[/\\]/.test(typedName)) {
     report("error", "name", `\`${oneLine(typedName, 60)}\` cannot be a name. Use letters, digits and \`-\`.`);
   }
-  if (!body && Object.keys(data).length === 0) report("error", "", "it is empty. Write the role's prompt in it.");
-
-  if (disabled) report("off", "", "it is switched off in its file.");
-  const worktree = values.worktree ?? translated.worktree;
-  if (values.session === "persistent" && (worktree || values.steps?.length)) {
-    const other = worktree ? "worktree" : "steps";
+  if (values.isOff) report("off", "isOff", "it is switched off.");
+  if (values.refusal)
+    report(
+      "error",
+      "refusal",
+      `${values.refusal}. Remove \`${origins.get("refusal")?.spelling}\`, and give it \`tools\`.`,
+    );
+  if (values.session === "persistent" && (values.worktree || values.steps?.length)) {
+    const other = values.worktree ? "worktree" : "steps";
     report("error", "session", `\`session: persistent\` cannot go with \`${other}\`. Remove one.`);
   }
 
-  const folder = dirname(file);
-  const rules = readToolRules(values);
-  const { tools: _tools, steps: typedSteps = [], ...plainKeys } = values;
-  const steps = typedSteps.map((step) => (typeof step === "string" ? { agent: step } : step));
-  const keys = {
-    ...plainKeys,
+  const { guards, warnings, ...rules } = readToolRules(values, dialect);
+  for (const { key, message } of warnings) report("warning", key, message);
+  const steps = values.steps?.map((step) => (typeof step === "string" ? { agent: step } : step));
+  const body = [values.instructions, source.body].filter(Boolean).join("\n\n");
+  const isPlain = ([key]: [string, unknown]): boolean =>
+    key in RoleSchema.properties && key !== "tools" && key !== "steps";
+  const keys: RoleKeys = {
+    ...Object.fromEntries(Object.entries(values).filter(isPlain)),
     name,
-    maxTurns: values.maxTurns ?? translated.maxTurns,
-    invocation: translated.invocation ?? values.invocation,
-    worktree,
-    sandbox: values.sandbox ? { allowedDomains: [], ...(values.sandbox === true ? {} : values.sandbox) } : undefined,
     description: values.description || (body.split("\n", 1)[0] ?? "").replace(/^#+ */, ""),
     body,
-    extensions: values.extensions?.map((source) => extensionSource(source, folder)),
-    skills: values.skills?.map((skill) => (/[/\\]|^[.~]|\.md$/i.test(skill) ? userPath(skill, folder) : skill)),
+    model: values.model && [...values.model, ...(values.fallbackModels ?? [])],
+    skills: source.ownSkills ? [...(values.skills ?? []), source.ownSkills] : values.skills,
+    sandbox: values.sandbox ? { allowedDomains: [], ...(values.sandbox === true ? {} : values.sandbox) } : undefined,
     limitsTools: rules.readOnly || rules.allow.length + rules.deny.length > 0,
+    guards,
   };
   return {
-    name: name || slug(nameOf(file)),
+    name: name || slug(source.name),
     file,
-    keys,
-    steps: steps.length ? steps : undefined,
-    rules,
-    lines,
     diagnostics,
+    source,
+    keys,
+    steps: steps?.length ? steps : undefined,
+    rules,
+    origins,
   };
+}
+
+function mergeLayers(
+  layers: Layer[],
+): Pick<Layer, "values" | "dialect"> & Required<Pick<ParsedRole, "origins" | "diagnostics">> {
+  const values: Record<string, unknown> = {};
+  const origins: ParsedRole["origins"] = new Map();
+  let diagnostics: Layer["diagnostics"] = [];
+  for (const layer of layers) {
+    // Each of these goes with the key that is being replaced.
+    const stale = [layer.values.tools && "allowedTools", layer.values.model && "fallbackModels"];
+    for (const key of stale) if (key && origins.delete(key)) delete values[key];
+    Object.assign(values, layer.values);
+    for (const [key, origin] of layer.origins) origins.set(key, { ...origin, value: values[key] });
+    diagnostics = [...diagnostics.filter(({ key }) => !layer.origins.has(key)), ...layer.diagnostics];
+  }
+  const dialect = layers.findLast((layer) => layer.values.tools)?.dialect;
+  return { values: values as Values, origins, diagnostics, dialect };
 }
 
 function nameOf(file: string): string {

@@ -3,16 +3,11 @@ import { messageOf } from "../core/errors.ts";
 import type { Role, Sandbox } from "../core/role.ts";
 import type { Settings } from "../core/settings.ts";
 import { covers, DELEGATION_TOOLS, READ_ONLY_TOOLS } from "../core/tools.ts";
-import type { Diagnostic, ParsedRole } from "./parse.ts";
+import type { Diagnostic } from "./diagnostics.ts";
+import type { RoleFolder } from "./folders.ts";
+import type { ParsedRole } from "./parse.ts";
 import { selectTools } from "./tools.ts";
 import { HOW_TO_TRUST, trustViolation } from "./trust.ts";
-
-export interface RoleFolder {
-  scope: "bundled" | "user" | "project";
-  path: string;
-  /** The project's folder, if it lacks explicit trust. */
-  untrusted?: string;
-}
 
 export interface ParentTool {
   name: string;
@@ -26,17 +21,14 @@ export interface Environment {
   cwd: string;
   settings: Settings;
   tools: ParentTool[];
+  mcpServers: string[];
 }
 
-export interface RoleEntry {
-  name: string;
-  file: string;
+export interface RoleEntry extends Pick<ParsedRole, "name" | "file" | "source" | "origins" | "diagnostics"> {
   place: RoleFolder;
   /** What the file says, also if it may not run: see `runnableRole`. */
   role?: Role;
   overrides?: RoleEntry;
-  lines?: ParsedRole["lines"];
-  diagnostics: Diagnostic[];
 }
 
 export function runnableRole(entry: RoleEntry): Role | undefined {
@@ -49,16 +41,20 @@ export function validateRole(
   environment: Environment,
   overrides?: RoleEntry,
 ): RoleEntry {
-  const { name, file, keys, steps, rules, lines } = parsed;
-  const entry: RoleEntry = { name, file, place, overrides, lines, diagnostics: [...parsed.diagnostics] };
+  const { name, file, keys, steps, rules, source, origins } = parsed;
+  const entry: RoleEntry = { name, file, place, overrides, source, origins, diagnostics: [...parsed.diagnostics] };
   if (!keys || !rules) return entry;
   const report = (severity: Diagnostic["severity"], key: string, message: string): void => {
-    entry.diagnostics.push({ severity, file, line: lines?.get(key), message });
+    entry.diagnostics.push({ severity, file: origins?.get(key)?.file ?? file, line: origins?.get(key)?.line, message });
   };
 
   const loadsExtensions = Boolean(keys.extensions?.length || environment.settings.extensions.length);
   const installed = environment.tools.map((tool) => tool.name);
-  const { tools, toolLimits, diagnostics } = selectTools(rules, installed, loadsExtensions);
+  const { tools, toolLimits, diagnostics } = selectTools(rules, {
+    installed,
+    mcpServers: environment.mcpServers,
+    loadsExtensions,
+  });
   for (const { severity, message } of diagnostics) report(severity, "tools", message);
   entry.role = steps ? { ...keys, steps, toolLimits } : { ...keys, tools };
 

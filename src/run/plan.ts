@@ -89,13 +89,14 @@ function withSettings(role: Agent, { settings, skills }: Setup): ChildRole {
     extensions,
     tools: role.tools.filter((tool) => !DELEGATION_TOOLS.includes(tool)),
     maxTurns: role.maxTurns ?? settings.maxTurns,
-    skills: (role.skills ?? []).map((skill) => (isAbsolute(skill) ? skill : pathOfSkill(skill, skills))),
+    skills: (role.skills ?? []).flatMap((skill) => pathsOfSkill(skill, skills)),
   };
 }
 
-function pathOfSkill(name: string, installed: Map<string, string>): string {
-  const path = installed.get(name);
-  if (path) return path;
+function pathsOfSkill(name: string, installed: Map<string, string>): string[] {
+  if (name === "*") return [...installed.values()];
+  const path = isAbsolute(name) ? name : installed.get(name);
+  if (path) return [path];
   const [nearest] = sortBySimilarity(name, [...installed.keys()]);
   const hint = nearest ? `Did you mean \`${nearest}\`?` : "Install it, or give its path.";
   throw new RunError("ROLE_INVALID", `there is no skill \`${name}\`. ${hint}`);
@@ -109,7 +110,7 @@ function extensionsOfTools(role: ChildRole, { tools: installed }: Setup): string
     if (OWN_TOOLS.includes(entry) && !(entry === CODE_SEARCH && usesOtherSearch)) return [];
     const sources = installed.filter(({ name }) => covers(entry, name)).map(({ source }) => source);
     // The parent's MCP servers may still be connecting.
-    if (sources.length === 0 && entry.startsWith("mcp_")) return ["builtin:mcp"];
+    if (sources.length === 0 && entry.startsWith("mcp__")) return ["builtin:mcp"];
     // Under `--role`, this package's own tools are among the parent's.
     return sources.filter((source) => source.startsWith("builtin:") || (isAbsolute(source) && !isOwnExtension(source)));
   });

@@ -9,10 +9,8 @@ import type { Host } from "../run/scope.ts";
 
 const providerExtensions = lazy(() => import("../host/provider-extensions.ts"));
 
-const MAX_WARNINGS_AT_ONCE = 8;
-
-/** `shown` collects the warnings that the user has seen. */
-export function createHost(ctx: ExtensionContext, shown: Set<string>): Host {
+export function createHost(ctx: ExtensionContext): Host {
+  const shown = new Set<string>();
   const { cwd, modelRegistry, sessionManager } = ctx;
   const piTrusts = ctx.isProjectTrusted();
   const readExtensions = once(async () => (await providerExtensions()).readProviderExtensions(cwd, piTrusts));
@@ -29,8 +27,6 @@ export function createHost(ctx: ExtensionContext, shown: Set<string>): Host {
       const news = texts.filter((text) => !shown.has(text));
       if (news.length === 0 || isDisposed(ctx)) return;
       for (const text of news) shown.add(text);
-      const rest = news.splice(MAX_WARNINGS_AT_ONCE);
-      if (rest.length > 0) news.push(`${rest.length} more: see /subagents roles`);
       warn(ctx, news.map((text) => `pi-subagent: ${text}`).join("\n"));
     },
   };

@@ -30,9 +30,8 @@ export interface Session {
 }
 
 export async function openSession(pi: ExtensionAPI, ctx: ExtensionContext, isReload: boolean): Promise<Session> {
-  const shownWarnings = new Set<string>();
-  const host = createHost(ctx, shownWarnings);
-  const setups = createSetups(pi, ctx, host, shownWarnings);
+  const host = createHost(ctx);
+  const setups = createSetups(pi, ctx, host);
   let loaded: Delegation | undefined;
   const delegation = once(async () => {
     loaded = (await delegating()).startDelegation({ pi, ctx, host, setups });

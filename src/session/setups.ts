@@ -4,15 +4,14 @@ import {
   type ExtensionContext,
   hasTrustRequiringProjectResources,
 } from "@earendil-works/pi-coding-agent";
-import { isWithin, packagePath } from "../core/paths.ts";
 import { settingsReader } from "../core/settings.ts";
+import { mcpServerNames } from "../host/mcp.ts";
 import { loadCatalog } from "../roles/catalog.ts";
 import type { ParseCache } from "../roles/discover.ts";
-import { formatDiagnostic } from "../roles/parse.ts";
 import type { Host, Setup, Setups } from "../run/scope.ts";
+import { modelProblems, newProblems } from "./notices.ts";
 
-/** `shown` collects the warnings that the user has seen. */
-export function createSetups(pi: ExtensionAPI, ctx: ExtensionContext, host: Host, shown: Set<string>): Setups {
+export function createSetups(pi: ExtensionAPI, ctx: ExtensionContext, host: Host): Setups {
   const { cwd } = ctx;
   // Pi calls a project without settings trusted, so a settings file that appears later does not count.
   const readSettings = settingsReader(cwd, ctx.isProjectTrusted() && hasTrustRequiringProjectResources(cwd));
@@ -27,7 +26,7 @@ export function createSetups(pi: ExtensionAPI, ctx: ExtensionContext, host: Host
       isUsable: active.includes(name) || exposure === "codemode" || exposure === "deferred",
     }));
     const skills = pi.getCommands().filter(({ source }) => source === "skill");
-    const environment = { cwd, settings: readSettings(piSettings), tools };
+    const environment = { cwd, settings: readSettings(piSettings), tools, mcpServers: mcpServerNames(pi, cwd) };
     return Object.freeze({
       ...environment,
       catalog: loadCatalog(environment, host.trustOf, cache),
@@ -36,23 +35,17 @@ export function createSetups(pi: ExtensionAPI, ctx: ExtensionContext, host: Host
     });
   };
 
+  const reported = new Set<string>();
   const setups = {
     current: read(),
     load({ isSilent = false } = {}): Setup {
       setups.current = read();
-      if (isSilent) for (const text of problemsOf(setups.current)) shown.add(text);
-      else host.warn(...problemsOf(setups.current));
+      const problems = newProblems(setups.current, reported);
+      if (!isSilent) host.warn(...problems, ...modelProblems(setups.current, host));
       return setups.current;
     },
   };
-  host.warn(...problemsOf(setups.current));
+  // Without a UI this runs while other extensions still register their providers, and the first prompt follows at once.
+  host.warn(...newProblems(setups.current, reported), ...(ctx.hasUI ? modelProblems(setups.current, host) : []));
   return setups;
-}
-
-function problemsOf({ settings, catalog }: Setup): string[] {
-  // A bundled role that a read-only parent cannot use is no mistake of the user's.
-  const diagnostics = catalog.diagnostics.filter(
-    ({ file, severity }) => severity !== "off" && !isWithin(file, packagePath("agents")),
-  );
-  return [...new Set([...settings.problems, ...diagnostics.map(formatDiagnostic)])];
 }

@@ -4,12 +4,17 @@ import type { ExtensionAPI, NormalizedBuildSystemPromptOptions, ToolDefinition }
 import { type TSchema, Type } from "typebox";
 import { isOwnExtension } from "../core/paths.ts";
 import type { Details } from "../core/run-view.ts";
-import { findEntry, listRoles, roleLine } from "../roles/find.ts";
+import { findEntry, listRoles } from "../roles/find.ts";
 import type { Host, Setups } from "../run/scope.ts";
 import { type Arguments, mendArguments } from "./arguments.ts";
+import { listForPrompt } from "./role-list.ts";
 
 export const TOOL = "subagent";
 export const RUNS_TOOL = "subagent_runs";
+
+const SHORTENED =
+  "the list of roles is too long for the parent's context, so it is shortened. Every role can still be called. To choose " +
+  'those that the parent sees, set "roles": { "*": { "invocation": "manual" }, "scout": { "invocation": "both" } }.';
 
 export type CardRenderers = Pick<ToolDefinition<TSchema, Details>, "renderCall" | "renderResult">;
 
@@ -27,12 +32,12 @@ export function offerTools(
   executors: () => Promise<Executors>,
   card?: CardRenderers,
 ): (prompt?: NormalizedBuildSystemPromptOptions) => void {
-  const subagentTool = (names: string[]): ToolDefinition<TSchema, Details> => ({
+  const subagentTool = (names: string[], isListed: boolean): ToolDefinition<TSchema, Details> => ({
     ...card,
     name: TOOL,
     label: "Subagent",
     description: "Delegate a task and get only the answer. The agent cannot see this chat: give it all it needs.",
-    parameters: Type.Object({ agent: StringEnum(names), task: Type.String() }),
+    parameters: Type.Object({ agent: isListed ? StringEnum(names) : Type.String(), task: Type.String() }),
     exposure: names.length > 0 ? "direct" : "hidden",
     prepareArguments(raw): Arguments {
       const { agent, task } = mendArguments(raw);
@@ -57,7 +62,7 @@ export function offerTools(
     execute: async (...call) => (await executors()).subagentRuns(...call),
   });
 
-  let offered = { names: "", hasBackground: false };
+  let offered = { schema: "", hasBackground: false };
   return (prompt) => {
     // If both were registered while extensions load, two tools of one name would stop Pi from starting.
     const owner = pi.getAllTools().find(({ name }) => name === TOOL)?.sourceInfo.path;
@@ -68,14 +73,17 @@ export function offerTools(
     const roles = listRoles(setups.current.catalog, "program");
     const names = roles.map(({ name }) => name);
     const hasBackground = roles.some((role) => role.background);
-    if (names.join() !== offered.names) pi.registerTool(subagentTool(names));
+    const list = listForPrompt(setups.current.catalog, host.parentModel().model?.contextWindow);
+    const schema = names.length > 0 ? JSON.stringify([names, list.isWhole]) : "";
+    if (schema !== offered.schema) pi.registerTool(subagentTool(names, list.isWhole));
     if (hasBackground !== offered.hasBackground) pi.registerTool(runsTool(hasBackground));
-    offered = { names: names.join(), hasBackground };
+    offered = { schema, hasBackground };
 
     if (!prompt || !pi.getActiveTools().includes(TOOL)) return;
-    const list = roles.map(roleLine).join("\n");
-    prompt.sections.subagents = list;
+    prompt.sections.subagents = list.text;
+    if (!list.isWhole) host.warn(SHORTENED);
     // If an earlier extension has replaced the whole prompt, Pi ignores the sections.
-    if (prompt.forceSystemPrompt !== undefined) prompt.forceSystemPrompt += `\n\n<subagents>\n${list}\n</subagents>`;
+    if (prompt.forceSystemPrompt !== undefined)
+      prompt.forceSystemPrompt += `\n\n<subagents>\n${list.text}\n</subagents>`;
   };
 }

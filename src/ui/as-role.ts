@@ -4,6 +4,7 @@ import type {
   ExtensionContext,
   NormalizedBuildSystemPromptOptions,
 } from "@earendil-works/pi-coding-agent";
+import { enforceGuards } from "../child/features/guards.ts";
 import { setTemperature } from "../child/features/temperature.ts";
 import { loadOwnTools } from "../child/start.ts";
 import { formatError, RunError, toErrorData } from "../core/errors.ts";
@@ -49,6 +50,7 @@ export async function actAs(
   const registerOwnTools = await loadOwnTools(pi);
   registerOwnTools(role.tools, { project: { root: ctx.cwd, mayRead: () => true } });
   setTemperature(pi, { role });
+  enforceGuards(pi, { role });
   // Again before each prompt, because tools that are registered later, such as MCP's, start out active.
   const limitTools = (): void => {
     const all = pi.getAllTools().map((tool) => tool.name);

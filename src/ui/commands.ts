@@ -6,6 +6,7 @@ import { isDisposed } from "../host/disposal.ts";
 import { fail, show } from "../host/output.ts";
 import { saveSessionNow } from "../host/saving.ts";
 import { pruneWorktrees } from "../isolation/landing.ts";
+import { modelName } from "../models/resolve.ts";
 import { listRoles } from "../roles/find.ts";
 import { fittedReply, replyCap } from "../run/reply.ts";
 import { pruneAnswers } from "../store/answers.ts";
@@ -19,6 +20,7 @@ import { land } from "./landing.ts";
 
 const roles = lazy(() => import("./roles.ts"));
 const editing = lazy(() => import("./edit.ts"));
+const choosingModel = lazy(() => import("./model.ts"));
 const panel = lazy(() => import("./panel.ts"));
 const doctor = lazy(() => import("./doctor.ts"));
 
@@ -46,6 +48,7 @@ export function createCommands(context: CommandContext): Commands {
       run: (args) => subagents(args, context).catch(report),
       complete(prefix) {
         const names = [...setups.current.catalog.entries.values()].map(({ name }) => name);
+        const [, role] = /^\s*model\s+(\S+)\s/.exec(prefix) ?? [];
         const values = [
           "roles",
           "edit ",
@@ -57,7 +60,8 @@ export function createCommands(context: CommandContext): Commands {
             ...idleWorktrees(ctx.cwd).map((one) => `${action} ${idOf(one)}`),
           ]),
           "clean",
-          ...names.flatMap((name) => [`edit ${name}`, `model ${name}`]),
+          ...names.flatMap((name) => [`roles ${name}`, `edit ${name}`, `model ${name}`]),
+          ...(role ? context.host.models.getAvailable().map((model) => `model ${role} ${modelName(model)}`) : []),
         ];
         return completions(
           values.map((value) => ({ value, label: value.trim() })),
@@ -104,6 +108,8 @@ async function subagents(args: string, context: CommandContext): Promise<void> {
   if (!action) return (await panel()).showRuns(context);
   if (action === "clean" && !role) return clean(context);
   if (action === "roles" && !role) return show(ctx, await (await roles()).describeRoles(setup, host));
+  if (action === "roles" && role)
+    return show(ctx, await (await roles()).describeRole(setup, host, [role, ...rest].join(" ")));
   if (action === "doctor" && (!role || role === "--try") && rest.length === 0) {
     const { report, isSound } = await (await doctor()).examineSetup(setup, host, role ? runs : undefined);
     if (!isSound && !ctx.hasUI) process.exitCode = 1;
@@ -112,9 +118,9 @@ async function subagents(args: string, context: CommandContext): Promise<void> {
   if (action === "diff" || action === "apply" || action === "discard")
     return land(ctx, action, role ? [role, ...rest] : []);
   if (action === "edit" && role && rest.length === 0) return (await editing()).editRole(ctx, setups, role);
-  if (action === "model" && role) return (await editing()).setModel(ctx, host, setups, role, rest.join(" "));
+  if (action === "model" && role) return (await choosingModel()).setModel(context, role, rest.join(" "));
   throw new Error(
-    "Use /subagents, or /subagents roles | edit <role> | model <role> | doctor [--try] | diff, apply or discard [run] | clean.",
+    "Use /subagents, or /subagents roles [role] | edit <role> | model <role> | doctor [--try] | diff, apply or discard [run] | clean.",
   );
 }
 

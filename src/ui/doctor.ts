@@ -7,11 +7,10 @@ import { execa } from "execa";
 import { messageOf } from "../core/errors.ts";
 import { agentPath } from "../core/paths.ts";
 import type { Agent, Role } from "../core/role.ts";
-import { examineModel } from "../models/examine.ts";
+import { examineModel, whyUnfit } from "../models/examine.ts";
 import { candidates, modelName, resolveModel } from "../models/resolve.ts";
-import { NO_TOOLS } from "../process/verdict.ts";
+import { summarizeDiagnostics } from "../roles/diagnostics.ts";
 import { listRoles } from "../roles/find.ts";
-import { formatDiagnostic } from "../roles/parse.ts";
 import type { Runs } from "../run/runs.ts";
 import type { Host, Setup } from "../run/scope.ts";
 import { firstPromptTokens } from "../run/stages/fit.ts";
@@ -31,13 +30,11 @@ export async function examineSetup(
 ): Promise<{ report: string; isSound: boolean }> {
   const roles = listRoles(setup.catalog, "user");
   const usable = new Map<string, boolean>();
+  const bySeverity = Object.groupBy(setup.catalog.diagnostics, ({ severity }) => severity);
   const findings: Finding[] = [
     ...setup.settings.problems.map((text): Finding => ({ kind: "problem", text })),
-    ...setup.catalog.diagnostics.flatMap((one): Finding[] =>
-      one.severity === "off"
-        ? []
-        : [{ kind: one.severity === "error" ? "problem" : "warning", text: formatDiagnostic(one) }],
-    ),
+    ...summarizeDiagnostics(bySeverity.error ?? []).map((text): Finding => ({ kind: "problem", text })),
+    ...summarizeDiagnostics(bySeverity.warning ?? []).map((text): Finding => ({ kind: "warning", text })),
   ];
   // Roles with the same findings share their lines.
   const examined = await Promise.all(
@@ -72,11 +69,11 @@ async function examineRole(
     const tokens = firstPromptTokens(role, "");
     try {
       const { model } = await resolveModel(name, role, setup.settings, host);
-      const { server, contextWindow, canCallTools, evictsParent, warnings } = await examineModel(model, host, tokens);
+      const examination = await examineModel(model, host, tokens);
+      const unfit = whyUnfit(examination, role.tools, tokens);
+      if (unfit) throw new Error(unfit);
+      const { server, contextWindow, canCallTools, evictsParent, warnings } = examination;
       const label = modelLabel(modelName(model));
-      if (role.tools.length > 0 && canCallTools === false) throw new Error(NO_TOOLS);
-      if (contextWindow < tokens * 2)
-        throw new Error(`its context holds only ${contextWindow} tokens. To mend that, ${server.advice.context}.`);
       const tools = canCallTools === undefined ? "tools not reported" : canCallTools ? "calls tools" : "no tools";
       const facts = joined(
         `${label} on ${server.name}`,

@@ -1,62 +1,115 @@
-/** `/subagents roles`: what each role is, and all that is wrong. */
+/** `/subagents roles`: a line or two for each role, or all of one. */
 import { messageOf } from "../core/errors.ts";
 import type { Role } from "../core/role.ts";
 import type { Settings } from "../core/settings.ts";
 import { candidates, modelName, resolveModel } from "../models/resolve.ts";
-import { roleLine } from "../roles/find.ts";
-import { type Diagnostic, formatDiagnostic } from "../roles/parse.ts";
+import { type Diagnostic, formatDiagnostic } from "../roles/diagnostics.ts";
+import { discover } from "../roles/discover.ts";
+import { findEntry, noSuchRole, roleLine } from "../roles/find.ts";
+import { unreadFolders } from "../roles/folders.ts";
 import { type RoleEntry, runnableRole } from "../roles/validate.ts";
 import type { Host, Setup } from "../run/scope.ts";
+import { normalizeName } from "../text/names.ts";
+import { oneLine } from "../text/printable.ts";
 import { estimateTokens } from "../text/tokens.ts";
-import { modelLabel } from "./format.ts";
+import { joined, modelLabel } from "./format.ts";
 
-export async function describeRoles({ catalog, settings }: Setup, host: Host): Promise<string> {
-  const entries = [...catalog.entries.values()];
+export async function describeRoles({ catalog, settings, cwd }: Setup, host: Host): Promise<string> {
   // Many roles share a model, and each lookup of a missing model asks the servers again.
   const models = new Map<string, string>();
-  for (const role of entries.flatMap(({ role }) => (role && !role.steps ? role : []))) {
-    for (const name of candidates(role, settings)) {
-      if (!models.has(name)) models.set(name, await describeModel(name, role, settings, host));
-    }
+  const lines: string[] = [];
+  for (const entry of catalog.entries.values()) {
+    const { name, place, role, diagnostics } = entry;
+    const key = `${role?.isModelChosen} ${role?.model}`;
+    if (role && !models.has(key))
+      models.set(key, (await describeModels(role, settings, host)).map(({ label }) => label).join(", "));
+    const facts = role?.steps ? stepsLine(role) : role && joined(models.get(key), role.tools.join(", ") || "no tools");
+    lines.push(`${name} (${place.scope}): ${runnableRole(entry) ? facts : "cannot run"}`);
+    const [worst] = diagnostics.toSorted((a, b) => Number(a.severity === "warning") - Number(b.severity === "warning"));
+    const more = diagnostics.length > 1 ? ` (and ${diagnostics.length - 1} more)` : "";
+    if (worst)
+      lines.push(
+        `  ${worst.severity === "error" ? describeDiagnostic(worst) : `${worst.severity} ${oneLine(worst.message, 160)}`}${more}`,
+      );
   }
-  const blocks = entries.map((entry) => describeEntry(entry, settings, models));
-  const ofRoles = new Set(entries.flatMap(({ diagnostics }) => diagnostics));
-  const others = [
+
+  const ofRoles = new Set([...catalog.entries.values()].flatMap(({ diagnostics }) => diagnostics));
+  const unread = unreadFolders(cwd, catalog.folders).flatMap(({ path, typed }) => {
+    const { length } = discover(path, new Map()).roles;
+    const line = `"roleFolders": ${JSON.stringify([...settings.roleFolders.map(({ value }) => value), typed])}`;
+    const how = `To use them, put ${line} under "pi-subagent" in settings.json.`;
+    return length > 0 ? `${path} has ${length} role${length > 1 ? "s" : ""} of another tool. ${how}` : [];
+  });
+  return [
+    lines.join("\n") || "There are no roles.",
+    "",
     ...settings.problems,
     ...catalog.diagnostics.filter((one) => !ofRoles.has(one)).map(describeDiagnostic),
-  ];
-  return [...(blocks.length > 0 ? blocks : ["There are no roles."]), others.join("\n")].join("\n\n").trim();
+    ...unread,
+    "/subagents roles <name> shows all of one role.",
+  ].join("\n");
 }
 
-function describeEntry(entry: RoleEntry, settings: Settings, models: Map<string, string>): string {
-  const { name, file, place, role, overrides, diagnostics } = entry;
+export async function describeRole({ catalog, settings }: Setup, host: Host, name: string): Promise<string> {
+  const entry = findEntry(catalog, name);
+  if (!entry) throw noSuchRole(catalog, name, "user");
+  const { file, place, role, overrides, diagnostics } = entry;
   const rows = [["file", file], ...(overrides ? [["overrides", overrides.file]] : [])];
-  if (role?.steps) rows.push(["steps", role.steps.map(({ agent }) => agent).join(" → ")]);
+  if (role?.steps) rows.push(["steps", stepsLine(role)]);
   else if (role) {
-    for (const wanted of candidates(role, settings)) rows.push(["model", models.get(wanted) ?? wanted]);
+    for (const { label, cause } of await describeModels(role, settings, host))
+      rows.push(["model", cause ? `${label}: ${cause}` : `${label}, available`]);
     rows.push(["tools", role.tools.join(", ") || "none"]);
   }
   // A role costs its line in the prompt, and its name in the tool's schema.
   const tokens =
-    role && runnableRole(entry) && role.invocation !== "manual" && estimateTokens(`${roleLine(role)}\n"${name}"`);
+    role && runnableRole(entry) && role.invocation !== "manual" && estimateTokens(`${roleLine(role)}\n"${entry.name}"`);
   rows.push([
     "cost",
-    tokens ? `about ${tokens} tokens in each of the parent's requests` : "none: the parent is not told of it",
+    tokens ? `at most about ${tokens} tokens in each of the parent's requests` : "none: the parent is not told of it",
   ]);
   const lines = [
     ...rows.map(([label = "", value]) => label.padEnd(10) + value),
     ...diagnostics.map(describeDiagnostic),
   ];
-  return [`${name} (${place.scope})`, ...lines].join("\n  ");
+  const keys = keyLines(entry, settings);
+  return [
+    [`${entry.name} (${place.scope})`, ...lines].join("\n  "),
+    ...(keys.length > 0 ? [["Keys in effect", ...keys].join("\n  ")] : []),
+  ].join("\n");
 }
 
-async function describeModel(name: string, role: Role, settings: Settings, host: Host): Promise<string> {
-  try {
-    const resolved = modelLabel(modelName((await resolveModel(name, role, settings, host)).model));
-    return `${name === resolved ? name : `${name} → ${resolved}`}, available`;
-  } catch (error) {
-    return `${name}, not available: ${messageOf(error)}`;
-  }
+function keyLines({ origins, role, source }: RoleEntry, settings: Settings): string[] {
+  const line = (key: string, value: unknown, from: string): string =>
+    `${key}: ${oneLine(typeof value === "string" ? value : (JSON.stringify(value) ?? ""), 200)}  (${from})`;
+  const own = [...(origins ?? [])].map(([key, { value, file, line: number, spelling }]) => {
+    const as = normalizeName(spelling) === normalizeName(key) ? "" : `, as ${spelling}`;
+    return line(key === "isOff" ? "disabled" : key, value, `${file}${number ? `:${number}` : ""}${as}`);
+  });
+  const ofSettings = (["model", "escalate", "thinking", "maxTurns", "timeout", "extensions"] as const)
+    .filter((key) => role && [settings[key] ?? []].flat().length > 0 && (key === "extensions" || !origins?.has(key)))
+    .map((key) => line(key, settings[key], "the settings, or their default"));
+  return [...own, ...(source?.ownSkills ? [line("skills", source.ownSkills, "its folder")] : []), ...ofSettings];
+}
+
+function stepsLine({ steps = [] }: Role): string {
+  return steps.map(({ agent }) => agent).join(" → ");
+}
+
+async function describeModels(
+  role: Role,
+  settings: Settings,
+  host: Host,
+): Promise<{ label: string; cause?: string }[]> {
+  const describe = async (name: string): Promise<{ label: string; cause?: string }> => {
+    try {
+      const resolved = modelLabel(modelName((await resolveModel(name, role, settings, host)).model));
+      return { label: name === resolved ? name : `${name} → ${resolved}` };
+    } catch (error) {
+      return { label: `${name}, not available`, cause: messageOf(error) };
+    }
+  };
+  return Promise.all(candidates(role, settings).map(describe));
 }
 
 function describeDiagnostic(diagnostic: Diagnostic): string {

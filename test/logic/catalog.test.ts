@@ -57,7 +57,7 @@ test("a wrong setting is reported with its key, and only one that changes the ch
   const pi = await openParent(world);
   assert.equal((await pi.delegate(world.ask("sme", "ok")))[0].text, "ok");
   for (const problem of [
-    /`maxTurns` is "lots", but must be a whole number from 1/,
+    /`maxTurns` is "lots", but must be a whole number from 0/,
     /`servers.mock.slots` is 0/,
     /`aliases` is \[\]/,
     /Did you mean `maxReplyTokens`/,

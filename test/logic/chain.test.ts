@@ -61,7 +61,7 @@ test("a chain that is broken, or gets round trust or manual, is reported on load
   for (const [index, cause] of causes.entries()) {
     assert.equal(results[index].code, "ROLE_INVALID");
     assert.match(results[index].text, cause);
-    assert.match(pi.notices().join(), cause);
+    assert.match(await pi.command("/subagents roles"), cause);
   }
 });
 

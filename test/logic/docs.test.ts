@@ -5,6 +5,7 @@ import { test } from "node:test";
 import { RoleSchema } from "../../src/core/role.ts";
 import { readKeys } from "../../src/core/schema.ts";
 import { SettingsSchema } from "../../src/core/settings.ts";
+import { FOREIGN_KEYS, UNSUPPORTED_KEYS } from "../../src/roles/foreign.ts";
 import { parseRole } from "../../src/roles/parse.ts";
 import { ROOT } from "../support/pi.ts";
 
@@ -36,6 +37,11 @@ test("the tables of keys and settings are true to the schemas", () => {
       assert.ok(usual.includes(properties[key].default ?? ""), `the default of ${key}`);
     }
   }
+});
+
+test("the table of other tools' keys is true to the code", () => {
+  const documented = [...table("docs/other-tools.md", "Keys").keys()].flatMap((names) => names.split(", "));
+  assert.deepEqual(documented.sort(), [...Object.keys(FOREIGN_KEYS), ...UNSUPPORTED_KEYS].sort());
 });
 
 test("every error code is documented", () => {

@@ -7,7 +7,9 @@ import { selectTools } from "../../src/roles/tools.ts";
 
 function read(text, file = "/roles/helper.md") {
   const draft = parseRole(file, Buffer.from(text));
-  const { tools, diagnostics = [] } = draft.rules ? selectTools(draft.rules, [], false) : {};
+  const { tools, diagnostics = [] } = draft.rules
+    ? selectTools(draft.rules, { installed: [], mcpServers: ["my_docs"], loadsExtensions: false })
+    : {};
   const problems = [...draft.diagnostics, ...diagnostics];
   const of = (wanted) =>
     problems.filter(({ severity }) => severity === wanted).map(({ line, message }) => `${line ?? ""}: ${message}`);
@@ -75,7 +77,7 @@ test("the keys of other agents restrict a role", () => {
     ["disallowedTools: Write, Edit", "read bash"],
     ["disallowed-tools: Bash(rm:*)", "read edit write grep find ls", true],
     ["tools:\n  write: false\n  edit: false", "read bash"],
-    ["permission:\n  edit: deny\n  bash:\n    '*': ask\n    git diff: allow", "read grep find ls"],
+    ["permission:\n  edit: deny\n  bash:\n    '*': ask\n    git diff: allow", "read bash"],
     ["tools: ['search/codebase', 'edit/editFiles']", "read grep find ls edit write"],
   ]) {
     const role = header(keys);

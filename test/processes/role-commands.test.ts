@@ -13,8 +13,12 @@ test("/subagents roles shows each role's file, model, tools, cost and problems, 
     },
     settings: { aliases: { quick: "fast" } },
   });
-  const { stdout } = await world.run(["-p", "/subagents roles"]);
-  const scout = stdout.split("\n\n").find((block) => block.startsWith("scout (user)"));
+  const { stdout } = await world.run(["-p", "/subagents roles", "/subagents roles scout"]);
+  assert.match(
+    stdout,
+    /^scout \(user\): quick → mock\/fast, absent, not available · read\n {2}warning tool `WebFetch`/m,
+  );
+  const scout = stdout.slice(stdout.indexOf("scout (user)\n"));
   for (const row of [
     `file      ${world.path("~/.pi/agent/agents/scout.md")}`,
     `overrides ${join(ROOT, "agents", "scout.md")}`,
@@ -39,13 +43,11 @@ test("/subagents model and edit change a role with no copy step", async (t) => {
   const said = await pi.answering("/subagents model sme", ({ options }) =>
     options.find((name) => name === "mock/fast"),
   );
-  assert.match(said, /^sme now runs on mock\/fast\. Saved in .*sme\.md$/);
-  const copy = world.read("~/.pi/agent/agents/sme.md");
-  assert.equal(copy.replace("model: mock/fast\n", ""), bundled);
+  assert.match(said, /^sme now runs on mock\/fast\. Saved in .*settings\.json$/);
   assert.equal((await pi.delegate(world.ask("sme", "ok")))[0].details.model, "mock/fast");
 
   await pi.answering("/subagents edit sme", ({ prefill }) => `${prefill}Be brief.`);
-  assert.equal(world.read("~/.pi/agent/agents/sme.md"), `${copy}Be brief.\n`);
+  assert.equal(world.read("~/.pi/agent/agents/sme.md"), `${bundled}Be brief.\n`);
   assert.match(
     await pi.answering("/subagents edit fresh", () => "---\ntools: raed\n---\nx"),
     /Saved .*fresh\.md\n.*Did you mean `read`/,

@@ -25,9 +25,8 @@ export async function openParent(
   const session = await openSession({ cwd, tools, trusted, extension, bindings: { uiContext, mode: "rpc" } });
 
   const { pi, ctx } = parts;
-  const shown = new Set();
-  const host = { ...createHost(ctx, shown), trustOf: judgeTrust(cwd, trusted, approve) };
-  const setups = createSetups(pi, ctx, host, shown);
+  const host = { ...createHost(ctx), trustOf: judgeTrust(cwd, trusted, approve) };
+  const setups = createSetups(pi, ctx, host);
   const runs = new Runs(host, new Standby(boot));
   const commands = createCommands({ pi, ctx, host, runs, setups });
   world.adopt({ quit: () => runs.close().then(() => session.dispose()) });

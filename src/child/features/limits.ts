@@ -36,7 +36,7 @@ export function enforceLimits(pi: ExtensionAPI, child: Child): void {
       ctx.abort();
       return undefined;
     }
-    if (turns >= maxTurns) {
+    if (maxTurns > 0 && turns >= maxTurns) {
       const message = `it used all ${maxTurns} turns. Narrow the task, or raise \`maxTurns\`.`;
       fail(pi, child, { code: "TURN_LIMIT", message });
       return remind(

@@ -19,7 +19,7 @@ export const escalate: Stage = async (task, { setup, host, controls, report }, n
   const first = await next(task);
   if (!first.error || !OF_THE_MODEL.includes(first.error.code) || controls.signal.aborted) return first;
 
-  const stronger = { ...role, model: names, stepThinking: undefined };
+  const stronger = { ...role, model: names, stepThinking: undefined, isModelChosen: true };
   const failure = `${first.model} failed with ${first.error.code}`;
   let firstPatch: string | undefined;
   try {

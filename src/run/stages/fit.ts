@@ -1,11 +1,10 @@
 /** Gives the model the context that it will really have, and refuses a task that it cannot do, before any child is spawned. */
 import { RunError } from "../../core/errors.ts";
-import { isNativeOllama } from "../../core/native-ollama.ts";
+import { isNativeOllama, NO_TOOLS } from "../../core/native-ollama.ts";
 import type { Agent } from "../../core/role.ts";
 import { lookAtServer } from "../../models/queue.ts";
 import { addressOf } from "../../models/servers/identify.ts";
 import { sizeModel } from "../../models/sizing.ts";
-import { NO_TOOLS } from "../../process/verdict.ts";
 import { estimateTokens } from "../../text/tokens.ts";
 import { validateTask } from "../call.ts";
 import type { ChildTask, Stage } from "../scope.ts";
@@ -17,7 +16,7 @@ const TOOL_TOKENS = 100;
 const LEAST_SHARE_OF_ESTIMATE = 0.85;
 
 /** The least that the child's first request can take. */
-export function firstPromptTokens(role: Agent, task: string): number {
+export function firstPromptTokens(role: Pick<Agent, "body" | "tools">, task: string): number {
   return estimateTokens(task + role.body) + PROMPT_TOKENS + role.tools.length * TOOL_TOKENS;
 }
 

@@ -1,0 +1,83 @@
+/** Reads every way in which a file can grant or deny tools. Where the meaning is in doubt, the role gets fewer tools. */
+import { type Static, Type } from "typebox";
+import { ToolList } from "../core/role.ts";
+import { isRecord } from "../core/schema.ts";
+import { normalizeName } from "../text/names.ts";
+import { Permission, readHooks, readPermission, type WrittenRules } from "./permissions.ts";
+import { isCopilotTool, SEARCH_TOOLS, splitTools } from "./tool-names.ts";
+
+/** `tools`, and the keys with which other agents restrict a role. */
+export const ToolKeys = Type.Partial(
+  Type.Object({
+    tools: ToolList,
+    allowedTools: ToolList,
+    disallowedTools: ToolList,
+    deniedTools: ToolList,
+    denyTools: ToolList,
+    excludeTools: ToolList,
+    permission: Permission,
+    permissions: Permission,
+    readonly: Type.Boolean(),
+    permissionMode: Type.String(),
+    sandboxMode: Type.String(),
+    hooks: Type.Unknown(),
+  }),
+);
+
+/** The tool that a file was written for, where that changes what its `tools` mean. */
+export type Dialect = "copilot" | "opencode" | undefined;
+
+export function dialectOf(file: string, data: Record<string, unknown>): Dialect {
+  if (/\.(agent|chatmode)\.md$|[/\\]\.(github|copilot)[/\\]agents[/\\]/i.test(file)) return "copilot";
+  return /[/\\]\.?opencode[/\\]/.test(file) || "mode" in data ? "opencode" : undefined;
+}
+
+export function readToolRules(keys: Static<typeof ToolKeys>, dialect?: Dialect): WrittenRules {
+  const modes = [keys.permissionMode, keys.sandboxMode, keys.permission, keys.permissions];
+  const readOnly =
+    keys.readonly || modes.some((mode) => typeof mode === "string" && /^(plan|readonly)$/.test(normalizeName(mode)));
+  const rules: WrittenRules = { allow: [], deny: [], readOnly, guards: [], warnings: [] };
+
+  for (const list of [keys.tools, keys.allowedTools]) {
+    if (isRecord(list)) readSwitches(list, rules, dialect);
+    else if (list !== undefined) readList(splitTools(list), rules, dialect);
+  }
+  for (const list of [keys.disallowedTools, keys.deniedTools, keys.denyTools, keys.excludeTools]) {
+    rules.deny.push(...(isRecord(list) ? Object.keys(list) : splitTools(list ?? [])));
+  }
+  for (const permission of [keys.permission, keys.permissions]) if (permission) readPermission(permission, rules);
+  readHooks(keys.hooks, rules);
+  return rules;
+}
+
+function readList(names: string[], rules: WrittenRules, dialect: Dialect): void {
+  const signed = names.length > 0 && names.every((name) => /^[-+!]/.test(name));
+  rules.deny.push(...names.filter((name) => /^[-!]/.test(name)).map((name) => name.slice(1)));
+  const granted = names.filter((name) => !/^[-!]/.test(name)).map((name) => name.replace(/^\+/, ""));
+  // Copilot's `edit` also creates files.
+  const isCopilot = dialect === "copilot" || granted.some(isCopilotTool);
+  if (isCopilot && granted.some((name) => normalizeName(name) === "edit")) granted.push("write");
+  rules.allow.push(signed ? ["*", ...granted] : granted);
+}
+
+/**
+ * In OpenCode a map changes the default of all tools, and one switch serves for `edit`, `write` and `patch`. Authors often
+ * take it for a whole list, so once a tool is switched on, a tool that can write must be named too.
+ */
+function readSwitches(switches: Record<string, boolean>, rules: WrittenRules, dialect: Dialect): void {
+  const named = (wanted: boolean): string[] => Object.keys(switches).filter((name) => switches[name] === wanted);
+  const isEditing = (name: string): boolean => /^(edit|write|patch|multiedit)$/.test(normalizeName(name));
+  const isOn = (tool: string): boolean => named(true).some((name) => normalizeName(name) === tool);
+  const [on, off] = [named(true), named(false)];
+  rules.deny.push(...off.filter((name) => name !== "*" && !isEditing(name)));
+  if (off.some(isEditing)) rules.deny.push(...["edit", "write"].filter((tool) => !isOn(tool)));
+  if (off.includes("*") || on.includes("*") || on.length + off.length === 0) return void rules.allow.push(on);
+  if (on.length === 0) return;
+
+  rules.allow.push(["read", ...on, ...(dialect === "opencode" ? SEARCH_TOOLS : [])]);
+  const isDecided = (tool: string): boolean => isOn(tool) || rules.deny.some((name) => normalizeName(name) === tool);
+  const unnamed = ["bash", "edit", "write"].filter((tool) => !isDecided(tool));
+  if (unnamed.length === 0 || (dialect !== "opencode" && isOn("read"))) return;
+  const message = `OpenCode would also give it \`${unnamed.join("`, `")}\`. Here a tool that can write must be switched on by name.`;
+  rules.warnings.push({ key: "tools", message });
+}

@@ -1,0 +1,146 @@
+// Many roles of other people's: their folders, their models, the user's adjustments, and what is said about them.
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { estimateTokens } from "../../src/text/tokens.ts";
+import { listForPrompt } from "../../src/tool/role-list.ts";
+import { openParent } from "../support/parent.ts";
+import { createWorld, role } from "../support/world.ts";
+
+const AGENTS = "~/.pi/agent/agents";
+const SETTINGS = "~/.pi/agent/settings.json";
+
+const collection = (keys, length = 200) =>
+  Object.fromEntries(
+    Array.from({ length }, (_, index) => [
+      `~/.claude/agents/specialist-number-${index}.md`,
+      role({ description: `knows all about ${index === 199 ? "zebras" : "some other subject"}`, ...keys }),
+    ]),
+  );
+
+test("the alias * catches a model that the user lacks, after the other aliases, but never one that the user chose", async (t) => {
+  const world = await createWorld(t, {
+    roles: {
+      a: { model: "opus" },
+      b: { model: "Claude Sonnet 4.5" },
+      c: { model: "HAIKU" },
+      d: { model: ["gpt-5", "16k"] },
+      e: {},
+    },
+    settings: { aliases: { "*": "fast", "claude-*": "deep", haiku: "8k" }, roles: { e: { model: "fsat" } } },
+  });
+  const pi = await openParent(world);
+  const results = await pi.delegate(...[..."abcde"].map((name) => world.ask(name, "ok")));
+  assert.deepEqual(
+    results.map(({ code, details }) => code ?? details.model),
+    ["mock/fast", "mock/deep", "mock/8k", "mock/16k", "MODEL_NOT_FOUND"],
+  );
+});
+
+test("a collection's problems take a few lines, with the error first and the setting to add", async (t) => {
+  const world = await createWorld(t, {
+    files: collection({ model: "sonnet", tools: "Read, WebFetch" }),
+    roles: { scout: { tools: "raed" } },
+    settings: { roleFolders: ["~/.claude/agents"], servers: { mokc: { slots: 1 } } },
+    pi: { "pi-subagents": { model: "fast" } },
+  });
+  const pi = await openParent(world);
+  const lines = pi.notices().join("\n").split("\n");
+  const expected = [
+    /settings under "pi-subagents" \(model\) are not read/,
+    /scout\.md:2: tool `raed` is unknown/,
+    /`WebFetch` is left out.*\(and 199 more like it\)$/,
+    /`servers` names `mokc`.*Did you mean `mock`/,
+    /200 roles name models that Pi doesn't have: sonnet\..*"aliases": \{ "\*": "mock\/parent" \}/,
+  ];
+  assert.equal(lines.length, expected.length, lines.join("\n"));
+  for (const [index, pattern] of expected.entries()) assert.match(lines[index], pattern);
+  const [{ text }] = await pi.delegate(world.ask("specialist-number-7"));
+  assert.match(text, /^\[MODEL_NOT_FOUND\].*"aliases"/);
+  assert.doesNotMatch(text, /ollama pull/);
+});
+
+test("the list of roles follows the parent's window, and a role that it leaves out can be found and called", async (t) => {
+  const world = await createWorld(t, { files: collection({}), settings: { roleFolders: ["~/.claude/agents"] } });
+  const pi = await openParent(world);
+  const { catalog } = pi.setups.current;
+  for (const window of [8192, 16_384, 65_536]) {
+    const { text, isWhole } = listForPrompt(catalog, window);
+    assert.ok(!isWhole && estimateTokens(text) <= window / 16 && text.includes("scout: finds"), `${window}: ${text}`);
+  }
+  assert.ok(listForPrompt(catalog, 1_000_000).isWhole);
+  const [byTopic, byName] = await pi.delegate(world.ask("zebra"), world.ask("specialist-number-199", "ok"));
+  assert.match(byTopic.text, /one of these:\nspecialist-number-199: knows all about zebras$/);
+  assert.equal(byName.text, "ok");
+});
+
+test("`roles` replaces single keys, and a project's do so only with trust", async (t) => {
+  const world = await createWorld(t, {
+    settings: { roles: { Scout: { model: "fast" }, "*": { model: "8k", maxTurns: 3 }, scuot: {} } },
+    files: { ".pi/settings.json": { "pi-subagent": { roles: { scout: { tools: "bash" } } } } },
+  });
+  const scoutWith = async (approve) => {
+    const pi = await openParent(world, { approve });
+    assert.match(pi.notices().join(), /`roles` names `scuot`.*Did you mean `scout`/);
+    const { model, maxTurns, grounded, tools } = pi.setups.current.catalog.entries.get("scout").role;
+    assert.match(await pi.command("/subagents roles scout"), /maxTurns: 3 {2}\(.*agent\/settings\.json\)/);
+    return [model, maxTurns, grounded, tools.includes("bash")];
+  };
+  assert.deepEqual(await scoutWith(true), [["fast"], 3, true, true]);
+  assert.deepEqual(await scoutWith(false), [["fast"], 3, true, false]);
+});
+
+test("/subagents model changes a file of the user's own, and for any other role the settings", async (t) => {
+  const team = role({ model: "deep" });
+  const world = await createWorld(t, { roles: { mine: {} }, files: { ".pi/agents/team.md": team } });
+  const before = JSON.parse(world.read(SETTINGS));
+  const pi = await openParent(world, { approve: true });
+  for (const name of ["mine", "team", "scout"]) await pi.command(`/subagents model ${name} fast`);
+  before["pi-subagent"].roles = { team: { model: "fast" }, scout: { model: "fast" } };
+  assert.deepEqual([JSON.parse(world.read(SETTINGS)), world.read(".pi/agents/team.md")], [before, team]);
+  assert.match(world.read(`${AGENTS}/mine.md`), /^model: fast$/m);
+
+  world.role("long", role({}, "Some words. ".repeat(5000)));
+  assert.match(await pi.command("/subagents model long 8k"), /^8k cannot run long/);
+  world.write(SETTINGS, "{ broken");
+  assert.match(await pi.command("/subagents model sme fast"), /was not changed/);
+  assert.equal(world.read(SETTINGS), "{ broken");
+});
+
+test("a folder is one role with its own skills, and a skill is never a role", async (t) => {
+  const skill = "---\nname: tips\ndescription: x\n---\nx";
+  const world = await createWorld(t, {
+    settings: { bundledRoles: false },
+    files: {
+      [`${AGENTS}/auditor/config.json`]: { tools: ["read"] },
+      [`${AGENTS}/auditor/instructions.md`]: "Audit.",
+      [`${AGENTS}/other/config.json`]: { name: "named" },
+      [`${AGENTS}/other/instructions.md`]: "x",
+      [`${AGENTS}/torn/config.json`]: "{",
+      [`${AGENTS}/torn/instructions.md`]: "x",
+      [`${AGENTS}/writer/agent.md`]: "Write.",
+      [`${AGENTS}/writer/skills/tips/SKILL.md`]: skill,
+      [`${AGENTS}/writer/skills/tips/notes.md`]: "x",
+      [`${AGENTS}/SKILL.md`]: skill,
+    },
+  });
+  const pi = await openParent(world);
+  assert.deepEqual(pi.roles(), ["auditor", "named", "writer"]);
+  const { entries } = pi.setups.current.catalog;
+  const [auditor, writer] = [entries.get("auditor").role, entries.get("writer").role];
+  assert.deepEqual([auditor.tools, auditor.body], [["read"], "Audit."]);
+  assert.deepEqual(writer.skills, [world.path(`${AGENTS}/writer/skills`)]);
+  assert.match((await pi.delegate(world.ask("torn")))[0].text, /^\[ROLE_INVALID\] torn: .*config\.json/);
+});
+
+test("another tool's folder is pointed out, and in a project it is no more trusted than .pi/agents", async (t) => {
+  const files = { ".github/agents/helper.md": "x", ".github/agents/risky.md": role({ check: "true" }) };
+  const world = await createWorld(t, { files, settings: { bundledRoles: false } });
+  const pi = await openParent(world);
+  assert.match(
+    await pi.command("/subagents roles"),
+    /has 2 roles of another tool.*"roleFolders": \[".github\/agents"\]/,
+  );
+  world.settings({ bundledRoles: false, roleFolders: [".github/agents"] });
+  assert.deepEqual(pi.roles(), ["helper"]);
+  assert.doesNotMatch(await pi.command("/subagents roles"), /of another tool/);
+});
