@@ -9,11 +9,12 @@ import type { Session } from "./session/open.ts";
 /** Long enough for Pi to show its editor first. */
 const OPEN_AFTER_MS = 50;
 const COMMANDS = {
-  sub: "Run a role yourself: /sub <role> <task>",
+  sub: "Run a role yourself: /sub <role> <task>. Or follow up: /sub <run> <message>",
   subagents: "Show the runs. Or: roles, edit <role>, model <role>, doctor, diff, apply, discard, clean",
 };
 
 const loadSession = lazy(() => import("./session/open.ts"));
+const firstPrompt = lazy(() => import("./host/first-prompt.ts"));
 /** One for each open session. api/index.js finds them under this name. */
 const serviceOpeners = shared<(() => Promise<SubagentService>)[]>("doors", () => []);
 
@@ -54,6 +55,20 @@ export default function piSubagent(pi: ExtensionAPI): void {
   pi.on("session_shutdown", async ({ reason }) => {
     undoStart();
     await (await session)?.close(reason);
+  });
+
+  pi.on("input", async ({ text, images }, ctx) => {
+    const command = text.includes("/sub") ? (await firstPrompt()).commandBehindInput(text) : undefined;
+    if (command?.name !== "sub" && command?.name !== "subagents") return { action: "continue" };
+    try {
+      const { commands } = await (await open(ctx)).delegation();
+      await commands[command.name].run(command.args, { text: command.input, images });
+    } catch (error) {
+      // If it were thrown, Pi would give the text to the parent, with all its tools.
+      console.error(`pi-subagent: ${error}`);
+      process.exitCode = 1;
+    }
+    return { action: "handled" };
   });
 
   for (const name of ["sub", "subagents"] as const) {

@@ -22,8 +22,21 @@ export interface InlineRole {
 }
 
 export interface RunOptions extends SessionOption {
-  agent: string | InlineRole;
+  /** Needed, unless `resume` is given. */
+  agent?: string | InlineRole;
   task: string;
+  /** The `run` of an earlier result. `task` is then a follow-up, or the answer to its question. */
+  resume?: string;
+  /** These three replace the role's keys. */
+  model?: string | string[];
+  thinking?: "off" | "minimal" | "low" | "medium" | "high" | "xhigh" | "max";
+  timeout?: number;
+  /** These three can only narrow the role. */
+  tools?: string[];
+  worktree?: boolean;
+  sandbox?: boolean | { allowedDomains?: string[] };
+  /** It makes no difference: a program never blocks the parent. */
+  background?: boolean;
   /** Where the child works. By default, where the parent does. */
   cwd?: string;
   signal?: AbortSignal;
@@ -51,6 +64,7 @@ export interface Progress extends Facts {
 export type Result = Facts & {
   /** What the parent would read after the answer, such as where a worktree is. */
   notes: string[];
+  seconds?: number;
   /** The files that it changed in your own tree, if any. */
   changed?: string[];
   /** The ids of the worktrees in which it left work, if any. */

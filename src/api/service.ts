@@ -1,9 +1,8 @@
 /** One session's side of the code API. index.js finds it through `globalThis`. */
-import { statSync } from "node:fs";
 import { messageOf } from "../core/errors.ts";
-import { userPath } from "../core/paths.ts";
 import { isRecord } from "../core/schema.ts";
 import { listRoles, toolsOf } from "../roles/find.ts";
+import { readOptions } from "../run/options.ts";
 import type { Run } from "../run/run.ts";
 import type { Runs } from "../run/runs.ts";
 import type { Host, Setups } from "../run/scope.ts";
@@ -26,17 +25,14 @@ export function createService(host: Host, runs: Runs, setups: Setups): SubagentS
       }));
     },
 
-    start({ agent, task, cwd: typedCwd = ".", signal, onProgress }) {
+    start({ agent, task, signal, onProgress, session: _session, ...others }) {
       const inline = isRecord(agent) ? agent : undefined;
-      if (typeof task !== "string" || !(inline || typeof agent === "string")) {
+      if (typeof task !== "string" || !(inline || typeof agent === "string" || others.resume)) {
         throw new Error("`task` must be text, and `agent` a role's name or its keys.");
       }
-      const setup = setups.load();
-      const cwd = userPath(typedCwd, setup.cwd);
-      if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory())
-        throw new Error(`\`cwd\`, ${cwd}, is not a directory.`);
-      const name = String(inline ? (inline.name ?? "inline") : agent);
-      const run = runs.start({ agent: name, inline, task, cwd, signal, origin: "api" }, setup);
+      const name = String(inline ? (inline.name ?? "inline") : (agent ?? ""));
+      const call = { agent: name, inline, task, options: readOptions(others), signal };
+      const run = runs.start({ ...call, origin: "api" }, setups.load());
       if (onProgress) reportProgress(run, onProgress, host);
       return {
         get status() {

@@ -26,6 +26,8 @@ export interface Child extends ChildConfig {
   search?: Search;
   /** Why the call in its latest message could not be read, if it could not. */
   unreadableCall?: string;
+  /** What it has asked in this turn. */
+  questions?: string[];
   /** Set once the run has failed. */
   error?: ErrorData;
 }
@@ -34,7 +36,7 @@ export interface Child extends ChildConfig {
 export type ChildFeature = (pi: ExtensionAPI, child: Child) => void;
 
 /** The export `createTool` of a file in tools/, listed in core/tools.ts. */
-export type CreateTool = (child: Pick<Child, "project" | "search">) => ToolDefinition;
+export type CreateTool = (child: Pick<Child, "project" | "search" | "questions">) => ToolDefinition;
 
 /** A file in checks/, listed in features/answers.ts. `text` has no thinking in it. Undefined passes the answer as it is. */
 export type AnswerCheck = (

@@ -7,6 +7,7 @@ import { overridePiSettings } from "../host/settings-overrides.ts";
 import type { Child, ChildFeature } from "./child.ts";
 import { checkAnswers } from "./features/answers.ts";
 import { fitContext } from "./features/context.ts";
+import { keepConversation } from "./features/conversation.ts";
 import { enforceGuards } from "./features/guards.ts";
 import { deliverMessages } from "./features/inbox.ts";
 import { startWithLeads } from "./features/leads.ts";
@@ -14,6 +15,7 @@ import { enforceLimits } from "./features/limits.ts";
 import { numberLines } from "./features/line-numbers.ts";
 import { suggestPaths } from "./features/missing-paths.ts";
 import { recogniseOverflow } from "./features/overflow.ts";
+import { endOnQuestion } from "./features/questions.ts";
 import { takeRole } from "./features/role.ts";
 import { stopRunaways } from "./features/runaways.ts";
 import { setTemperature } from "./features/temperature.ts";
@@ -21,11 +23,12 @@ import { alternateTurns } from "./features/turn-order.ts";
 import { stayInWorktree } from "./features/worktree.ts";
 import { runWrittenCalls } from "./features/written-calls.ts";
 import { holdLifeline } from "./lifeline.ts";
-import { escapeTask, loadOwnTools, provideModel, provideTools, registerPlaceholder } from "./start.ts";
+import { equip, escapeTask, loadOwnTools, provideModel, registerPlaceholder } from "./start.ts";
 import { warmUp } from "./warm-up.ts";
 
 /** Pi runs the handlers of one event in this order, and each sees what those before it have made of the event. */
 export const FEATURES: ChildFeature[] = [
+  keepConversation,
   takeRole,
   enforceGuards,
   setTemperature,
@@ -35,6 +38,7 @@ export const FEATURES: ChildFeature[] = [
   stopRunaways,
   runWrittenCalls,
   checkAnswers, // after a written call has become a real one
+  endOnQuestion,
   enforceLimits, // compares tool results before they are cut
   numberLines,
   suggestPaths,
@@ -69,8 +73,9 @@ export default async function childExtension(pi: ExtensionAPI): Promise<void> {
   pi.on("input", async ({ text, source }, ctx) => {
     if (source === "extension") return { action: "continue" };
     try {
-      await begin(pi, ctx, child, JSON.parse(text));
-      return { action: "transform", text: escapeTask(pi, child.task) };
+      const start: Start = JSON.parse(text);
+      await begin(pi, ctx, child, start);
+      return { action: "transform", text: escapeTask(pi, child.task), images: start.images };
     } catch (error) {
       // Pi would log a thrown error, and then run the task all the same.
       pi.appendEntry(ERROR_ENTRY, toErrorData(error));
@@ -80,16 +85,8 @@ export default async function childExtension(pi: ExtensionAPI): Promise<void> {
 }
 
 async function begin(pi: ExtensionAPI, ctx: ExtensionContext, child: Child, start: Start): Promise<void> {
-  const { role } = child;
   child.task = start.task;
-  child.prompt = `${role.body}\n${start.task}`;
-  await provideModel(pi, ctx, child);
-  if (role.sandbox) {
-    const { applySandbox } = await import("../isolation/sandbox.ts");
-    const { shell, mayRead } = await applySandbox(pi, ctx.cwd, role.sandbox, role);
-    child.shell = shell;
-    child.project.mayRead = mayRead;
-  }
-  await provideTools(pi, role.tools);
+  child.prompt = `${child.role.body}\n${start.task}`;
+  await equip(pi, ctx, child);
   if (start.watchForCuts) (await import("./features/cut-prompt.ts")).watchForCuts(pi, child, start.watchForCuts);
 }

@@ -9,7 +9,7 @@ import { NO_USAGE } from "../core/usage.ts";
 import { setApiKey } from "../host/api-key.ts";
 import { likelyTypoOf } from "../text/names.ts";
 import { listOf } from "../text/printable.ts";
-import type { CreateTool } from "./child.ts";
+import type { Child, CreateTool } from "./child.ts";
 
 const MCP_WAIT_MS = 15_000;
 
@@ -37,6 +37,19 @@ export function registerPlaceholder(pi: ExtensionAPI): void {
     api: "openai-completions",
     models: [PLACEHOLDER_MODEL],
   });
+}
+
+/** Gives the child its model, its sandbox and its tools. If this throws, the child must not run. */
+export async function equip(pi: ExtensionAPI, ctx: ExtensionContext, child: Child): Promise<void> {
+  const { role } = child;
+  await provideModel(pi, ctx, child);
+  if (role.sandbox) {
+    const { applySandbox } = await import("../isolation/sandbox.ts");
+    const { shell, mayRead } = await applySandbox(pi, ctx.cwd, role.sandbox, role);
+    child.shell = shell;
+    child.project.mayRead = mayRead;
+  }
+  await provideTools(pi, role.tools);
 }
 
 export async function provideModel(pi: ExtensionAPI, ctx: ExtensionContext, config: ChildConfig): Promise<void> {
@@ -71,7 +84,7 @@ export async function loadOwnTools(
 }
 
 /** Makes exactly these tools active. MCP tools are registered late. */
-export async function provideTools(pi: ExtensionAPI, tools: string[]): Promise<void> {
+async function provideTools(pi: ExtensionAPI, tools: string[]): Promise<void> {
   const present = (): string[] => pi.getAllTools().map(({ name }) => name);
   const missing = (): string[] => tools.filter((entry) => !present().some((tool) => covers(entry, tool)));
   const deadline = Date.now() + MCP_WAIT_MS;

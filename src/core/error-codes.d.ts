@@ -16,4 +16,5 @@ export type ErrorCode =
   | "TIMEOUT"
   | "ABORTED"
   | "CHILD_CRASHED"
-  | "ISOLATION_FAILED";
+  | "ISOLATION_FAILED"
+  | "QUESTION";

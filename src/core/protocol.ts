@@ -1,5 +1,5 @@
 /** What parent and child say to each other. The task goes in on stdin, Pi's events come out on stdout, the rest is IPC. */
-import type { Api, Model } from "@earendil-works/pi-ai";
+import type { Api, ImageContent, Model } from "@earendil-works/pi-ai";
 import type { ErrorData } from "./errors.ts";
 import type { Agent } from "./role.ts";
 import type { ThinkingLevel } from "./schema.ts";
@@ -40,7 +40,14 @@ export interface ChildConfig {
   worktree?: { path: string; repository: string };
   /** A key that only the parent's process has, from `--api-key` or the SDK. */
   apiKey?: string;
+  /** Where a child that has no session file keeps its conversation, for a follow-up. */
+  keepConversationAs?: string;
+  /** It goes on with work that was cut short, so its message is no new task to search for. */
+  isUnfinished?: boolean;
 }
+
+/** A child that the user has taken over gets its `ChildConfig` in this file of its private folder. */
+export const CONFIG_FILE = "config.json";
 
 /** Where a model's server is. */
 export interface Address {
@@ -55,6 +62,7 @@ export interface Address {
 /** Goes in on stdin as JSON, because Pi trims plain text and runs a leading `/` as a command. */
 export interface Start {
   task: string;
+  images?: ImageContent[];
   /** Set if the server is an Ollama that may cut the prompt without saying so. */
   watchForCuts?: Address;
 }

@@ -16,8 +16,15 @@ export const ToolList = Type.Union([Type.String(), Type.Array(Text), Type.Record
   description: "Exactly these tools; `[]` is none",
 });
 
-const Step = Type.Object({ agent: Text, task: Type.Optional(Text) });
-export type Step = Static<typeof Step>;
+const WrittenStep = [Text, Type.Object({ agent: Text, task: Type.Optional(Text) })] as const;
+const ParallelSteps = Type.Object({ parallel: Type.Array(Type.Union([...WrittenStep])) });
+
+export interface Step {
+  agent: string;
+  task?: string;
+  /** Its place in the chain, from 0. Steps with the same place run side by side. */
+  place: number;
+}
 
 const WorktreeOptions = Type.Partial(Type.Object({ link: Type.Array(Text), setup: Text }));
 export type WorktreeOptions = Static<typeof WorktreeOptions>;
@@ -54,12 +61,16 @@ export const RoleSchema = Type.Partial(
       default: false,
       description: "`true`: the call returns at once, and the answer arrives as a message",
     }),
+    pane: Type.Boolean({
+      default: false,
+      description: "`true`: each run's transcript opens in a pane of tmux or zellij",
+    }),
     session: Type.Enum(["ephemeral", "persistent"], {
       default: "ephemeral",
       description: "`persistent`: the next call continues the same conversation",
     }),
-    steps: Type.Array(Type.Union([Text, Step]), {
-      description: "A chain: role names, or `{ agent, task }` with `{task}` and `{previous}` in the text",
+    steps: Type.Array(Type.Union([...WrittenStep, ParallelSteps]), {
+      description: "A chain: role names, `{ agent, task }`, or `{ parallel: [...] }`",
     }),
     cwd: Type.String({
       description: "The working directory, relative to the parent's",

@@ -16,6 +16,10 @@ export interface Details {
   turns: number;
   usage: Usage;
   error?: ErrorData;
+  /** How long it took, once it has ended. */
+  seconds?: number;
+  /** The start of its task. Only an answer message has it, since a tool's result follows its call. */
+  task?: string;
   /** The files that it changed in the user's tree, if any. */
   changed?: string[];
   /** The ids of the worktrees in which it left work, if any. */

@@ -101,10 +101,15 @@ function readObject(
 }
 
 function read(shape: Shape, value: unknown, path: string[], diagnostics: KeyDiagnostic[]): unknown {
+  let ofFirstTry: KeyDiagnostic[] | undefined;
   for (const option of shape.anyOf ?? [shape]) {
     if (option.type === "object" && isRecord(value)) {
-      const object = readObject(option, value, path, diagnostics);
-      if ((option.required ?? []).every((key) => key in object)) return object;
+      const own: KeyDiagnostic[] = [];
+      const object = readObject(option, value, path, own);
+      ofFirstTry ??= own;
+      if (!(option.required ?? []).every((key) => key in object)) continue;
+      diagnostics.push(...own);
+      return object;
     } else if (option.items) {
       const items = asList(value)?.map((item) => read(option.items ?? {}, item, path, diagnostics));
       if (items) return items.filter((item) => item !== undefined);
@@ -115,7 +120,7 @@ function read(shape: Shape, value: unknown, path: string[], diagnostics: KeyDiag
   }
   const got = oneLine(JSON.stringify(value) ?? String(value), 60);
   const message = `\`${oneLine(path.join("."), 80)}\` is ${got}, but must be ${expected(shape)}.`;
-  diagnostics.push({ kind: "wrong", key: path[0] ?? "", message });
+  diagnostics.push(...(ofFirstTry ?? []), { kind: "wrong", key: path[0] ?? "", message });
   return undefined;
 }
 

@@ -10,6 +10,20 @@ import { isRecord, type KeyDiagnostic, RunKeys, readKeys, Text } from "./schema.
 
 export const SETTINGS_KEY = "pi-subagent";
 
+/** What a call can say beside its role and its task. */
+export const CALL_OPTIONS = [
+  "model",
+  "thinking",
+  "cwd",
+  "tools",
+  "timeout",
+  "background",
+  "worktree",
+  "sandbox",
+  "resume",
+] as const;
+export type CallOption = (typeof CALL_OPTIONS)[number];
+
 const Count = Type.Integer({ minimum: 1 });
 const ContextSize = Type.Integer({ minimum: 256 });
 const ServerSchema = Type.Partial(Type.Object({ slots: Count, models: Count }));
@@ -38,6 +52,10 @@ export const SettingsSchema = Type.Partial(
       default: true,
       description: "`false`, or the names of the bundled roles to keep",
     }),
+    callOptions: Type.Array(Type.Enum(CALL_OPTIONS), {
+      description: "What the parent's model may choose for one call, such as `model` or `resume`",
+    }),
+    paneCommand: Type.String({ description: "A shell command that opens a pane, and runs `{command}` in it" }),
     maxReplyTokens: Type.Integer({
       minimum: 100,
       default: 8000,

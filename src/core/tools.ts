@@ -1,6 +1,6 @@
 /** The tools that a child has without any other extension, and what each can do. Trust and the sandbox go by this table. */
 
-export type Access = "read" | "search" | "write" | "shell";
+export type Access = "read" | "search" | "write" | "shell" | "ask";
 
 export interface ToolSpec {
   name: string;
@@ -11,6 +11,7 @@ export interface ToolSpec {
 }
 
 export const CODE_SEARCH = "code_search";
+export const ASK_PARENT = "ask_parent";
 export const DELEGATION_TOOLS = ["subagent", "subagent_runs"];
 
 export const TOOLS: ToolSpec[] = [
@@ -20,6 +21,7 @@ export const TOOLS: ToolSpec[] = [
   { name: "ls", access: "read" },
   { name: "git_diff", access: "search", file: "git-diff.ts" },
   { name: CODE_SEARCH, access: "search", file: "code-search.ts" },
+  { name: ASK_PARENT, access: "ask", file: "ask-parent.ts" },
   { name: "bash", access: "shell" },
   { name: "powershell", access: "shell" },
   { name: "edit", access: "write" },
@@ -31,7 +33,7 @@ function toolsWith(...kinds: Access[]): string[] {
 }
 
 export const OWN_TOOLS = TOOLS.map(({ name }) => name);
-export const READ_ONLY_TOOLS = toolsWith("read", "search");
+export const READ_ONLY_TOOLS = toolsWith("read", "search", "ask");
 export const SHELL_TOOLS = toolsWith("shell");
 export const WRITE_TOOLS = toolsWith("write");
 

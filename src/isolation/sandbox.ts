@@ -49,7 +49,7 @@ export async function applySandbox(
     if (tools.includes("powershell")) throw new Error("it cannot confine `powershell`");
     // A folder of its own: the one above holds the sockets of the sandbox's proxy.
     const temporary = join(tmpdir(), "tmp");
-    mkdirSync(temporary);
+    mkdirSync(temporary, { recursive: true });
     process.env.CLAUDE_CODE_TMPDIR = temporary; // the library makes this the shell's TMPDIR
     const boundary = boundaryOf(cwd, temporary, [...skills, LIBRARY]);
     if (!mayRead(boundary, realPath(cwd))) throw new Error(`${cwd} is a folder that the sandbox hides`);
@@ -122,7 +122,9 @@ function sandboxed(shell: BashOperations, allowedDomains: string[]): BashOperati
 function refusal({ toolName, input }: ToolCallEvent, cwd: string, boundary: Boundary): string | undefined {
   const access = accessOf(toolName);
   // code_search leaves out hidden files by itself, and git_diff must be able to name a deleted one.
-  if (!access || access === "shell" || toolName === CODE_SEARCH || toolName === "git_diff") return undefined;
+  if (!access || access === "shell" || access === "ask" || toolName === CODE_SEARCH || toolName === "git_diff") {
+    return undefined;
+  }
   const typed = String((input as { path?: unknown }).path ?? ".");
   const path = toolPath(typed, cwd);
   if (access === "write") {

@@ -24,18 +24,20 @@ const IDENTITY = {
 export interface WorktreeOrder extends WorktreeOptions {
   cwd: string;
   owner: Required<Pick<Worktree, "run" | "role" | "task">>;
+  /** The name of its folder, unless that is taken. By default, the run's id. */
+  id?: string;
   signal: AbortSignal;
 }
 
-export async function createWorktree({ cwd, owner, link = [], setup, signal }: WorktreeOrder): Promise<Worktree> {
+export async function createWorktree(order: WorktreeOrder): Promise<Worktree> {
+  const { cwd, owner, id = owner.run, link = [], setup, signal } = order;
   let worktree: Worktree | undefined;
   try {
     const repository = realPath(await git(cwd, ["rev-parse", "--show-toplevel"], { signal }));
     const home = worktreeHomes().find((folder) => !isWithin(folder, repository));
     if (!home) throw new Error(`the repository holds ${worktreeHomes()[0]}, where worktrees go`);
-    // A run's first worktree has the run's id.
     const isTaken = (name: string): boolean => existsSync(join(home, name)) || worktreesInUse.has(join(home, name));
-    const path = join(home, isTaken(owner.run) ? randomBytes(4).toString("hex") : owner.run);
+    const path = join(home, isTaken(id) ? randomBytes(4).toString("hex") : id);
     const links = link.map((name) => pathToLink(name, cwd, repository));
     worktree = { version: 1, path, repository, gitDir: "", base: "", pid: process.pid, ...owner, links };
     worktreesInUse.add(path);
@@ -64,6 +66,15 @@ export async function createWorktree({ cwd, owner, link = [], setup, signal }: W
     const fix = "Correct that, or remove `worktree` from the role.";
     throw new RunError("ISOLATION_FAILED", `no worktree could be made: ${messageOf(error)}. ${fix}`);
   }
+}
+
+/** Takes up a worktree in which work is waiting. Without its patch, another Pi too can tell that it is in use. */
+export async function reopenWorktree(waiting: Worktree, run: string): Promise<Worktree> {
+  worktreesInUse.add(waiting.path);
+  const worktree = { ...waiting, run, pid: process.pid, stash: await stashOf(waiting.repository) };
+  saveWorktree(worktree);
+  rmSync(`${worktree.path}.patch`, { force: true });
+  return worktree;
 }
 
 /** Checks out HEAD or, with uncommitted changes, a commit of them that is on no branch. */

@@ -1,6 +1,6 @@
 /** Chains: whether one can run, and what it passes on to its steps. */
 import { messageOf } from "../core/errors.ts";
-import { type Chain, KEY_RULES, type Role } from "../core/role.ts";
+import { type Chain, KEY_RULES, type Role, type Sandbox } from "../core/role.ts";
 import { permits } from "../core/tools.ts";
 import { normalizeName, sortBySimilarity } from "../text/names.ts";
 import { oneLine } from "../text/printable.ts";
@@ -60,14 +60,13 @@ export function asStepOf(chain: Chain, step: Role): Role {
     if (inChain === "default" && own.length === 0) inherited[key] = chain[key];
     if (inChain === "added") inherited[key] = [chain[key] ?? [], own].flat();
   }
-  const domains = chain.sandbox?.allowedDomains.filter((one) => step.sandbox?.allowedDomains.includes(one) ?? true);
   const keys = {
     ...inherited,
     stepThinking: step.model?.length ? undefined : (step.thinking ?? chain.stepThinking),
     isModelChosen: step.model?.length ? step.isModelChosen : chain.isModelChosen,
     guards: [...(chain.guards ?? []), ...(step.guards ?? [])],
     limitsTools: step.limitsTools || chain.limitsTools,
-    sandbox: domains ? { allowedDomains: domains } : step.sandbox,
+    sandbox: stricterSandbox(chain.sandbox, step.sandbox),
   };
   const outer = chain.toolLimits;
   if (!step.steps) return { ...step, ...keys, tools: step.tools.filter((tool) => permits(outer, tool)) };
@@ -78,4 +77,9 @@ export function asStepOf(chain: Chain, step: Role): Role {
     readOnly: outer.readOnly || readOnly,
   };
   return { ...step, ...keys, toolLimits };
+}
+
+export function stricterSandbox(one: Sandbox | undefined, other: Sandbox | undefined): Sandbox | undefined {
+  if (!one || !other) return one ?? other;
+  return { allowedDomains: one.allowedDomains.filter((domain) => other.allowedDomains.includes(domain)) };
 }

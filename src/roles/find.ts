@@ -1,7 +1,7 @@
 /** From what a call names to a role that may run. */
 import { join } from "node:path";
 import { RunError } from "../core/errors.ts";
-import type { Chain, Role } from "../core/role.ts";
+import type { Agent, Chain, Role, Step } from "../core/role.ts";
 import { canWrite } from "../core/tools.ts";
 import { likelyTypoOf, normalizeName } from "../text/names.ts";
 import { clip, oneLine, printable } from "../text/printable.ts";
@@ -45,21 +45,25 @@ export function findRole(catalog: Catalog, name: string, caller: Caller): Role {
 }
 
 /** The chain's steps, each as it will run. Loading has made sure that only a `manual` chain has a `manual` step. */
-export function stepsOf(chain: Chain, catalog: Catalog): { role: Role; task?: string }[] {
-  const steps = chain.steps.map(({ agent, task }) => ({
-    role: asStepOf(chain, findRole(catalog, agent, "user")),
-    task,
-  }));
+export function stepsOf(chain: Chain, catalog: Catalog): (Step & { role: Role })[] {
+  const steps = chain.steps.map((step) => ({ ...step, role: asStepOf(chain, findRole(catalog, step.agent, "user")) }));
+  if (!chain.check) return steps;
   // The chain's check is for the finished work, and only a step that can write can correct that.
-  const checked = chain.check && (steps.findLast(({ role }) => canWrite(toolsOf(role, catalog))) ?? steps.at(-1));
-  if (checked)
-    checked.role.check = checked.role.check ? `(${checked.role.check}\n) && (${chain.check}\n)` : chain.check;
+  const writers = steps.filter(({ role }) => canWrite(toolsOf(role, catalog)));
+  const lastWriters = writers.filter(({ place }) => place === writers.at(-1)?.place);
+  for (const { role } of writers.length > 0 ? lastWriters : steps.slice(-1)) {
+    role.check = role.check ? `(${role.check}\n) && (${chain.check}\n)` : chain.check;
+  }
   return steps;
 }
 
-/** For a chain, the tools of all its steps. */
+/** The role itself or, for a chain, each of its steps that runs as a child. */
+export function agentsOf(role: Role, catalog: Catalog): Agent[] {
+  return role.steps ? stepsOf(role, catalog).flatMap((step) => agentsOf(step.role, catalog)) : [role];
+}
+
 export function toolsOf(role: Role, catalog: Catalog): string[] {
-  return [...new Set(role.steps ? stepsOf(role, catalog).flatMap((step) => toolsOf(step.role, catalog)) : role.tools)];
+  return [...new Set(agentsOf(role, catalog).flatMap(({ tools }) => tools))];
 }
 
 /** A role that a program gives as keys. It is checked like a file of the user's own. */

@@ -102,7 +102,11 @@ export function buildRole(source: RoleSource): ParsedRole {
 
   const { guards, warnings, ...rules } = readToolRules(values, dialect);
   for (const { key, message } of warnings) report("warning", key, message);
-  const steps = values.steps?.map((step) => (typeof step === "string" ? { agent: step } : step));
+  const steps = values.steps?.flatMap((written, place) => {
+    const group = typeof written === "object" && "parallel" in written ? written.parallel : [written];
+    if (group.length === 0) report("error", "steps", "a `parallel` has no steps. Name its roles, or remove it.");
+    return group.map((step) => ({ ...(typeof step === "string" ? { agent: step } : step), place }));
+  });
   const body = [values.instructions, source.body].filter(Boolean).join("\n\n");
   const isPlain = ([key]: [string, unknown]): boolean =>
     key in RoleSchema.properties && key !== "tools" && key !== "steps";

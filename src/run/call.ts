@@ -1,19 +1,30 @@
 /** A request to run a role, and what it must hold. */
+import type { ImageContent } from "@earendil-works/pi-ai";
 import { RunError } from "../core/errors.ts";
+import type { ChildConfig } from "../core/protocol.ts";
+import type { Plan } from "../process/spawn.ts";
+import type { CallOptions } from "./options.ts";
 
-const MAX_TASK_BYTES = 1024 * 1024;
+export const MAX_TASK_BYTES = 1024 * 1024;
 
 /** Who made a call. A `background` call is a tool call that has already returned. */
 export type Origin = "tool" | "background" | "user" | "api";
 
+/** Runs a child where the user can type to it. Settles once the child has ended. */
+export type Terminal = (plan: Plan, config: ChildConfig, signal: AbortSignal) => Promise<void>;
+
 export interface Call {
+  /** A follow-up may leave it empty. */
   agent: string;
   task: string;
+  images?: ImageContent[];
+  options?: CallOptions;
   origin: Origin;
   signal?: AbortSignal;
   /** From the code API: a role's keys, to run in place of the role named `agent`. */
   inline?: Record<string, unknown>;
-  cwd?: string;
+  /** For a follow-up in which the user works with the child directly: where the child is to run. */
+  takeOver?: Terminal;
   /** Pi quits after this call. */
   isLast?: boolean;
   /** Pi's id of the tool call. */

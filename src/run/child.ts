@@ -25,7 +25,12 @@ export async function runChild(task: ChildTask, scope: Scope): Promise<Attempt> 
   const slot = await takeSlot(model, scope, () => standby.hold(callId, plan, { isNextInLine: true }));
   const isOnOllama = slot.server.kind === ollama;
   const watchForCuts = isOnOllama && !isNativeOllama(model) ? slot.address : undefined;
-  const start = { task: text, watchForCuts, timeoutSeconds: role.timeout ?? setup.settings.timeout };
+  const start = {
+    task: text,
+    images: task.images,
+    watchForCuts,
+    timeoutSeconds: role.timeout ?? setup.settings.timeout,
+  };
   let ending: Ending;
   let wasCrowdedOut: boolean;
   try {
@@ -44,7 +49,8 @@ export async function runChild(task: ChildTask, scope: Scope): Promise<Attempt> 
   // A child that was killed has not removed its stand-ins.
   if (role.sandbox) await removeStandIns(plan.cwd).catch((error) => host.warn(String(error)));
 
-  if (ending.progress.turns === 0) {
+  // A follow-up that was stopped stays in the conversation, so that the next one can refer to it.
+  if (ending.progress.turns === 0 && !(ending.stopped && task.followUp)) {
     // The task may be given again, and must not be in the conversation twice.
     restoreConversation?.();
     if (wasCrowdedOut) return runChild(task, scope);

@@ -5,32 +5,60 @@ import { candidates, resolveModel } from "../models/resolve.ts";
 import type { Plan } from "../process/spawn.ts";
 import type { Attempt } from "../process/verdict.ts";
 import { findRole, inlineRole } from "../roles/find.ts";
-import { failedAttempt } from "./attempts.ts";
+import { listOf } from "../text/printable.ts";
+import { failedAttempt, withNotes } from "./attempts.ts";
 import { type Call, validateTask } from "./call.ts";
 import { runChild } from "./child.ts";
+import { withHistory } from "./history.ts";
 import { planChild } from "./plan.ts";
-import type { ChildTask, Host, Next, Scope, Setup, Stage, Task } from "./scope.ts";
+import {
+  type ChildTask,
+  FIRST_STEP,
+  type Host,
+  type Next,
+  type Scope,
+  type Setup,
+  type Stage,
+  type Task,
+} from "./scope.ts";
 import { asChain } from "./stages/chain.ts";
 import { listChanges } from "./stages/changes.ts";
 import { escalate } from "./stages/escalate.ts";
 import { tryEachModel } from "./stages/fallback.ts";
 import { ifItFits, withRealContext } from "./stages/fit.ts";
+import { withOptions } from "./stages/options.ts";
+import { resumable } from "./stages/resume.ts";
 import { directoryOf, inConversation, inDirectory, oneWriterAtATime } from "./stages/workplace.ts";
 import { inWorktree } from "./stages/worktree.ts";
+import { handOver } from "./take-over.ts";
 
-// A run takes its conversation, then the repository, then a slot. With this one order, no two runs can deadlock.
-const ROLE_STAGES: Stage[] = [inDirectory, inWorktree, asChain(runRole), inConversation, escalate];
+// A run takes its history, its conversation, the repository, then a slot. With this one order, no two runs can deadlock.
+const ROLE_STAGES: Stage[] = [
+  withOptions,
+  inDirectory,
+  inWorktree,
+  asChain(runRole),
+  resumable,
+  inConversation,
+  escalate,
+];
 const MODEL_STAGES: Stage<ChildTask>[] = [withRealContext, ifItFits, oneWriterAtATime, listChanges];
 
 /** Throws if the call names no role that can run. */
-export function perform({ agent, inline, task: text, origin, cwd }: Call, scope: Scope): Promise<Attempt> {
+export async function perform(call: Call, scope: Scope): Promise<Attempt> {
   const { setup } = scope;
-  validateTask(agent, text);
-  const caller = origin === "user" ? "user" : "program";
-  const role = inline ? inlineRole(inline, setup.catalog, setup) : findRole(setup.catalog, agent, caller);
-  if (setup.settings.blocker) throw new RunError("ROLE_INVALID", setup.settings.blocker);
-  const base = cwd ?? setup.cwd;
-  return runRole({ role, text, base, cwd: base }, scope);
+  const { resume, mistake, ignored = [] } = call.options ?? {};
+  validateTask(resume ?? call.agent, call.task);
+  if (mistake) throw new RunError("BAD_CALL", mistake);
+  const attempt = await withHistory(call, scope, (history, followUp) => {
+    const { agent, inline, task: text } = history;
+    const caller = call.origin === "user" ? "user" : "program";
+    const role = inline ? inlineRole(inline, setup.catalog, setup) : findRole(setup.catalog, agent, caller);
+    if (setup.settings.blocker) throw new RunError("ROLE_INVALID", setup.settings.blocker);
+    const place = { base: setup.cwd, cwd: setup.cwd, step: FIRST_STEP, isLastStep: true };
+    return runRole({ role, text, images: call.images, history, followUp, ...place }, scope);
+  });
+  return ignored.length > 0 ? withNotes(attempt, `[Ignored in the call: ${listOf(ignored, 12)}.]`) : attempt;
 }
 
 function runRole(task: Task, scope: Scope): Promise<Attempt> {
@@ -38,7 +66,9 @@ function runRole(task: Task, scope: Scope): Promise<Attempt> {
 }
 
 function runOnModel(task: ChildTask, scope: Scope): Promise<Attempt> {
-  return runStages(MODEL_STAGES, task, scope, (ready) => runChild(ready, scope));
+  return runStages(MODEL_STAGES, task, scope, (ready) =>
+    scope.takeOver ? handOver(ready, scope, scope.takeOver) : runChild(ready, scope),
+  );
 }
 
 /** Runs each stage around the next, with `last` innermost. What a stage throws becomes a failed attempt. */

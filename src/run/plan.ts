@@ -6,19 +6,23 @@ import { IN_CHILD_ENV, isNativeOllama, NATIVE_OLLAMA, NO_KEY } from "../core/nat
 import { agentPath, isOwnExtension, packagePath } from "../core/paths.ts";
 import { type ChildConfig, type ChildRole, PLACEHOLDER_PROVIDER } from "../core/protocol.ts";
 import type { Agent } from "../core/role.ts";
-import { CODE_SEARCH, covers, DELEGATION_TOOLS, OWN_TOOLS } from "../core/tools.ts";
+import { ASK_PARENT, CODE_SEARCH, covers, DELEGATION_TOOLS, OWN_TOOLS } from "../core/tools.ts";
 import { locate } from "../isolation/worktree.ts";
 import type { Plan } from "../process/spawn.ts";
 import { sortBySimilarity } from "../text/names.ts";
 import type { ChildTask, Host, Setup } from "./scope.ts";
 
 /** Replaces Pi's preamble, its text about its own docs, and the user's SYSTEM.md. */
-const PREAMBLE = "You are a subagent. Nobody can answer questions, and only your last message is returned.";
+const PREAMBLES = {
+  alone: "You are a subagent. Nobody can answer questions, and only your last message is returned.",
+  mayAsk: `You are a subagent. Only your last message is returned. To ask a question, call ${ASK_PARENT}.`,
+  withUser: "You are a subagent. The user has joined this conversation, and can answer questions.",
+};
 
-type Placement = Omit<ChildTask, "text" | "base">;
+type Placement = Omit<ChildTask, "text" | "base" | "history" | "step" | "isLastStep">;
 
 /** Most of a role is left out of the command line, so that a child which has booted can take any role. */
-export async function planChild(task: Placement, setup: Setup, host: Host): Promise<Plan> {
+export async function planChild(task: Placement, setup: Setup, host: Host, isInteractive = false): Promise<Plan> {
   const { model, cwd, worktree, conversation } = task;
   const role = withSettings(task.role, setup);
   const { tools } = role;
@@ -34,7 +38,7 @@ export async function planChild(task: Placement, setup: Setup, host: Host): Prom
     ...(isFromExtension ? await host.extensionsProviding(model.provider) : []),
   ];
   const extensions = new Set([
-    packagePath("src", "child", "index.ts"),
+    packagePath("src", "child", isInteractive ? "interactive.ts" : "index.ts"),
     ...sources,
     ...(providers.has(NATIVE_OLLAMA) ? [packagePath("extensions", "pi-subagent-ollama", "index.ts")] : []),
     ...(providers.has("llama.cpp") ? ["builtin:llama.cpp"] : []),
@@ -42,16 +46,19 @@ export async function planChild(task: Placement, setup: Setup, host: Host): Prom
   // Pi's MCP and codemode extensions reach tools that are not active, so Pi itself must leave the other tools out.
   const hasBuiltIn = sources.some((source) => source.startsWith("builtin:"));
 
+  const preamble = tools.includes(ASK_PARENT) ? PREAMBLES.mayAsk : PREAMBLES.alone;
+
   const args = [
-    ["--mode", "json", "-p", "--agent-dir", agentPath()],
+    isInteractive ? [] : ["--mode", "json", "-p"],
+    ["--agent-dir", agentPath()],
     conversation ? ["--session", conversation] : ["--no-session"],
     ["--no-extensions", "--no-skills", "--no-prompt-templates", "--no-themes"],
-    [host.trustOf(cwd) === "trusted" ? "--approve" : "--no-approve"],
+    [host.trustOf(cwd) === "trusted" && !task.isNeverApproved ? "--approve" : "--no-approve"],
     ["--provider", PLACEHOLDER_PROVIDER, "--model", "none"],
     hasBuiltIn ? (tools.length > 0 ? ["--tools", tools.join(",")] : ["--no-tools"]) : [],
     // `--tools` keeps every MCP tool, unless it names one.
     tools.some((tool) => tool.startsWith("mcp__")) ? [] : ["--exclude-tools", "mcp__*"],
-    ["--system-prompt", PREAMBLE],
+    ["--system-prompt", isInteractive ? PREAMBLES.withUser : preamble],
     [...extensions].flatMap((source) => ["--extension", source]),
     role.skills.flatMap((path) => ["--skill", path]),
   ].flat();
@@ -67,7 +74,7 @@ export async function planChild(task: Placement, setup: Setup, host: Host): Prom
 }
 
 export async function configureChild(task: Placement, setup: Setup, { models }: Host): Promise<ChildConfig> {
-  const { model, thinking, worktree } = task;
+  const { model, thinking, worktree, keepConversationAs, isUnfinished } = task;
   // The child cannot find a key from `--api-key` or the SDK, and registers the Ollama provider without looking for one.
   const isKeyPrivate = isNativeOllama(model) || models.getProviderAuthStatus(model.provider).source === "runtime";
   const apiKey = isKeyPrivate ? await models.getApiKeyForProvider(model.provider) : undefined;
@@ -76,6 +83,8 @@ export async function configureChild(task: Placement, setup: Setup, { models }: 
     model,
     thinking,
     worktree,
+    keepConversationAs,
+    isUnfinished,
     apiKey: apiKey === NO_KEY ? undefined : apiKey,
   };
 }

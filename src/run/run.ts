@@ -1,57 +1,56 @@
-/** One call from its start to its outcome: the view that the pipeline's reports build up, and the ways to steer it. */
+/** One call from its start to its outcome, and the ways to watch and steer it. */
 import { randomBytes } from "node:crypto";
 import { addAbortListener, setMaxListeners } from "node:events";
-import { messageOf, RunError } from "../core/errors.ts";
+import { RunError } from "../core/errors.ts";
 import type { Details, RunView, Spending } from "../core/run-view.ts";
-import { addUsage, NO_USAGE } from "../core/usage.ts";
-import type { Progress } from "../process/progress.ts";
 import type { Controls } from "../process/supervise.ts";
 import type { Attempt } from "../process/verdict.ts";
-import { answerFile, diffFile, keepForAWeek } from "../store/answers.ts";
-import { withoutThinking } from "../text/thinking.ts";
-import { type Activity, MAX_TEXT, NO_ACTIVITY, observe, withLine } from "./activity.ts";
+import { diffFile } from "../store/answers.ts";
+import { oneLine } from "../text/printable.ts";
 import { describeChanges, failedAttempt } from "./attempts.ts";
 import type { Call, Origin } from "./call.ts";
 import type { RunEvent } from "./scope.ts";
+import { Tracker } from "./tracker.ts";
 
 export type Outcome = Details & Pick<Attempt, "text" | "notes">;
 
 export class Run implements Controls {
   readonly id = randomBytes(4).toString("hex");
   readonly role: string;
-  readonly origin: Origin;
+  readonly call: Call;
   readonly callId: string;
   /** Never rejects. */
   readonly outcome: Promise<Outcome>;
   readonly inbox: string[] = [];
-  readonly spending: Spending[] = [];
-  /** Why the run has no child yet, if it is waiting for something. */
-  waitReason?: string;
 
   readonly #stopper = new AbortController();
   readonly signal = this.#stopper.signal;
+  readonly #detachment = Promise.withResolvers<void>();
+  /** Settles if the user sends the run to the background. */
+  readonly detached = this.#detachment.promise;
   readonly #watchers = new Set<() => void>();
   readonly #messageListeners = new Set<(message: string) => void>();
-  #facts: Pick<
-    RunView,
-    "startedAt" | "endedAt" | "error" | "changed" | "worktrees" | "step" | "model" | "thinking" | "contextWindow"
-  >;
-  #activity: Activity;
-  #isLoading = false;
-  #earlierTurns = 0;
-  /** Of the child that is running now. */
-  #progress?: Progress;
+  readonly #tracker: Tracker;
+  readonly #unfollowCaller: () => void;
+  readonly #fromUser: string[] = [];
+  readonly #startedAt = Date.now();
+  #origin: Origin;
+  #ending?: Pick<RunView, "error" | "changed" | "worktrees"> & { endedAt: number };
 
   constructor(role: string, call: Call, perform: (run: Run) => Promise<Attempt>) {
     this.role = role;
-    this.origin = call.origin;
+    this.call = call;
     this.callId = call.id ?? this.id;
-    this.#facts = { startedAt: Date.now() };
-    this.#activity = withLine(NO_ACTIVITY, "task", call.task);
+    this.#origin = call.origin;
+    this.#tracker = new Tracker(this.id, call.task);
     this.outcome = perform(this)
       .catch(failedAttempt)
       .then((attempt) => this.#finish(attempt));
-    this.follow(call.signal);
+    this.#unfollowCaller = this.follow(call.signal);
+  }
+
+  get origin(): Origin {
+    return this.#origin;
   }
 
   /** Whether the parent goes on working meanwhile. */
@@ -59,62 +58,40 @@ export class Run implements Controls {
     return this.origin === "background" || this.origin === "user";
   }
 
+  get waitReason(): string | undefined {
+    return this.#tracker.waitReason;
+  }
+
+  get wantsPane(): boolean {
+    return this.#tracker.wantsPane && !this.call.takeOver;
+  }
+
+  get spending(): Spending[] {
+    return this.#tracker.spending;
+  }
+
   get details(): Details {
-    const { model, error, changed, worktrees } = this.#facts;
-    const turns = this.#earlierTurns + (this.#progress?.turns ?? 0);
-    const usage = this.spending.reduce((sum, spent) => addUsage(sum, spent.usage), this.#progress?.usage ?? NO_USAGE);
+    const { error, changed, worktrees, endedAt } = this.#ending ?? {};
     return {
       run: this.id,
       role: this.role,
-      model,
-      turns,
-      usage,
+      model: this.#tracker.facts.model,
+      ...this.#tracker.totals,
+      ...(endedAt && { seconds: Math.floor((endedAt - this.#startedAt) / 1000) }),
       ...(error && { error }),
-      ...(changed && { changed }),
-      ...(worktrees && { worktrees }),
+      ...(changed?.length && { changed }),
+      ...(worktrees?.length && { worktrees }),
     };
   }
 
   get view(): RunView {
-    const { live, context, speed } = this.#activity;
-    const { lines } = live ? withLine(this.#activity, live.kind, live.text) : this.#activity;
-    return { ...this.#facts, ...this.details, state: this.#state(), context, speed, lines, spending: this.spending };
+    const { facts, transcript, spending } = this.#tracker;
+    const times = { startedAt: this.#startedAt, endedAt: this.#ending?.endedAt };
+    return { ...facts, ...this.details, ...transcript, ...times, state: this.#state(), spending };
   }
 
   report(report: RunEvent): void {
-    switch (report.type) {
-      case "step":
-        this.#facts.step = report.label;
-        this.#activity = withLine(this.#activity, "note", report.label);
-        break;
-      case "step_answer":
-        if (report.text.length > MAX_TEXT)
-          this.#keep("The whole answer of this step", answerFile(this.id, this.spending.length), report.text);
-        break;
-      case "model":
-        this.#facts = { ...this.#facts, model: report.model, thinking: report.thinking, contextWindow: undefined };
-        break;
-      case "window":
-        this.#facts.contextWindow = report.contextWindow;
-        break;
-      case "wait":
-        this.waitReason = report.reason;
-        break;
-      case "load":
-        this.#isLoading = report.isLoading;
-        break;
-      case "child_start":
-        this.#activity = { ...NO_ACTIVITY, lines: this.#activity.lines, context: report.promptTokens };
-        break;
-      case "child_event":
-        this.#progress = report.progress;
-        this.#activity = observe(this.#activity, report.event, Date.now());
-        break;
-      case "child_end":
-        this.#earlierTurns += this.#progress?.turns ?? 0;
-        this.#progress = undefined;
-        this.spending.push(report.spending);
-    }
+    this.#tracker.take(report);
     this.#notify();
   }
 
@@ -128,9 +105,10 @@ export class Run implements Controls {
     return () => this.#messageListeners.delete(listener);
   }
 
-  /** False if the run is over. */
-  send(message: string): boolean {
-    if (this.#facts.endedAt || this.signal.aborted) return false;
+  /** False if the run is over. The reply repeats what the user has sent, since the answer may no longer match its task. */
+  send(message: string, from: "user" | "caller" = "caller"): boolean {
+    if (this.#ending || this.signal.aborted) return false;
+    if (from === "user") this.#fromUser.push(message);
     this.inbox.push(message);
     for (const listener of this.#messageListeners) listener(message);
     return true;
@@ -138,6 +116,14 @@ export class Run implements Controls {
 
   stop(why = "the user stopped it."): void {
     this.#stopper.abort(new RunError("ABORTED", why));
+  }
+
+  /** Lets the parent go on. The answer then arrives as a message. */
+  detach(): void {
+    if (this.#origin !== "tool" || this.#ending) return;
+    this.#origin = "background";
+    this.#unfollowCaller();
+    this.#detachment.resolve();
   }
 
   /** Stops the run when `signal` is aborted. Returns a function that undoes this. */
@@ -157,43 +143,29 @@ export class Run implements Controls {
       } catch (error) {
         // The caller may be the queue, which serves other runs too.
         this.#watchers.delete(watcher);
-        this.#activity = withLine(this.#activity, "note", `A listener to this run failed: ${error}`);
+        this.#tracker.addLine("note", `A listener to this run failed: ${error}`);
       }
     }
   }
 
   #state(): string {
-    if (this.#facts.endedAt) return this.#facts.error?.code ?? "done";
+    if (this.#ending) return this.#ending.error?.code ?? "done";
     if (this.signal.aborted) return "stopping";
-    if (this.waitReason) return this.waitReason;
-    if (this.#isLoading) return "loading the model";
-    // A server without a reasoning parser sends thinking as text.
-    const draft = this.#progress?.draft ?? "";
-    return draft.trim() && !withoutThinking(draft) ? "thinking" : this.#activity.phase;
-  }
-
-  /** Writes a file that is too long for the transcript, and says there where it is. */
-  #keep(what: string, file: string, text: string): void {
-    let note: string;
-    try {
-      note = `${what} is in ${keepForAWeek(file, text)}`;
-    } catch (error) {
-      note = `${what} could not be saved: ${messageOf(error)}`;
-    }
-    this.#activity = withLine(this.#activity, "note", note);
+    return this.waitReason ?? this.#tracker.phase;
   }
 
   #finish(attempt: Attempt): Outcome {
-    const { text, error, diff } = attempt;
-    const unread =
-      this.inbox.length > 0 && !error ? ["[The last message came too late: the child did not get it.]"] : [];
-    const notes = [...unread, ...describeChanges(attempt), ...attempt.notes];
-    const [changed, worktrees] = [attempt.changed, attempt.worktrees].map((list) =>
-      list.length > 0 ? list : undefined,
-    );
-    this.#facts = { ...this.#facts, endedAt: Date.now(), error, changed, worktrees };
-    this.#activity = withLine(this.#activity, "note", notes.join("\n"));
-    if (diff) this.#keep("The diff", diffFile(this.id), diff);
+    const { text, error, diff, changed, worktrees } = attempt;
+    const steering = this.#fromUser.map((message) => JSON.stringify(oneLine(message, 200))).join(", ");
+    const notes = [
+      ...(steering ? [`[While it ran, the user told it: ${oneLine(steering, 1000)}]`] : []),
+      ...(this.inbox.length > 0 && !error ? ["[The last message came too late: the child did not get it.]"] : []),
+      ...describeChanges(attempt),
+      ...attempt.notes,
+    ];
+    this.#ending = { endedAt: Date.now(), error, changed, worktrees };
+    this.#tracker.addLine("note", notes.join("\n"));
+    if (diff) this.#tracker.keep("The diff", diffFile(this.id), diff);
     this.#notify();
     return { ...this.details, text, notes };
   }

@@ -5,22 +5,31 @@ import type { RunView } from "../core/run-view.ts";
 import { ParentCache } from "../models/parent-cache.ts";
 import { Standby } from "../process/standby.ts";
 import { findEntry } from "../roles/find.ts";
+import { findHistory } from "../store/histories.ts";
 import { oneLine } from "../text/printable.ts";
 import type { Call } from "./call.ts";
 import { perform, planAhead } from "./pipeline.ts";
 import { Run } from "./run.ts";
 import type { Host, Scope, Setup } from "./scope.ts";
 
-/** Older runs keep only their figures and their task. */
+/** Older runs keep only their figures and the start of their task. */
 const KEPT_TRANSCRIPTS = 50;
 const SESSION_ENDED = "the parent's session ended.";
+
+/** What is left of a run that has ended. */
+export interface Ended {
+  view: RunView;
+  answer?: string;
+  /** Its call, if it failed. */
+  failedCall?: Call;
+}
 
 export class Runs {
   readonly parentCache = new ParentCache();
   readonly #host: Host;
   readonly #standby: Standby;
-  /** By id, in the order in which they started. An ended run leaves only its view, which is small. */
-  readonly #all = new Map<string, Run | { view: RunView }>();
+  /** By id, in the order in which they started. */
+  readonly #all = new Map<string, Run | Ended>();
   readonly #startListeners = new Set<(run: Run) => void>();
   /** For each tool call of this turn: whether the parent is still writing it. */
   readonly #calls = new Map<string, "being written" | "started">();
@@ -44,20 +53,27 @@ export class Runs {
     return this.#all.get(id)?.view;
   }
 
+  ended(id: string): Ended | undefined {
+    const run = this.#all.get(id);
+    return run instanceof Run ? undefined : run;
+  }
+
   onStart(listener: (run: Run) => void): void {
     this.#startListeners.add(listener);
   }
 
-  start(call: Call, setup: Setup): Run {
-    const known = call.inline ? undefined : findEntry(setup.catalog, call.agent)?.name;
-    const name = known ?? (oneLine(call.agent, 64) || "subagent");
+  start(given: Call, setup: Setup): Run {
+    const known = given.inline ? undefined : findEntry(setup.catalog, given.agent)?.name;
+    const call = this.#withRunId(given, known);
+    const continued = call.options?.resume && findHistory(call.options.resume)?.agent;
+    const name = known ?? (oneLine(continued || call.agent, 64) || "subagent");
     const run = new Run(name, call, async (self) => {
       await Promise.resolve(); // the caller adds its listeners first
       return perform(call, this.#scopeOf(self, call, setup));
     });
     if (call.id) this.#calls.set(call.id, "started");
     this.#all.set(run.id, run);
-    void run.outcome.then(() => this.#retire(run));
+    void run.outcome.then(({ text }) => this.#retire(run, text));
     for (const listener of this.#startListeners) listener(run);
     if (this.#isClosed) run.stop(SESSION_ENDED);
     return run;
@@ -103,6 +119,19 @@ export class Runs {
     await this.#standby.close();
   }
 
+  /** A small model names the run to continue by its role, or as "last", as often as by its id. */
+  #withRunId(call: Call, role: string | undefined): Call {
+    const { options } = call;
+    if (options?.resume === undefined) return call;
+    const typed = options.resume.toLowerCase();
+    const meansLatest = /^(true|yes|last|latest|previous)$/.test(typed) || typed === role?.toLowerCase();
+    const latest = meansLatest ? this.views.findLast((view) => view.role === role && view.turns > 0)?.run : undefined;
+    const resume = latest ?? /\b[0-9a-f]{8}\b/.exec(typed)?.[0] ?? options.resume;
+    const isGoing = this.#all.get(resume) instanceof Run;
+    const mistake = isGoing ? `run \`${resume}\` has not ended yet. Wait for its answer.` : options.mistake;
+    return { ...call, options: { ...options, resume, mistake } };
+  }
+
   #scopeOf(run: Run, call: Call, setup: Setup): Scope {
     const host = this.#host;
     const isParentWaiting = (): boolean => this.#waiters > 0 || this.running.some(({ isDetached }) => !isDetached);
@@ -116,14 +145,18 @@ export class Runs {
       wantsSpare: !call.isLast,
       parentCache: this.parentCache,
       callId: run.callId,
+      takeOver: call.takeOver,
       busyParentModel: () => (isParentWaiting() || host.isParentIdle() ? undefined : host.parentModel().model),
     };
   }
 
-  #retire(run: Run): void {
+  #retire(run: Run, answer: string): void {
     this.#standby.drop(run.callId);
-    this.#all.set(run.id, { view: run.view });
-    const ended = [...this.#all.values()].filter((one) => !(one instanceof Run) && one.view.lines.length > 1);
-    for (const { view } of ended.slice(0, -KEPT_TRANSCRIPTS)) view.lines = view.lines.slice(0, 1);
+    const { view, call } = run;
+    this.#all.set(run.id, { view, answer, failedCall: view.error && { ...call, signal: undefined, id: undefined } });
+    const whole = [...this.#all.values()].filter((one) => "answer" in one);
+    for (const { view: old } of whole.slice(0, -KEPT_TRANSCRIPTS)) {
+      this.#all.set(old.run, { view: { ...old, lines: old.lines.slice(0, 1) } });
+    }
   }
 }

@@ -1,5 +1,5 @@
 /** What the stages of a run work with. */
-import type { Api, Model } from "@earendil-works/pi-ai";
+import type { Api, ImageContent, Model } from "@earendil-works/pi-ai";
 import type { Agent, Role } from "../core/role.ts";
 import type { Spending } from "../core/run-view.ts";
 import type { ThinkingLevel } from "../core/schema.ts";
@@ -14,7 +14,10 @@ import type { Catalog } from "../roles/catalog.ts";
 import type { Trust } from "../roles/trust.ts";
 import type { Environment } from "../roles/validate.ts";
 import type { ParentSession } from "../store/conversations.ts";
+import type { History } from "../store/histories.ts";
 import type { Worktree } from "../store/worktrees.ts";
+import type { Terminal } from "./call.ts";
+import type { CallOptions } from "./options.ts";
 
 /** The settings, roles and tools as they were at one prompt. A run keeps the setup that it started with. */
 export interface Setup extends Readonly<Environment> {
@@ -42,7 +45,8 @@ export interface Host extends ModelSource {
 }
 
 /** What the pipeline reports of a run, for the screen and the accounts. The pipeline never reads it back. */
-export type RunEvent =
+export type RunEvent = { /** Set for a step that runs beside others. */ branch?: { key: string; role: string } } & (
+  | { type: "pane" }
   | { type: "step"; label: string }
   | { type: "model"; model: string; thinking?: string }
   | { type: "window"; contextWindow: number }
@@ -51,7 +55,8 @@ export type RunEvent =
   | { type: "load"; isLoading: boolean }
   | { type: "child_start"; promptTokens: number }
   | { type: "child_event"; event: ChildEvent; progress: Progress }
-  | { type: "child_end"; spending: Spending };
+  | { type: "child_end"; spending: Spending }
+);
 
 /** What is the same for all the stages of one run. */
 export interface Scope {
@@ -68,19 +73,44 @@ export interface Scope {
   callId: string;
   /** The parent's model, if the parent is working beside this run. */
   busyParentModel(): Model<Api> | undefined;
+  takeOver?: Terminal;
+}
+
+/** The key of the role that was called, among the steps of its history. */
+export const FIRST_STEP = "0";
+
+export interface FollowUp {
+  message: string;
+  choices: CallOptions["choices"];
 }
 
 /** What is to run, and where. Each stage adds what it has decided. */
 export interface Task {
   role: Role;
   text: string;
+  images?: ImageContent[];
+  history: History;
+  /** Its key in the history. */
+  step: string;
+  /** Whether its answer is the run's, or a part of that. */
+  isLastStep: boolean;
+  followUp?: FollowUp;
   /** The directory of the call, to which a role's `cwd` is relative. */
   base: string;
   /** The directory as the user knows it. With `worktree`, the child works in the matching folder there. */
   cwd: string;
+  /** The parent's model has chosen the directory, from a project that is not trusted. */
+  isNeverApproved?: boolean;
   worktree?: Worktree;
-  /** The file of a persistent role's conversation. */
+  /** Other steps work in the worktree at the same time. */
+  sharesWorktree?: boolean;
+  /** What a child that goes on must know of its worktree. */
+  worktreeNews?: string;
+  /** The file of the conversation that the child continues, or of a persistent role's. */
   conversation?: string;
+  /** These two go to the child: see `ChildConfig`. */
+  keepConversationAs?: string;
+  isUnfinished?: boolean;
 }
 
 /** A task for one child, whose model is chosen. */

@@ -6,7 +6,8 @@ import { canWrite } from "../core/tools.ts";
 import { isDisposed } from "../host/disposal.ts";
 import { noteWriter } from "../isolation/changes.ts";
 import { Runs } from "../run/runs.ts";
-import { dropUnsavedConversations } from "../store/conversations.ts";
+import { dropConversations } from "../store/conversations.ts";
+import { forgetHistory } from "../store/histories.ts";
 import { printable } from "../text/printable.ts";
 import type { Executors } from "../tool/offer.ts";
 import { Outbox } from "../tool/outbox.ts";
@@ -14,6 +15,7 @@ import { executeSubagentRuns } from "../tool/runs.ts";
 import { anticipateCall, executeSubagent } from "../tool/subagent.ts";
 import { type Commands, createCommands } from "../ui/commands.ts";
 import type { CommandContext } from "../ui/context.ts";
+import { openPaneIfWanted } from "../ui/pane/wanted.ts";
 import { showWidget } from "../ui/widget.ts";
 import { keepAccounts } from "./accounts.ts";
 
@@ -30,6 +32,8 @@ export function startDelegation({ pi, ctx, host, setups }: Omit<CommandContext, 
   const runs = new Runs(host);
   runs.onStart(keepAccounts(pi, ctx, host, setups));
   runs.onStart((run) => showWidget(run, runs, ctx));
+  const context = { pi, ctx, host, runs, setups };
+  runs.onStart((run) => openPaneIfWanted(run, context));
   const outbox = new Outbox(pi, ctx, runs, setups);
 
   pi.on("tool_execution_end", ({ toolName }, { cwd }) => {
@@ -47,14 +51,18 @@ export function startDelegation({ pi, ctx, host, setups }: Omit<CommandContext, 
     runs,
     subagent: executeSubagent(runs, setups),
     subagentRuns: executeSubagentRuns(runs, outbox),
-    commands: createCommands({ pi, ctx, host, runs, setups }),
+    commands: createCommands(context),
     service: createService(host, runs, setups),
     anticipate: (call, isComplete) => anticipateCall(call, isComplete, runs, setups.current),
     async close(reason) {
       const stopped = runs.running;
       outbox.pause();
       await runs.close();
-      if (reason !== "reload") dropUnsavedConversations(host.session);
+      // A parent that is not saved leaves no conversation behind.
+      if (reason !== "reload" && !host.session.getSessionFile()) {
+        dropConversations(host.session);
+        for (const { run } of runs.views) forgetHistory(run);
+      }
       if (isDisposed(ctx)) return undefined;
       outbox.flush();
       const lines = await Promise.all(

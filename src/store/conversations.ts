@@ -46,9 +46,8 @@ export function pruneConversations(parent: ParentSession): number {
   return orphaned.map(removeFolder).reduce((a, b) => a + b, 0);
 }
 
-/** A parent that is not saved can never come back to its conversations. */
-export function dropUnsavedConversations(parent: ParentSession): void {
-  if (!parent.getSessionFile() && existsSync(folderOf(parent))) removeFolder(folderOf(parent));
+export function dropConversations(parent: ParentSession): void {
+  if (existsSync(folderOf(parent))) removeFolder(folderOf(parent));
 }
 
 function removeFolder(folder: string): number {

@@ -6,26 +6,40 @@ import { normalizeName } from "../text/names.ts";
 const AGENT_KEYS = ["agent", "role agentname agenttype subagent subagenttype subagentname", "name", "type"];
 const TASK_KEYS = [
   "task",
-  "prompt instruction instructions query question message request input goal text",
+  "prompt instruction instructions query question message request input goal text answer",
   "description",
 ];
 const WRAPPERS = /^(arguments|args|parameters|params|input|properties|tasks)$/;
 
+/** Beside a role and a task, these only name the call for a person. */
+const LABELS = ["description", "name"];
+
 export interface Arguments {
   agent: string;
   task: string;
+  /** All the other arguments, if there are any. */
+  others?: Record<string, unknown>;
   /** The role that the call really names, if the tool does not list that role. */
   unlisted?: string;
 }
 
 export function mendArguments(raw: unknown): Arguments {
   const given = unwrap(raw);
-  const task = pick(given, TASK_KEYS);
+  const [agent, task] = [pick(given, AGENT_KEYS), pick(given, TASK_KEYS)];
+  const rest = Object.entries(given)
+    .filter(([key]) => ![...agent.keys, ...task.keys, ...LABELS].includes(key))
+    .flatMap(([key, value]) =>
+      key === "options" && isRecord(value) ? Object.entries(value) : [[key, value] as const],
+    );
   // A model that adds `context` wants the child to have it.
-  const context = Object.entries(given).flatMap(([key, value]) =>
-    normalizeName(key) === "context" ? asTexts(value) : [],
+  const { context = [], others } = Object.groupBy(rest, ([key]) =>
+    normalizeName(key) === "context" ? "context" : "others",
   );
-  return { agent: pick(given, AGENT_KEYS), task: task && [task, ...context].join("\n\n") };
+  return {
+    agent: agent.text,
+    task: task.text && [task.text, ...context.flatMap(([, value]) => asTexts(value))].join("\n\n"),
+    ...(others && { others: Object.fromEntries(others) }),
+  };
 }
 
 function asTexts(value: unknown): string[] {
@@ -48,12 +62,12 @@ function unwrap(raw: unknown): Record<string, unknown> {
   return others.length === 0 && WRAPPERS.test(key) ? unwrap(raw[key]) : raw;
 }
 
-function pick(given: Record<string, unknown>, ranks: string[]): string {
+function pick(given: Record<string, unknown>, ranks: string[]): { text: string; keys: string[] } {
   for (const rank of ranks) {
     const keys = Object.keys(given).filter((key) => rank.split(" ").includes(normalizeName(key)));
     const values = new Set(keys.map((key) => given[key]).filter((value) => value !== null && value !== ""));
     const [value] = values;
-    if (values.size > 0) return values.size === 1 && typeof value === "string" ? value : "";
+    if (values.size > 0) return { text: values.size === 1 && typeof value === "string" ? value : "", keys };
   }
-  return "";
+  return { text: "", keys: [] };
 }

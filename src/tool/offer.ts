@@ -4,9 +4,11 @@ import type { ExtensionAPI, NormalizedBuildSystemPromptOptions, ToolDefinition }
 import { type TSchema, Type } from "typebox";
 import { isOwnExtension } from "../core/paths.ts";
 import type { Details } from "../core/run-view.ts";
+import type { CallOption } from "../core/settings.ts";
 import { findEntry, listRoles } from "../roles/find.ts";
 import type { Host, Setups } from "../run/scope.ts";
 import { type Arguments, mendArguments } from "./arguments.ts";
+import { OPTION_SCHEMAS, offeredOptions } from "./call-options.ts";
 import { listForPrompt } from "./role-list.ts";
 
 export const TOOL = "subagent";
@@ -32,19 +34,27 @@ export function offerTools(
   executors: () => Promise<Executors>,
   card?: CardRenderers,
 ): (prompt?: NormalizedBuildSystemPromptOptions) => void {
-  const subagentTool = (names: string[], isListed: boolean): ToolDefinition<TSchema, Details> => ({
+  const subagentTool = (
+    names: string[],
+    isListed: boolean,
+    options: CallOption[],
+  ): ToolDefinition<TSchema, Details> => ({
     ...card,
     name: TOOL,
     label: "Subagent",
     description: "Delegate a task and get only the answer. The agent cannot see this chat: give it all it needs.",
-    parameters: Type.Object({ agent: isListed ? StringEnum(names) : Type.String(), task: Type.String() }),
+    parameters: Type.Object({
+      agent: isListed ? StringEnum(names) : Type.String(),
+      task: Type.String(),
+      ...Object.fromEntries(options.map((name) => [name, Type.Optional(OPTION_SCHEMAS[name])])),
+    }),
     exposure: names.length > 0 ? "direct" : "hidden",
     prepareArguments(raw): Arguments {
-      const { agent, task } = mendArguments(raw);
+      const { agent, ...rest } = mendArguments(raw);
       const name = findEntry(setups.current.catalog, agent)?.name;
-      if (name && names.includes(name)) return { agent: name, task };
+      if (name && names.includes(name)) return { agent: name, ...rest };
       // Pi's own refusal would have no code and no details. So this passes Pi's check, and the pipeline refuses it.
-      return { agent: names[0] ?? "", task, unlisted: agent };
+      return { agent: names[0] ?? "", ...rest, unlisted: agent };
     },
     execute: async (...call) => (await executors()).subagent(...call),
   });
@@ -72,10 +82,11 @@ export function offerTools(
     }
     const roles = listRoles(setups.current.catalog, "program");
     const names = roles.map(({ name }) => name);
-    const hasBackground = roles.some((role) => role.background);
+    const options = offeredOptions(setups.current);
+    const hasBackground = options.includes("background") || roles.some((role) => role.background);
     const list = listForPrompt(setups.current.catalog, host.parentModel().model?.contextWindow);
-    const schema = names.length > 0 ? JSON.stringify([names, list.isWhole]) : "";
-    if (schema !== offered.schema) pi.registerTool(subagentTool(names, list.isWhole));
+    const schema = names.length > 0 ? JSON.stringify([names, list.isWhole, options]) : "";
+    if (schema !== offered.schema) pi.registerTool(subagentTool(names, list.isWhole, options));
     if (hasBackground !== offered.hasBackground) pi.registerTool(runsTool(hasBackground));
     offered = { schema, hasBackground };
 

@@ -5,6 +5,7 @@ import { fittedReply, replyCap } from "../run/reply.ts";
 import type { Outcome, Run } from "../run/run.ts";
 import type { Runs } from "../run/runs.ts";
 import type { Setups } from "../run/scope.ts";
+import { oneLine } from "../text/printable.ts";
 import { estimateTokens } from "../text/tokens.ts";
 
 /** Answers that end this close together wake the parent once. */
@@ -38,9 +39,10 @@ export class Outbox {
     this.#runs = runs;
     this.#setups = setups;
     runs.onStart(async (run) => {
+      if (run.origin === "tool") await Promise.race([run.detached, run.outcome]);
       if (run.origin !== "background") return;
       this.ids.add(run.id);
-      this.#ready.set(run.id, await run.outcome);
+      this.#ready.set(run.id, { ...(await run.outcome), task: oneLine(run.call.task.slice(0, 1000), 300) });
       this.#isQuiet = false;
       this.#deliverSoon();
     });

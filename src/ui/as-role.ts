@@ -9,7 +9,7 @@ import { setTemperature } from "../child/features/temperature.ts";
 import { loadOwnTools } from "../child/start.ts";
 import { formatError, RunError, toErrorData } from "../core/errors.ts";
 import type { Agent } from "../core/role.ts";
-import { covers } from "../core/tools.ts";
+import { ASK_PARENT, covers } from "../core/tools.ts";
 import { fail } from "../host/output.ts";
 import { candidates, resolveModel } from "../models/resolve.ts";
 import { findRole } from "../roles/find.ts";
@@ -48,7 +48,8 @@ export async function actAs(
     host.warn(`--role does not load the extensions and skills of ${role.name}. Give them with -e and --skill.`);
   }
   const registerOwnTools = await loadOwnTools(pi);
-  registerOwnTools(role.tools, { project: { root: ctx.cwd, mayRead: () => true } });
+  const ownTools = role.tools.filter((tool) => tool !== ASK_PARENT); // the user is there to be asked
+  registerOwnTools(ownTools, { project: { root: ctx.cwd, mayRead: () => true } });
   setTemperature(pi, { role });
   enforceGuards(pi, { role });
   // Again before each prompt, because tools that are registered later, such as MCP's, start out active.

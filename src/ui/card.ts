@@ -17,7 +17,7 @@ import { listOf, oneLine, printable } from "../text/printable.ts";
 import { estimateTokens } from "../text/tokens.ts";
 import { mendArguments } from "../tool/arguments.ts";
 import type { CardRenderers } from "../tool/offer.ts";
-import { clock, count, figures, joined, LINE_STYLES, lines, modelLabel, stateOf, TICK_MS } from "./format.ts";
+import { count, duration, figures, joined, LINE_STYLES, lines, modelLabel, stateOf, TICK_MS } from "./format.ts";
 
 const RECENT = 3;
 const FIRST_LINES = 5;
@@ -52,8 +52,11 @@ function messageRenderer(runs: () => Runs | undefined): MessageRenderer<Details>
     const [, heading = "", reply = ""] = /^\[(.*?)\]\n(.*)$/s.exec(contentText(content)) ?? [];
     if (!details) return undefined;
     const view = runs()?.viewOf(details.run);
-    const box = new Box(outputPad, 1, (text) => theme.bg(details.error ? "toolErrorBg" : "customMessageBg", text));
-    box.addChild(lines(() => [title(details.role, view?.lines[0]?.text ?? heading, theme)]));
+    const hasFailed = details.error && details.error.code !== "QUESTION";
+    const box = new Box(outputPad, 1, (text) => theme.bg(hasFailed ? "toolErrorBg" : "customMessageBg", text));
+    // A message of release 0.1.0 has its task only in the heading.
+    const task = details.task ?? heading.replace(/^The user asked \S+: /, "");
+    box.addChild(lines(() => [title(details.role, task, theme)]));
     box.addChild(resultCard(reply, details, view, expanded, theme));
     return box;
   };
@@ -100,17 +103,19 @@ function resultCard(
   // Pi has refused the call, or the run has only just started in the background.
   if (!details?.usage || !(details.model || details.error)) return new Text(theme.fg("dim", printable(reply)), 0, 0);
 
-  const { run, model, turns, usage, error } = details;
+  const { run, model, turns, usage, error, seconds } = details;
   const cost = `child used ${count(usage.totalTokens)} tokens, parent got ${count(estimateTokens(reply))}`;
   const about = joined(
     modelLabel(model),
     view?.thinking,
-    view && clock(view),
+    seconds !== undefined && duration(seconds),
     turns && `${turns} turn${turns > 1 ? "s" : ""}`,
     turns && cost,
+    turns && `run ${run}`,
   );
   card.addChild(new Text(theme.fg("dim", oneLine(about, 400)), 0, 0));
-  if (error) card.addChild(new Text(theme.fg("error", printable(`[${error.code}] ${error.message}`)), 0, 0));
+  const color = error?.code === "QUESTION" ? "warning" : "error";
+  if (error) card.addChild(new Text(theme.fg(color, printable(`[${error.code}] ${error.message}`)), 0, 0));
 
   // After a failure's own lines comes what the child had written.
   const failureLines = error ? printable(error.message).split("\n").length : 0;
@@ -124,20 +129,11 @@ function resultCard(
         : body;
     card.addChild(new Markdown(whole, 0, 0, getMarkdownTheme()));
   } else if (body) {
-    const start = new Text(
-      theme.fg(
-        "toolOutput",
-        body
-          .replace(/^Changed: .*$/m, "")
-          .trim()
-          .slice(0, 4000),
-      ),
-      0,
-      0,
-    );
+    const shown = body.replace(/^Changed: .*$/m, "").trim();
+    const start = new Markdown(shown.slice(0, 4000), 0, 0, getMarkdownTheme());
     card.addChild(
       lines((width) => {
-        const all = start.render(width);
+        const all = start.render(width).filter((line) => printable(line).trim());
         return all.length > FIRST_LINES
           ? [...all.slice(0, FIRST_LINES), `… ${keyHint("app.tools.expand", "to expand")}`]
           : all;

@@ -2,21 +2,18 @@
 import { type AutocompleteItem, fuzzyFilter } from "@earendil-works/pi-tui";
 import { lazy } from "../core/concurrency.ts";
 import { messageOf } from "../core/errors.ts";
-import { isDisposed } from "../host/disposal.ts";
 import { fail, show } from "../host/output.ts";
-import { saveSessionNow } from "../host/saving.ts";
 import { pruneWorktrees } from "../isolation/landing.ts";
 import { modelName } from "../models/resolve.ts";
-import { listRoles } from "../roles/find.ts";
-import { fittedReply, replyCap } from "../run/reply.ts";
 import { pruneAnswers } from "../store/answers.ts";
 import { pruneConversations } from "../store/conversations.ts";
+import { pruneHistories } from "../store/histories.ts";
 import { pruneRecords } from "../store/records.ts";
 import { idleWorktrees, idOf } from "../store/worktrees.ts";
-import { oneLine } from "../text/printable.ts";
-import { answerMessage } from "../tool/outbox.ts";
 import type { CommandContext } from "./context.ts";
 import { land } from "./landing.ts";
+import { type Input, sub } from "./sub.ts";
+import { nextWords } from "./sub-line.ts";
 
 const roles = lazy(() => import("./roles.ts"));
 const editing = lazy(() => import("./edit.ts"));
@@ -26,7 +23,7 @@ const doctor = lazy(() => import("./doctor.ts"));
 
 export type Commands = Record<
   "sub" | "subagents",
-  { complete(prefix: string): AutocompleteItem[]; run(args: string): Promise<void> }
+  { complete(prefix: string): AutocompleteItem[]; run(args: string, input?: Input): Promise<void> }
 >;
 
 export function createCommands(context: CommandContext): Commands {
@@ -34,14 +31,10 @@ export function createCommands(context: CommandContext): Commands {
   const report = (error: unknown): void => fail(ctx, messageOf(error));
   return {
     sub: {
-      run: (args) => sub(args, context).catch(report),
+      run: (args, input) => sub(args, context, input).catch(report),
       complete(prefix) {
-        const items = listRoles(setups.current.catalog, "user").map(({ name, description }) => ({
-          value: `${name} `,
-          label: name,
-          description: oneLine(description, 80),
-        }));
-        return completions(items, prefix);
+        const [, before = "", word = ""] = /^(.*\s)?(\S*)$/s.exec(prefix) ?? [];
+        return fuzzyFilter(nextWords(before, word, context), word, ({ label }) => label);
       },
     },
     subagents: {
@@ -74,31 +67,11 @@ export function createCommands(context: CommandContext): Commands {
 
 /** The items that complete the word being typed. */
 function completions(items: AutocompleteItem[], prefix: string): AutocompleteItem[] {
+  // While a list is open, Enter chooses from it, and does not run a command that is typed in full.
+  if (items.some(({ value }) => value === prefix.trimStart() && !value.endsWith(" "))) return [];
   const earlierWords = (text: string): string => text.trimStart().split(/\s+/).slice(0, -1).join(" ");
   const candidates = items.filter(({ label }) => earlierWords(label) === earlierWords(prefix));
   return fuzzyFilter(candidates, prefix, ({ label }) => label);
-}
-
-/** `/sub <role> <task>`: the user runs a role, with no turn of the parent. */
-async function sub(args: string, { pi, ctx, runs, setups }: CommandContext): Promise<void> {
-  const setup = setups.load();
-  const [, agent, task] = /^\s*(\S+)\s+(\S.*)$/s.exec(args) ?? [];
-  if (!agent || !task) {
-    const names = listRoles(setup.catalog, "user").map(({ name }) => name);
-    throw new Error(`Use /sub <role> <task>. The roles are: ${oneLine(names.join(", "), 1000) || "none"}.`);
-  }
-  const run = runs.start({ agent, task, origin: "user", isLast: !ctx.hasUI }, setup);
-  void run.outcome.then((outcome) => {
-    if (isDisposed(ctx)) return;
-    const heading = `[The user asked ${run.role}: ${oneLine(task, 200)}]`;
-    pi.sendMessage(answerMessage(heading, outcome, replyCap(setup.settings, ctx.getContextUsage(), 1)), {
-      triggerTurn: false,
-    });
-    saveSessionNow(ctx);
-  });
-  if (ctx.hasUI) return;
-  const outcome = await run.outcome;
-  if (!isDisposed(ctx)) await (outcome.error ? fail : show)(ctx, fittedReply(outcome, Number.POSITIVE_INFINITY));
 }
 
 async function subagents(args: string, context: CommandContext): Promise<void> {
@@ -129,6 +102,7 @@ async function clean({ ctx, host, setups }: CommandContext): Promise<void> {
   const counts = [
     `old records ${pruneRecords(ctx.cwd, setups.current.settings.keepRunsDays)}`,
     `old answers ${pruneAnswers()}`,
+    `old follow-ups ${pruneHistories()}`,
     `orphaned sessions ${pruneConversations(host.session)}`,
     `unchanged worktrees ${removed}`,
   ];

@@ -9,4 +9,5 @@ export interface CommandContext {
   host: Host;
   runs: Runs;
   setups: Setups;
+  isPanelOpen?: boolean;
 }

@@ -11,6 +11,7 @@ import { examineModel, whyUnfit } from "../models/examine.ts";
 import { candidates, modelName, resolveModel } from "../models/resolve.ts";
 import { summarizeDiagnostics } from "../roles/diagnostics.ts";
 import { listRoles } from "../roles/find.ts";
+import { readOptions } from "../run/options.ts";
 import type { Runs } from "../run/runs.ts";
 import type { Host, Setup } from "../run/scope.ts";
 import { firstPromptTokens } from "../run/stages/fit.ts";
@@ -151,7 +152,7 @@ async function tryModel(model: string, needsTools: boolean, runs: Runs, setup: S
       agent: "doctor",
       inline,
       task: 'Read the file at path "./config.txt". What is the port?',
-      cwd,
+      options: readOptions({ cwd }),
       origin: "api",
       isLast: true,
     },

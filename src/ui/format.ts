@@ -30,7 +30,10 @@ export function count(tokens: number): string {
 }
 
 export function clock({ startedAt, endedAt = Date.now() }: RunView): string {
-  const seconds = Math.floor((endedAt - startedAt) / 1000);
+  return duration(Math.floor((endedAt - startedAt) / 1000));
+}
+
+export function duration(seconds: number): string {
   return `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`;
 }
 
@@ -54,7 +57,9 @@ export function stateOf({ step, state, endedAt }: RunView): string {
 }
 
 function mark({ endedAt, error }: RunView, theme: Theme): string {
-  return endedAt ? (error ? theme.fg("error", "✗") : theme.fg("success", "✓")) : theme.fg("accent", "●");
+  if (!endedAt) return theme.fg("accent", "●");
+  if (error?.code === "QUESTION") return theme.fg("warning", "?");
+  return error ? theme.fg("error", "✗") : theme.fg("success", "✓");
 }
 
 /** A run on one line, the most telling part first. */

@@ -1,15 +1,26 @@
 /** What the panel's keys do with the selected row. */
-import { rmSync } from "node:fs";
+import { existsSync, readFileSync, rmSync } from "node:fs";
+import { copyToClipboard } from "@earendil-works/pi-coding-agent";
 import type { KeyId } from "@earendil-works/pi-tui";
-import { isLocked } from "../core/concurrency.ts";
+import { isLocked, lazy } from "../core/concurrency.ts";
 import { applyWorktree } from "../isolation/landing.ts";
 import { removeWorktree } from "../isolation/worktree-work.ts";
+import { answerFile } from "../store/answers.ts";
 import { conversationsOf } from "../store/conversations.ts";
+import { recordedAnswer } from "../store/records.ts";
+import { idOf } from "../store/worktrees.ts";
+import { printable } from "../text/printable.ts";
 import type { CommandContext } from "./context.ts";
 import { diffOf } from "./landing.ts";
 import type { Row } from "./panel-rows.ts";
+import { followUp, startForUser } from "./sub.ts";
 
-export interface PanelServices extends CommandContext {
+const transcriptPane = lazy(() => import("./pane/transcript.ts"));
+const takingOver = lazy(() => import("./pane/take-over.ts"));
+
+export interface PanelServices {
+  context: CommandContext;
+  select(id: string): void;
   /** Reads a line below the list. Undefined if the user cancels. */
   ask(question: string): Promise<string | undefined>;
   showDiff(diff: string): void;
@@ -30,8 +41,64 @@ export const PANEL_ACTIONS: PanelAction[] = [
     appliesTo: ({ run }) => run,
     async perform({ run }, { ask }) {
       const text = await ask("A message for the child:");
-      return text && (run?.send(text) ? "Sent: it gets this before its next turn." : "Not sent: the run has ended.");
+      return (
+        text && (run?.send(text, "user") ? "Sent: it gets this before its next turn." : "Not sent: the run has ended.")
+      );
     },
+  },
+  {
+    key: "m",
+    label: "answer",
+    appliesTo: ({ view }) => view?.error?.code === "QUESTION",
+    perform: (row, panel) => askAndFollowUp(`${row.role} asks: ${row.view?.error?.message}`, row, panel),
+  },
+  {
+    key: "m",
+    label: "follow up",
+    appliesTo: ({ view }) => view?.endedAt && view.error?.code !== "QUESTION",
+    perform: (row, panel) => askAndFollowUp(`A follow-up for ${row.role}:`, row, panel),
+  },
+  {
+    key: "b",
+    label: "background",
+    appliesTo: ({ run }) => run?.origin === "tool",
+    perform: async ({ run }) => void run?.detach(),
+  },
+  {
+    key: "t",
+    label: "try again",
+    appliesTo: ({ id, view }, { runs }) => runs.ended(id)?.failedCall && view?.error?.code !== "QUESTION",
+    async perform({ id }, { context, select }) {
+      const call = context.runs.ended(id)?.failedCall;
+      context.setups.load();
+      if (call) select(startForUser({ ...call, takeOver: undefined }, context).id);
+      return undefined;
+    },
+  },
+  {
+    key: "c",
+    label: "copy",
+    appliesTo: ({ view }) => view?.endedAt,
+    async perform({ id }, { context }) {
+      const file = [recordedAnswer(id), answerFile(id)].find(existsSync);
+      const answer = context.runs.ended(id)?.answer ?? (file && readFileSync(file, "utf8"));
+      if (!answer) return "This run has no answer to copy.";
+      await copyToClipboard(printable(answer));
+      return "Copied.";
+    },
+  },
+  {
+    key: "p",
+    label: "pane",
+    appliesTo: ({ run }) => run && !run.call.takeOver,
+    perform: async ({ run }, { context }) =>
+      void (run && (await (await transcriptPane()).showInPane(run, context, true))),
+  },
+  {
+    key: "o",
+    label: "take over",
+    appliesTo: ({ view, run }) => view && !run?.call.takeOver,
+    perform: async ({ id }, { context }) => void (await (await takingOver()).takeOver(id, context)),
   },
   {
     key: "s",
@@ -43,7 +110,8 @@ export const PANEL_ACTIONS: PanelAction[] = [
     key: "d",
     label: "diff",
     appliesTo: ({ worktree, view }) => worktree || view?.changed,
-    perform: async ({ id }, { ctx, showDiff }) => void showDiff(await diffOf(id, ctx.cwd)),
+    perform: async ({ id, worktree }, { context, showDiff }) =>
+      void showDiff(await diffOf(worktree ? idOf(worktree) : id, context.ctx.cwd)),
   },
   {
     key: "a",
@@ -65,11 +133,20 @@ export const PANEL_ACTIONS: PanelAction[] = [
     key: "r",
     label: "reset",
     appliesTo: ({ role }, { host }) => conversationsOf(host.session, role).length > 0,
-    async perform({ role }, { host }) {
-      const files = conversationsOf(host.session, role);
+    async perform({ role }, { context }) {
+      const files = conversationsOf(context.host.session, role);
       if (files.some(isLocked)) return `${role} is running. Stop it first.`;
       for (const file of files) rmSync(file, { force: true });
       return `${role} starts afresh.`;
     },
   },
 ];
+
+async function askAndFollowUp(
+  question: string,
+  { id }: Row,
+  { ask, context, select }: PanelServices,
+): Promise<undefined> {
+  const text = await ask(question);
+  if (text) select(followUp(id, text, context).id);
+}

@@ -25,12 +25,16 @@ export function rowSource(ctx: ExtensionContext, runs: Runs, setups: Setups): ()
   const recorded = readRecords(ctx.cwd).filter(({ run }) => !runs.viewOf(run));
   return () => {
     const waiting = idleWorktrees(ctx.cwd);
-    const runRows = [...recorded, ...runs.views].reverse().map((view) => ({
+    const views = [...recorded, ...runs.views].reverse();
+    // A run and its follow-ups share a worktree, which is shown with the latest.
+    const ownerOf = (worktree: Worktree): RunView | undefined =>
+      views.find(({ run, worktrees }) => run === idOf(worktree) || worktrees?.[0] === idOf(worktree));
+    const runRows = views.map((view) => ({
       id: view.run,
       role: view.role,
       view,
       run: runs.running.find(({ id }) => id === view.run),
-      worktree: waiting.find((one) => idOf(one) === view.run),
+      worktree: waiting.find((one) => ownerOf(one) === view),
     }));
     const workRows = waiting
       .filter((one) => !runRows.some(({ worktree }) => worktree === one))
@@ -40,6 +44,16 @@ export function rowSource(ctx: ExtensionContext, runs: Runs, setups: Setups): ()
       .map(({ name }) => ({ id: `role ${name}`, role: name }));
     return [...runRows, ...workRows, ...conversationRows];
   };
+}
+
+/** Whether each word is in the row's role, state, model, task or id. */
+export function matchesFilter({ id, role, view, worktree }: Row, filter: string): boolean {
+  const state = [view?.state, view?.error && "failed", worktree && "work waiting"];
+  const text = [id, role, ...state, view?.model, view?.lines[0]?.text ?? worktree?.task].join(" ").toLowerCase();
+  return filter
+    .toLowerCase()
+    .split(/\s+/)
+    .every((word) => text.includes(word));
 }
 
 export function rowText({ id, role, view, worktree }: Row, theme: Theme): string {

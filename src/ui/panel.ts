@@ -18,7 +18,7 @@ import { oneLine, printable } from "../text/printable.ts";
 import type { CommandContext } from "./context.ts";
 import { figures, joined, TICK_MS } from "./format.ts";
 import { PANEL_ACTIONS, type PanelAction } from "./panel-actions.ts";
-import { type Row, rowSource, rowText } from "./panel-rows.ts";
+import { matchesFilter, type Row, rowSource, rowText } from "./panel-rows.ts";
 import { runTable, usageTable } from "./table.ts";
 import { diffRows, transcriptRows } from "./transcript.ts";
 
@@ -28,9 +28,12 @@ export async function showRuns(context: CommandContext): Promise<void> {
   const { ctx, runs, setups } = context;
   const rows = rowSource(ctx, runs, setups);
   if (ctx.mode === "tui") {
-    return ctx.ui.custom(
+    context.isPanelOpen = true;
+    await ctx.ui.custom(
       (tui, theme, keys, done) => new Panel({ context, rows, tui, theme, keys, close: () => done(undefined) }),
     );
+    context.isPanelOpen = false;
+    return;
   }
   const views = rows()
     .flatMap(({ view }) => view ?? [])
@@ -67,6 +70,7 @@ class Panel implements Component, Focusable {
   #page?: Page;
   #input?: Input;
   #notice = "";
+  #filter = "";
 
   constructor(options: PanelOptions) {
     this.#options = options;
@@ -81,7 +85,7 @@ class Panel implements Component, Focusable {
 
   render(width: number): string[] {
     const { theme } = this.#options;
-    const rows = this.#options.rows();
+    const rows = this.#rows();
     const row = this.#current(rows);
     const inner = Math.max(1, width - 2);
     const body = row && this.#page ? this.#drawPage(this.#page, row, inner) : this.#drawList(rows, row);
@@ -104,8 +108,8 @@ class Panel implements Component, Focusable {
   }
 
   #handleKey(data: string): void {
-    const { keys, theme, close } = this.#options;
-    const rows = this.#options.rows();
+    const { keys, theme } = this.#options;
+    const rows = this.#rows();
     const row = this.#current(rows);
     const page = this.#height() - 1;
     const moves = [
@@ -120,11 +124,26 @@ class Panel implements Component, Focusable {
 
     if (move && this.#page) this.#page.scroll.scrollBy(move);
     else if (move && row) this.#selected = rows[Math.max(0, Math.min(rows.indexOf(row) + move, rows.length - 1))]?.id;
-    else if (keys.matches(data, "tui.select.cancel") && !this.#page) close();
-    else if (keys.matches(data, "tui.select.cancel")) this.#page = undefined;
+    else if (keys.matches(data, "tui.select.cancel")) this.#goBack();
+    else if (matchesKey(data, "/") && !this.#page) void this.#askForFilter();
     else if (keys.matches(data, "tui.select.confirm") && row?.view) {
       this.#open("end", ({ view }, width) => (view ? transcriptRows(view, theme, width) : []));
     } else if (action && row) void this.#perform(action, row);
+  }
+
+  #rows(): Row[] {
+    return this.#options.rows().filter((row) => matchesFilter(row, this.#filter));
+  }
+
+  #goBack(): void {
+    if (this.#page) this.#page = undefined;
+    else if (this.#filter) this.#filter = "";
+    else this.#options.close();
+  }
+
+  async #askForFilter(): Promise<void> {
+    this.#filter = (await this.#ask("Show only the runs with these words:")) ?? "";
+    this.#notice = "";
   }
 
   async #perform(action: PanelAction, row: Row): Promise<void> {
@@ -133,7 +152,11 @@ class Panel implements Component, Focusable {
       const rows = diffRows(diff, theme);
       this.#open("none", () => rows);
     };
-    const services = { ...context, showDiff, ask: (question: string) => this.#ask(question) };
+    const select = (id: string): void => {
+      this.#filter = "";
+      this.#selected = id;
+    };
+    const services = { context, showDiff, select, ask: (question: string) => this.#ask(question) };
     this.#notice = (await action.perform(row, services).catch(messageOf)) ?? "";
   }
 
@@ -177,7 +200,10 @@ class Panel implements Component, Focusable {
     const shown = rows
       .slice(first, first + height)
       .map((row) => `${row === current ? theme.fg("accent", "›") : " "} ${rowText(row, theme)}`);
-    const place = rows.length > 0 ? `${at + 1}/${rows.length}` : "No runs yet.";
+    const place = joined(
+      rows.length > 0 ? `${at + 1}/${rows.length}` : this.#filter ? "No run matches" : "No runs yet.",
+      this.#filter && `filter: ${oneLine(this.#filter, 80)}`,
+    );
     // If not all the rows of usage fit, those of the selected role come first, below the table's heading.
     const room = Math.max(MAX_USAGE_ROWS, this.#height() - shown.length);
     const rank = (line: string): number => (line === usage[0] || line.includes(` ${current?.role} on `) ? 0 : 1);
@@ -207,7 +233,8 @@ class Panel implements Component, Focusable {
       row && rawKeyHint("↑↓", this.#page ? "scroll" : "select"),
       row?.view && !this.#page && keyHint("tui.select.confirm", "transcript"),
       ...this.#actionsFor(row).map(({ key, label }) => rawKeyHint(key, label)),
-      keyHint("tui.select.cancel", this.#page ? "back" : "close"),
+      !this.#page && rawKeyHint("/", "filter"),
+      keyHint("tui.select.cancel", this.#page || this.#filter ? "back" : "close"),
     ];
     return hints.filter(Boolean).join("  ");
   }

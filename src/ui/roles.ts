@@ -93,7 +93,8 @@ function keyLines({ origins, role, source }: RoleEntry, settings: Settings): str
 }
 
 function stepsLine({ steps = [] }: Role): string {
-  return steps.map(({ agent }) => agent).join(" → ");
+  const groups = [...Map.groupBy(steps, ({ place }) => place).values()];
+  return groups.map((group) => group.map(({ agent }) => agent).join(" + ")).join(" → ");
 }
 
 async function describeModels(

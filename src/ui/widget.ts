@@ -10,6 +10,7 @@ const KEY = "pi-subagent";
 const MAX_ROWS = 5;
 
 export async function showWidget(run: Run, runs: Runs, ctx: ExtensionContext): Promise<void> {
+  if (run.origin === "tool") await Promise.race([run.detached, run.outcome]);
   if (run.origin === "tool" || isDisposed(ctx) || ctx.mode !== "tui") return;
   const views = (): RunView[] => runs.running.filter(({ origin }) => origin !== "tool").map(({ view }) => view);
   ctx.ui.setWidget(KEY, (tui, theme) => {

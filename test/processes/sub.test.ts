@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { varied } from "../support/model-server.ts";
-import { createWorld } from "../support/world.ts";
+import { createWorld, provider } from "../support/world.ts";
 
 // This also tests how host/output.ts reaches stdout.
 test("under pi -p, /sub prints the whole answer with no parent turn, and without escape sequences", async (t) => {
@@ -23,4 +23,30 @@ test("under pi -p, a failed /sub exits non-zero", async (t) => {
   assert.deepEqual([failed.stdout, failed.exitCode, usage.exitCode], ["", 1, 1]);
   assert.match(failed.stderr, /^\[PROVIDER_ERROR\] scout on mock\/parent/);
   assert.match(usage.stderr, /^Use \/sub <role> <task>\. The roles are: architect/);
+});
+
+test("piped text and @file arguments go to the role, and the parent does not run", async (t) => {
+  const world = await createWorld(t, {
+    files: {
+      "a.txt": "from a file",
+      "dot.gif": Buffer.from("R0lGODlhAQABAIAAAAAAAP///ywAAAAAAQABAAACAUwAOw==", "base64"),
+    },
+  });
+  world.providers({ eyes: provider(world.server.origin, [{ id: "sees", input: ["text", "image"] }]) });
+  const key = world.server.script(
+    ({ users, body }) => `${users[0]}${JSON.stringify(body).includes("image_url") ? " image" : ""}`,
+  );
+  const [piped, attached, seen, unseen] = await Promise.all([
+    world.run(["-p", `/sub sme ${key}`], { stdin: "pipe", input: "piped\n" }),
+    world.run(["-p", "@a.txt", `/sub sme ${key}`]),
+    world.run(["-p", "@dot.gif", `/sub --model sees sme ${key}`]),
+    world.run(["-p", `/sub sme ${key} @dot.gif`]),
+  ]);
+  assert.equal(piped.stdout, `${key}\n\npiped`);
+  assert.equal(attached.stdout, `${key}\n\n<file name="${world.path("a.txt")}">\nfrom a file\n</file>`);
+  assert.match(seen.stdout, / image$/);
+  assert.deepEqual(
+    [unseen.exitCode, /cannot see images/.test(unseen.stderr), world.server.requests.length],
+    [1, true, 3],
+  );
 });

@@ -47,6 +47,7 @@ export async function openSession({
   model,
   thinking,
   settings,
+  file,
   trusted = true,
   bindings = {},
 }) {
@@ -78,7 +79,7 @@ export async function openSession({
     modelRuntime,
     resourceLoader,
     settingsManager,
-    sessionManager: SessionManager.inMemory(cwd),
+    sessionManager: file ? SessionManager.open(file, undefined, cwd) : SessionManager.inMemory(cwd),
   });
   await session.bindExtensions(bindings);
   return session;

@@ -4,10 +4,12 @@
 import { Standby } from "../../src/process/standby.ts";
 import { listRoles } from "../../src/roles/find.ts";
 import { judgeTrust } from "../../src/roles/trust.ts";
+import { readOptions } from "../../src/run/options.ts";
 import { fittedReply } from "../../src/run/reply.ts";
 import { Runs } from "../../src/run/runs.ts";
 import { createHost } from "../../src/session/host.ts";
 import { createSetups } from "../../src/session/setups.ts";
+import { offeredOptions } from "../../src/tool/call-options.ts";
 import { createCommands } from "../../src/ui/commands.ts";
 import { childFeatures, openSession } from "./child.ts";
 
@@ -49,7 +51,13 @@ export async function openParent(
         usage: outcome.usage,
         details: outcome,
       });
-      return Promise.all(calls.map((call) => runs.start({ ...call, origin: "tool" }, setup).outcome.then(finish)));
+      const asCall = ({ agent = "", task, ...others }) => ({
+        agent,
+        task,
+        options: readOptions(others, offeredOptions(setup)),
+        origin: "tool",
+      });
+      return Promise.all(calls.map((call) => runs.start(asCall(call), setup).outcome.then(finish)));
     },
     async command(line) {
       const [, name, args] = /^\/(\w+) ?(.*)/s.exec(line);
@@ -61,7 +69,8 @@ export async function openParent(
 }
 
 /** In place of a process: a Pi session with the child's features, whose events go through JSON as a process's do. */
-function bootInProcess({ cwd }) {
+function bootInProcess({ cwd, args }) {
+  const file = args.includes("--session") ? args[args.indexOf("--session") + 1] : undefined;
   const { promise: ended, resolve } = Promise.withResolvers();
   const inbox = [];
   let opening;
@@ -76,7 +85,7 @@ function bootInProcess({ cwd }) {
         task,
         prompt: `${role.body}\n${task}`,
       };
-      opening = openSession({ cwd, tools: role.tools, model, thinking, extension: childFeatures(child) });
+      opening = openSession({ cwd, tools: role.tools, model, thinking, file, extension: childFeatures(child) });
       const session = await opening;
       session.subscribe((event) => onEvent(JSON.parse(JSON.stringify(event))));
       await session.prompt(task);

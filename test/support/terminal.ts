@@ -13,6 +13,8 @@ export async function openTerminal(world, { columns = 100, rows = 40, args = [] 
   tmux("new-session", "-d", "-x", `${columns}`, "-y", `${rows}`, process.execPath, PI, ...args);
 
   const terminal = {
+    tmux,
+    panes: () => tmux("list-panes").trim().split("\n").length,
     screen: () => tmux("capture-pane", "-p"),
     /** Waits until the screen matches, and returns it. */
     sees: (pattern, ms) =>

@@ -29,7 +29,7 @@ export function startWithLeads(pi: ExtensionAPI, child: Child): void {
   // As an entry, the leads stay in a persistent conversation, and count when Pi measures or compacts the context.
   pi.on("before_agent_start", async (event, { model }) => {
     const { search, task } = child;
-    if (!search || event.messageType !== "user") return undefined;
+    if (!search || child.isUnfinished || event.messageType !== "user") return undefined;
     if (model?.contextWindow && estimateTokens(task) > model.contextWindow * MAX_TASK_SHARE) return undefined;
     const { content, query } = await search(task, { contextWindow: model?.contextWindow }).then(
       ({ text, words }) => ({ content: text && `${text}\n\n${advice}`, query: words.join(" ") }),

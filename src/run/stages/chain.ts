@@ -1,38 +1,53 @@
 /** A role with `steps`. Each step goes through the whole pipeline, and holds no slot or lock once it has ended. */
-
 import { type Attempt, NO_ATTEMPT } from "../../process/verdict.ts";
 import { stepsOf } from "../../roles/find.ts";
 import { followedBy } from "../attempts.ts";
 import type { Scope, Stage, Task } from "../scope.ts";
+import { type RunRole, sideBySide } from "./parallel.ts";
 
-type Previous = { role: string; answer: string };
+type Previous = { roles: string; answer: string };
 
-export function asChain(runRole: (task: Task, scope: Scope) => Promise<Attempt>): Stage {
-  return async (task, scope, next) => {
-    if (!task.role.steps) return next(task);
-    const steps = stepsOf(task.role, scope.setup.catalog);
-    let total = NO_ATTEMPT;
-    let previous: Previous | undefined;
+export function asChain(runRole: RunRole): Stage {
+  return async (task, scope, next) => (task.role.steps ? runChain(task, scope, runRole) : next(task));
+}
 
-    for (const [index, { role, task: template }] of steps.entries()) {
-      const label = `step ${index + 1} of ${steps.length} (${role.name})`;
-      scope.report({ type: "step", label });
-      total = followedBy(total, await runRole({ ...task, role, text: stepTask(template, task.text, previous) }, scope));
-      const { text, error } = total;
-      if (error) {
-        const partial = [previous?.answer, text].filter(Boolean).join("\n\n");
-        return { ...total, text: partial, error: { ...error, message: `${label}: ${error.message}` } };
-      }
-      previous = { role: role.name, answer: text };
-      if (index + 1 < steps.length) scope.report({ type: "step_answer", text });
+async function runChain(task: Task, scope: Scope, runRole: RunRole): Promise<Attempt> {
+  const steps = task.role.steps ? stepsOf(task.role, scope.setup.catalog) : [];
+  const groups = [...Map.groupBy(steps, ({ place }) => place).values()];
+  let total = NO_ATTEMPT;
+  let previous: Previous | undefined;
+
+  for (const [index, group] of groups.entries()) {
+    const roles = group.map(({ role }) => role.name).join(", ");
+    const isLast = index + 1 === groups.length;
+    const tasks = group.map((step) => ({
+      ...task,
+      role: step.role,
+      text: stepTask(step.task, task.text, previous),
+      step: `${task.step}-${steps.indexOf(step)}`,
+      isLastStep: task.isLastStep && isLast,
+    }));
+    const position = `step ${index + 1} of ${groups.length}`;
+    scope.report({ type: "step", label: `${position} (${roles})` });
+    const [only, ...others] = tasks;
+    const attempt = await (only && others.length === 0 ? runRole(only, scope) : sideBySide(tasks, scope, runRole));
+
+    total = followedBy(total, attempt);
+    const { text, error } = total;
+    if (error) {
+      const partial = [previous?.answer, text].filter(Boolean).join("\n\n");
+      const label = others.length === 0 ? `${position} (${roles})` : position;
+      return { ...total, text: partial, error: { ...error, message: `${label}: ${error.message}` } };
     }
-    return total;
-  };
+    previous = { roles, answer: text };
+    if (!isLast) scope.report({ type: "step_answer", text });
+  }
+  return total;
 }
 
 function stepTask(template: string | undefined, task: string, previous?: Previous): string {
   // In one pass, so that `{previous}` within a task or an answer stays as it is.
   if (template)
     return template.replace(/\{(task|previous)\}/g, (_, name) => (name === "task" ? task : (previous?.answer ?? "")));
-  return previous ? `${task}\n\nThe answer of the previous step (${previous.role}):\n${previous.answer}` : task;
+  return previous ? `${task}\n\nThe answer of the previous step (${previous.roles}):\n${previous.answer}` : task;
 }

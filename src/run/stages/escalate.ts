@@ -15,7 +15,8 @@ export const escalate: Stage = async (task, { setup, host, controls, report }, n
   const { role, worktree } = task;
   const names = role.escalate ?? setup.settings.escalate ?? [];
   if (names.length === 0) return next(task);
-  const takeBack = worktree && (await checkpoint(worktree));
+  // In a worktree that other steps are using, their changes would be taken back too.
+  const takeBack = worktree && !task.sharesWorktree ? await checkpoint(worktree) : undefined;
   const first = await next(task);
   if (!first.error || !OF_THE_MODEL.includes(first.error.code) || controls.signal.aborted) return first;
 

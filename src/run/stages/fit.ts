@@ -34,6 +34,9 @@ export const ifItFits: Stage<ChildTask> = (task, _scope, next) => {
   validateTask(role.name, text); // a chain makes up the tasks of its steps
   if (isNativeOllama(model) && !model.ollama.tools && role.tools.length > 0)
     throw new RunError("ROLE_INVALID", NO_TOOLS);
+  if (task.images?.length && !model.input.includes("image")) {
+    throw new RunError("BAD_CALL", "the task has an image, and the model cannot see images. Choose one that can.");
+  }
   const tokens = firstPromptTokens(role, text);
   if (model.contextWindow <= 0 || tokens * LEAST_SHARE_OF_ESTIMATE <= model.contextWindow) return next(task);
   const sizes = `the task and the role take about ${tokens} tokens, and the model's context holds ${model.contextWindow}`;

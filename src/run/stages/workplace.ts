@@ -4,10 +4,11 @@ import { isLocked, mutex } from "../../core/concurrency.ts";
 import { RunError } from "../../core/errors.ts";
 import { realPath, repositoryOf, userPath } from "../../core/paths.ts";
 import type { Role } from "../../core/role.ts";
-import { WRITE_TOOLS } from "../../core/tools.ts";
+import { canWrite, WRITE_TOOLS } from "../../core/tools.ts";
+import { locate } from "../../isolation/worktree.ts";
 import type { Attempt } from "../../process/verdict.ts";
 import { lockConversation, repairConversation } from "../../store/conversation-file.ts";
-import { conversationFile, recordOwner } from "../../store/conversations.ts";
+import { recordOwner } from "../../store/conversations.ts";
 import { withNotes } from "../attempts.ts";
 import type { ChildTask, Scope, Stage } from "../scope.ts";
 
@@ -22,17 +23,17 @@ export function directoryOf(role: Role, base: string): string | undefined {
 }
 
 export const inConversation: Stage = (task, scope, next) => {
-  if (task.role.session !== "persistent") return next(task);
+  const { conversation, role, cwd, worktree } = task;
+  if (!conversation) return next(task);
   const { host, controls, report } = scope;
-  const conversation = conversationFile(host.session, task.role.name, task.cwd);
   const reason = "Waiting: an earlier call is using this role's conversation";
   return inTurn(conversation, reason, scope, async () => {
-    recordOwner(host.session);
+    if (role.session === "persistent") recordOwner(host.session);
     const unlock = await lockConversation(conversation, controls.signal, () => report({ type: "wait", reason }));
     try {
       report({ type: "wait", reason: undefined });
-      const notes = repairConversation(conversation, task.cwd);
-      return withNotes(await next({ ...task, conversation }), ...notes);
+      const notes = repairConversation(conversation, worktree ? locate(worktree, cwd) : cwd);
+      return withNotes(await next(task), ...notes);
     } finally {
       await unlock();
     }
@@ -41,6 +42,9 @@ export const inConversation: Stage = (task, scope, next) => {
 
 export const oneWriterAtATime: Stage<ChildTask> = (task, scope, next) => {
   const { role, cwd, worktree } = task;
+  if (worktree && task.sharesWorktree && canWrite(role.tools)) {
+    return inTurn(worktree.path, "Waiting: another step is writing in the chain's worktree", scope, () => next(task));
+  }
   const writes = role.limitsTools && role.tools.some((tool) => WRITE_TOOLS.includes(tool));
   if (!writes || worktree) return next(task);
   const reason = "Waiting: another child is writing in this repository. To run both at once, set `worktree: true`";

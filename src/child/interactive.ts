@@ -1,0 +1,67 @@
+/** In place of index.ts, for a child that the user has taken over: the role's tools and restrictions, and no limits or checks. */
+import { readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import { shared } from "../core/concurrency.ts";
+import { messageOf } from "../core/errors.ts";
+import { realPath } from "../core/paths.ts";
+import { CHILD_ENV, type ChildConfig, CONFIG_FILE } from "../core/protocol.ts";
+import { ASK_PARENT } from "../core/tools.ts";
+import { overridePiSettings } from "../host/settings-overrides.ts";
+import type { Child, ChildFeature } from "./child.ts";
+import { fitContext } from "./features/context.ts";
+import { enforceGuards } from "./features/guards.ts";
+import { startWithLeads } from "./features/leads.ts";
+import { numberLines } from "./features/line-numbers.ts";
+import { suggestPaths } from "./features/missing-paths.ts";
+import { recogniseOverflow } from "./features/overflow.ts";
+import { takeRole } from "./features/role.ts";
+import { setTemperature } from "./features/temperature.ts";
+import { alternateTurns } from "./features/turn-order.ts";
+import { stayInWorktree } from "./features/worktree.ts";
+import { runWrittenCalls } from "./features/written-calls.ts";
+import { equip, loadOwnTools, registerPlaceholder } from "./start.ts";
+
+const FEATURES: ChildFeature[] = [
+  takeRole,
+  enforceGuards,
+  setTemperature,
+  stayInWorktree,
+  recogniseOverflow,
+  startWithLeads, // for the leads that the conversation has already
+  runWrittenCalls,
+  numberLines,
+  suggestPaths,
+  fitContext,
+  alternateTurns,
+];
+
+export default async function interactiveChild(pi: ExtensionAPI): Promise<void> {
+  const folder = process.env[CHILD_ENV] ?? "";
+  // The file may hold a key, so it goes at once. /reload and /new come here again.
+  const config = shared("config", (): ChildConfig => JSON.parse(readFileSync(join(folder, CONFIG_FILE), "utf8")));
+  rmSync(join(folder, CONFIG_FILE), { force: true });
+  const role = { ...config.role, tools: config.role.tools.filter((tool) => tool !== ASK_PARENT) };
+  const project = { root: realPath(process.cwd()), mayRead: (): boolean => true };
+  const child: Child = { ...config, role, project, isUnfinished: true, inbox: [], task: "", prompt: role.body };
+
+  registerPlaceholder(pi);
+  overridePiSettings(pi);
+  const registerOwnTools = await loadOwnTools(pi);
+  for (const feature of FEATURES) feature(pi, child);
+
+  let failure: Promise<string | undefined> = Promise.resolve("it has not started yet.");
+  pi.on("session_start", async (_event, ctx) => {
+    for (const name of ["TMPDIR", "TMP", "TEMP"]) process.env[name] = folder;
+    registerOwnTools(role.tools, child);
+    failure = equip(pi, ctx, child).then(() => undefined, messageOf);
+    const why = await failure;
+    ctx.ui.notify(why ?? `You are working with ${role.name}. Quit to hand it back.`, why ? "error" : "info");
+  });
+  // Without its sandbox or its model, the child would have more power than its role gives.
+  pi.on("input", async (_event, ctx) => {
+    const why = await failure;
+    if (why) ctx.ui.notify(why, "error");
+    return { action: why ? "handled" : "continue" };
+  });
+}

@@ -1,0 +1,94 @@
+/** Gives a call its history: a new one or, for a follow-up, that of the run which it continues. Saves it at the end. */
+import { mutex } from "../core/concurrency.ts";
+import { messageOf, RunError } from "../core/errors.ts";
+import type { Attempt } from "../process/verdict.ts";
+import { findEntry } from "../roles/find.ts";
+import { lockConversation } from "../store/conversation-file.ts";
+import { findHistory, type History, historyFile, KEPT, pruneHistories, saveHistory } from "../store/histories.ts";
+import { oneLine } from "../text/printable.ts";
+import { withNotes } from "./attempts.ts";
+import type { Call } from "./call.ts";
+import type { FollowUp, Scope, Setup } from "./scope.ts";
+
+type Work = (history: History, followUp?: FollowUp) => Promise<Attempt>;
+
+const WAITING = "Waiting: an earlier follow-up is using this run's conversation";
+
+export async function withHistory(call: Call, scope: Scope, work: Work): Promise<Attempt> {
+  const { runId, setup, controls, report } = scope;
+  const { choices = {}, limits = {}, resume } = call.options ?? {};
+  const options = { choices, limits };
+  if (resume === undefined) {
+    const { inline, task } = call;
+    const agent = (!inline && findEntry(setup.catalog, call.agent)?.name) || call.agent;
+    const first = { runs: [runId], project: setup.cwd, agent, inline, task, options: [options] };
+    return recorded(
+      { version: 1, ...first, isComplete: false, steps: {}, worktrees: {} },
+      undefined,
+      call,
+      scope,
+      work,
+    );
+  }
+
+  const file = historyFile(historyToContinue(resume, call, setup));
+  const continueIt = async (): Promise<Attempt> => {
+    const unlock = await lockConversation(file, controls.signal, () => report({ type: "wait", reason: WAITING }));
+    try {
+      report({ type: "wait", reason: undefined });
+      const earlier = historyToContinue(resume, call, setup); // it may have changed during the wait
+      const history = { ...earlier, runs: [...earlier.runs, runId], options: [...earlier.options, options] };
+      return await recorded(history, { message: call.task, choices }, call, scope, work);
+    } finally {
+      await unlock();
+    }
+  };
+  return mutex(file, continueIt, controls.signal);
+}
+
+function historyToContinue(run: string, { agent, origin }: Call, { cwd, catalog }: Setup): History {
+  const history = findHistory(run);
+  const refusal = (why: string): RunError =>
+    new RunError("BAD_CALL", `run \`${oneLine(run, 64)}\` cannot be continued: ${why}`);
+  if (!history || (history.inline && origin !== "api" && origin !== "user")) {
+    const kept = `Only the last ${KEPT.runs} runs are kept, for ${KEPT.days} days.`;
+    throw refusal(`it is unknown or has expired. ${kept} Start a new run, with the whole task.`);
+  }
+  if (history.project !== cwd) throw refusal(`it ran in ${history.project}. Continue it from there.`);
+  const named = findEntry(catalog, agent)?.name;
+  if (named && named !== history.agent) throw refusal(`it is a run of \`${history.agent}\`. Name that role.`);
+  return history;
+}
+
+async function recorded(
+  history: History,
+  followUp: FollowUp | undefined,
+  call: Call,
+  scope: Scope,
+  work: Work,
+): Promise<Attempt> {
+  const attempt = await work(history, followUp);
+  // A call that was refused must leave nothing behind, least of all an option that every later follow-up would inherit.
+  if (Object.keys(history.steps).length === 0 || (attempt.error?.code === "BAD_CALL" && attempt.turns === 0)) {
+    return attempt;
+  }
+  try {
+    saveHistory({ ...history, isComplete: !attempt.error });
+    pruneHistories();
+  } catch (error) {
+    scope.host.warn(`a run could not be kept for a follow-up: ${messageOf(error)}`);
+    return attempt;
+  }
+  return withNotes(attempt, ...howToContinue(attempt, call, scope));
+}
+
+function howToContinue({ error }: Attempt, { origin }: Call, { runId, setup }: Scope): string[] {
+  const isQuestion = error?.code === "QUESTION";
+  if (origin === "api") return [];
+  if (origin === "user") {
+    if (isQuestion) return [`To answer: /sub ${runId} <answer>`];
+    return error?.code === "TURN_LIMIT" || error?.code === "TIMEOUT" ? [`To go on: /sub ${runId} <message>`] : [];
+  }
+  if (isQuestion) return [`To answer, call subagent again with "resume": "${runId}", and your answer as the task.`];
+  return setup.settings.callOptions?.includes("resume") ? [`[For a follow-up, set "resume": "${runId}".]`] : [];
+}

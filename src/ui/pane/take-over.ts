@@ -1,0 +1,35 @@
+/** The panel's "take over": stops the run if it is going, and continues it as an interactive Pi in a pane. */
+import { addAbortListener } from "node:events";
+import { join } from "node:path";
+import { CHILD_ENV, CONFIG_FILE } from "../../core/protocol.ts";
+import { piCommand } from "../../host/cli.ts";
+import type { Terminal } from "../../run/call.ts";
+import { writePrivate } from "../../store/files.ts";
+import type { CommandContext } from "../context.ts";
+import { followUp } from "../sub.ts";
+import { openPane, type Pane } from "./link.ts";
+
+export async function takeOver(id: string, context: CommandContext): Promise<void> {
+  const { paneCommand } = context.setups.current.settings;
+  // The pane comes first, so that a run is not stopped for nothing.
+  let unused: Pane | undefined = await openPane(paneCommand, true);
+  const going = context.runs.running.find((run) => run.id === id);
+  going?.stop("the user took it over. Its result will arrive as a message, so do not start it again.");
+  await going?.outcome;
+
+  const terminal: Terminal = async ({ args, cwd, env }, config, signal) => {
+    // Steps that run side by side get a pane each.
+    const opening = unused ?? openPane(paneCommand, true);
+    unused = undefined;
+    const pane = await opening;
+    const listener = addAbortListener(signal, () => pane.send({ isOver: true }));
+    writePrivate(join(pane.folder, CONFIG_FILE), JSON.stringify(config));
+    pane.send({
+      run: { command: [...piCommand(), ...args], cwd, env: { ...process.env, ...env, [CHILD_ENV]: pane.folder } },
+    });
+    await pane.closed;
+    listener[Symbol.dispose]();
+  };
+  const { outcome } = followUp(id, "worked with it directly", context, terminal);
+  void outcome.then(() => unused?.send({ isOver: true }));
+}

@@ -1,0 +1,132 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { readOptions } from "../../src/run/options.ts";
+import { parseSubLine } from "../../src/ui/sub-line.ts";
+import { openParent } from "../support/parent.ts";
+import { createWorld } from "../support/world.ts";
+
+/** A parent whose children end at once, and the plan and the role that each was given. */
+async function planning(world, options) {
+  const children = [];
+  const boot = (plan) => ({
+    start: ({ role }) => children.push({ ...plan, role }),
+    ended: Promise.resolve({ how: "ended", stderr: "" }),
+    send() {},
+    stop() {},
+    keepParentAlive() {},
+  });
+  const pi = await openParent(world, { ...options, boot });
+  return async (agent, others) => {
+    children.length = 0;
+    const [{ text }] = await pi.delegate({ agent, task: "x", ...others });
+    return { text, ...children[0] };
+  };
+}
+
+test("an argument that restricts is read whether or not it is offered, and any other is named", () => {
+  for (const [given, expected] of [
+    [{ Sandbox: "true", isolation: "worktree" }, { limits: { sandbox: true, worktree: true } }],
+    [{ readonly: true, max_turns: 3, timeoutMs: 5000 }, { limits: { readonly: true, maxTurns: 3, timeout: 5 } }],
+    [{ model: "x", thinking: "a lot", check: "rm", colour: 1 }, { ignored: ["model", "thinking", "check", "colour"] }],
+    [{ background: true, resume: "3f9c01ab" }, { ignored: ["background", "resume"] }],
+    [{ worktree: { setup: "rm" } }, { limits: { worktree: true }, ignored: ["worktree.setup"] }],
+    [{ cwd: "", timeout: 0, model: null, resume: false }, {}],
+    [{ sandbx: true }, { mistake: "unknown key `sandbx`. Did you mean `sandbox`?" }],
+  ]) {
+    assert.deepEqual(readOptions(given, []), { choices: {}, limits: {}, ignored: [], ...expected });
+  }
+  assert.match(readOptions({ sandbox: "strict" }, []).mistake, /must be true or false/);
+  assert.match(readOptions({ thinking: "a lot" }, ["thinking"]).mistake, /must be one of off/);
+});
+
+test("a call narrows its role, and never widens it", async (t) => {
+  const world = await createWorld(t, {
+    roles: {
+      boxed: { sandbox: { allowedDomains: ["a.test"] }, timeout: 60, tools: "read, bash" },
+      chain: { steps: ["boxed"] },
+      notes: { session: "persistent" },
+    },
+    settings: { callOptions: ["tools", "sandbox", "timeout"] },
+  });
+  const plan = await planning(world);
+  for (const agent of ["boxed", "chain"]) {
+    const { role, text } = await plan(agent, { tools: ["Read", "write"], sandbox: false, timeout: 600 });
+    assert.deepEqual([role.tools, role.sandbox, role.timeout], [["read"], { allowedDomains: ["a.test"] }, 60]);
+    assert.match(text, /cannot widen a role, so boxed kept within its own tools, sandbox, timeout\.\]$/);
+  }
+  const { role } = await plan("worker", { sandbox: true, disallowedTools: "bash", timeout: 5 });
+  assert.deepEqual([role.tools, role.sandbox, role.timeout], [["read", "edit", "write"], { allowedDomains: [] }, 5]);
+  assert.deepEqual((await plan("boxed", { sandbox: { allowedDomains: ["b.test"] } })).role.sandbox.allowedDomains, []);
+  assert.match((await plan("scout", { tools: ["bash"] })).text, /^\[BAD_CALL\].*none of those `tools`/);
+  assert.match((await plan("scout", { tools: ["raed"] })).text, /^\[BAD_CALL\].*Did you mean `read`/);
+  assert.match((await plan("notes", { worktree: true })).text, /^\[BAD_CALL\].*cannot work in a worktree/);
+});
+
+test("the parent's cwd may leave the role's directory only if it is offered, and gains neither trust nor room in a sandbox", async (t) => {
+  const world = await createWorld(t, {
+    roles: { boxed: { sandbox: true }, docs: { cwd: "docs" } },
+    files: { "docs/a": "", "src/a": "", ".pi/agents/theirs.md": "x", "../other/a": "" },
+  });
+  world.write("~/.pi/agent/trust.json", { [world.path("../other")]: true });
+  const plan = await planning(world);
+  assert.equal((await plan("boxed", { cwd: "src" })).cwd, world.path("src"));
+  assert.match((await plan("scout", { cwd: "../other" })).text, /^\[BAD_CALL\].*must be within/);
+
+  world.settings({ callOptions: ["cwd"] });
+  const { cwd, args } = await plan("scout", { cwd: "../other" });
+  assert.deepEqual([cwd, args.includes("--no-approve")], [world.path("../other"), true]);
+  for (const [agent, folder] of [
+    ["boxed", "../other"],
+    ["boxed", ".pi"],
+    ["theirs", "../other"],
+    ["docs", "src"],
+    ["scout", "absent"],
+  ]) {
+    assert.match((await plan(agent, { cwd: folder })).text, /^\[BAD_CALL\] \w+: `cwd`/, `${agent} ${folder}`);
+  }
+});
+
+test("an offered model and thinking level win over those of every step, and one that is not offered is named", async (t) => {
+  const world = await createWorld(t, { roles: { own: { model: "fast", thinking: "low" }, chain: { steps: ["own"] } } });
+  const pi = await openParent(world);
+  const ask = () => pi.delegate({ ...world.ask("chain", "ok"), model: "deep", thinking: "high" });
+  const sent = () => [world.server.requests.at(-1).body.model, world.server.requests.at(-1).body.reasoning_effort];
+  assert.equal((await ask())[0].text, "ok\n\n[Ignored in the call: model, thinking.]");
+  assert.deepEqual(sent(), ["fast", undefined]);
+  world.settings({ callOptions: ["model", "thinking"] });
+  assert.equal((await ask())[0].text, "ok");
+  assert.deepEqual(sent(), ["deep", "high"]);
+});
+
+test("/sub reads flags before and after the role, and leaves the task as it was typed", () => {
+  for (const [text, flags, target, task] of [
+    ["--model x --worktree worker Do  it\n--now", { model: "x", worktree: "true" }, "worker", "Do  it\n--now"],
+    ['worker --cwd "my app" --tools=read,grep "Go"', { cwd: "my app", tools: "read,grep" }, "worker", '"Go"'],
+    ["scout --verbose is parsed where?", {}, "scout", "--verbose is parsed where?"],
+    ["--resume 3f9c01ab Go on", { resume: "3f9c01ab" }, "", "Go on"],
+  ]) {
+    assert.deepEqual(parseSubLine(text), { flags, target, task });
+  }
+  for (const text of ["--fast worker x", "worker --sandbx x"]) assert.throws(() => parseSubLine(text), /no flag --/);
+  assert.equal(parseSubLine("--model --sandbox worker x").unfinished, "model");
+});
+
+test("the user has every option, and @file attaches a file", async (t) => {
+  const world = await createWorld(t, {
+    roles: { quick: { timeout: 0.1 } },
+    files: { "my notes.txt": "\ufeffhello\n", "a.ts": "const a = 1;", "blob.bin": Buffer.from([0, 255]) },
+  });
+  const pi = await openParent(world);
+  const key = world.server.script(() => new Promise((resolve) => setTimeout(resolve, 300, "ok")));
+  const said = await pi.command(
+    `/sub --model fast --timeout 60 --tools read quick ${key} @"my notes.txt" (@a.ts), @Override @b.ts`,
+  );
+  assert.equal((await pi.runs.running[0].outcome).text, "ok");
+  const [{ body, tools, users }] = world.server.seen(key);
+  assert.deepEqual([body.model, tools, said], ["fast", ["read"], "Not attached, since there is no such file: b.ts"]);
+  assert.match(
+    users[0],
+    /@b\.ts\n\n<file name=".*my notes\.txt">\nhello\n<\/file>\n\n<file name=".*a\.ts">\nconst a = 1;\n<\/file>$/,
+  );
+  assert.match(await pi.command("/sub scout Read @blob.bin"), /blob\.bin cannot be attached: it is not UTF-8/);
+});
