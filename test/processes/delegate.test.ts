@@ -22,7 +22,7 @@ test("a child works on real files, and only its final text reaches the parent", 
 
   assert.equal(result.text, "notes.txt:1");
   assert.equal(result.isError, false);
-  assert.deepEqual(Object.keys(result.details), ["run", "role", "model", "turns", "usage"]);
+  assert.deepEqual(Object.keys(result.details), ["run", "role", "model", "turns", "usage", "seconds"]);
   assert.deepEqual([result.details.role, result.details.model, result.details.turns], ["finder", "mock/deep", 2]);
 
   const [first, second] = world.server.seen(ask.task);
@@ -63,7 +63,7 @@ test("a role's keys shape its child, which can never delegate", async (t) => {
   assert.doesNotMatch(plain.system, /<unlisted>/);
   assert.deepEqual([bare.tools, sme.tools, extended.tools], [[], [], ["own"]]);
   assert.doesNotMatch(bare.system, /Project rule/);
-  assert.deepEqual(reviewer.tools, ["read", "grep", "find", "ls", "git_diff"]);
+  assert.deepEqual(reviewer.tools.toSorted(), ["find", "git_diff", "grep", "ls", "read"]);
 });
 
 test("calls of one turn run side by side, and each failure has its code and leaves the others alone", async (t) => {

@@ -51,8 +51,10 @@ test("the tarball holds only what users need, and works once installed", async (
     "README.md",
     "agents",
     "docs",
+    "examples",
     "extensions",
     "package.json",
+    "skills",
     "src",
   ]);
 

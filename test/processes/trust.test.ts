@@ -79,6 +79,6 @@ test("without trust, no symlink or skill leads out of the project, in print mode
   assert.match(scout, /^\[ROLE_INVALID\].*links out of a project/);
   assert.match(skilled, /^\[ROLE_INVALID\].*skill outside the project/);
   assert.match(secret, /^\[BAD_CALL\]/);
-  assert.match(stderr, /agents\/home: it links out of a project/);
+  assert.match(stderr, /it links out of a project.*\(and 1 more like it\)/);
   assert.doesNotMatch(JSON.stringify(world.server.requests), /The secret/);
 });
