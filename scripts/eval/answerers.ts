@@ -20,6 +20,7 @@ export interface Setup {
   role: string;
   /** The text of a role file of the user's own. */
   roleText?: string;
+  thinking?: string;
   timeout: number;
   /** The address of a private Ollama. Without it, the user's own models serve. */
   ollama?: string;
@@ -35,12 +36,13 @@ export function searchAlone(root: string): Answerer {
 }
 
 /** An empty project, with a home of its own in which the role runs on the model. */
-export async function openWorld({ model, role, roleText, timeout, ollama, parent }: Setup) {
+export async function openWorld({ model, role, roleText, thinking, timeout, ollama, parent }: Setup) {
   const world = await createWorld();
   if (ollama) world.env.OLLAMA_HOST = ollama;
   else borrowUserModels(world);
   if (roleText) world.role(role, roleText);
-  world.settings({ model, timeout }, parent ? await parentSettings(parent) : {});
+  const roles = thinking ? { [role]: { thinking } } : undefined;
+  world.settings({ model, timeout, roles }, parent ? await parentSettings(parent) : {});
   return world;
 }
 

@@ -20,6 +20,7 @@ const USAGE = `npm run eval -- (--model provider/id | --live | --search-only) [o
   --coding           small coding tasks with tests, in place of questions
   --check            with --coding: the task's test is the role's \`check\`
   --role NAME|FILE   a bundled role, or a role's .md file (scout; worker with --coding)
+  --thinking LEVEL   in place of the role's own
   --limit N          only the first N questions
   --timeout SECONDS  for each question (300)
   --parent NAME      the model is the parent too, with pi-subagent, pi-subagents or none
@@ -35,6 +36,7 @@ const OPTIONS = {
   coding: flag,
   check: flag,
   role: text,
+  thinking: text,
   limit: text,
   timeout: { ...text, default: "300" },
   parent: text,
@@ -93,7 +95,7 @@ async function giveTasks(tasks: CodingTask[], setup: Setup, results: Results<Cod
 async function main(): Promise<void> {
   const { values } = parseArgs({ options: OPTIONS });
   if (values.help) return console.log(USAGE);
-  const { coding, check, parent, role = coding ? "worker" : "scout" } = values;
+  const { coding, check, parent, thinking, role = coding ? "worker" : "scout" } = values;
   const [limit, timeout] = [Number(values.limit ?? Number.POSITIVE_INFINITY), Number(values.timeout)];
   const modes = [values.model, values.live, values["search-only"]].filter(Boolean);
   const hasClash = coding ? values["search-only"] || values.questions || parent : check;
@@ -104,7 +106,7 @@ async function main(): Promise<void> {
   const live = values.live ? await startLiveOllama() : undefined;
   if (live) cleanUps.add(live.close);
   const model = live ? `ollama-native/${live.id}` : values.model;
-  const chosen = { model, role: basename(role, ".md"), roleText, timeout, parent, check };
+  const chosen = { model, role: basename(role, ".md"), roleText, thinking, timeout, parent, check };
   const results = openResults<Result & CodingResult>(chosen, values.fresh);
   const setup = { ...chosen, ollama: live?.origin };
   const summary = await (coding

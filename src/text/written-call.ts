@@ -19,6 +19,9 @@ const MARKUP = new RegExp(
 const ANNOUNCES =
   /\b(let me|let['’]s|i['’]ll|i will|i need to|i['’]m going to|i am going to|i should|now i|calling)\b/i;
 const ILLUSTRATES = /\b(example|format|syntax|like this|looks like|such as|e\.g\.)[^\n]*\s*$/i;
+const QUOTES = /\b(contains?|says?|reads|shows?|quotes?|would|could|never|not|don['’]t|won['’]t)\b/i;
+const BLOCK_QUOTE = /(^|\n)[ \t]*>[> \t]*$/;
+const JSON_CALL = /\{\s*["']name["']:\s*["']([\w.-]+)["'],\s*["']arguments["']:/g;
 /** Pi's tools, and the names that models make up for them. */
 const TOOL_LIKE = /^(read|write|edit|grep|find|ls|bash|search|list|run|execute|shell)($|_)/i;
 const BULLET = /(?<=^|\n)[ \t]*(?:[-*•]|\d+[.)])[ \t]*$/;
@@ -50,26 +53,24 @@ export function findWrittenCall(text: string, tools: string[]): WrittenCall | un
   return snippet && splitAt(snippet.start);
 }
 
-/** A call to one of these tools as bare JSON that starts a line, whatever follows it. */
-export function findJsonCall(text: string, tools: string[]): WrittenCall | undefined {
-  for (const { index, 1: name = "" } of maskCode(text).matchAll(/^\{\s*"name":\s*"([\w.-]+)",\s*"arguments":/gm)) {
-    // A label of one word, such as "Checked:", does not introduce a quote.
-    const lead = text.slice(0, index).replace(/(^|\n)\W*\w+:\W*$/, "");
-    if (tools.includes(name) && !ILLUSTRATES.test(text.slice(0, index))) return { lead, source: text.slice(index) };
-  }
-  return undefined;
+/** Whether the text has a call to one of these tools as bare JSON, anywhere, that it does not present as a quote. */
+export function hasJsonCall(text: string, tools: string[]): boolean {
+  return [...maskCode(text).matchAll(JSON_CALL)].some(({ index, 1: name = "" }) => {
+    const lead = text.slice(Math.max(0, index - 300), index);
+    const isQuoted = ILLUSTRATES.test(lead) || QUOTES.test(lastSentenceOf(lead)) || BLOCK_QUOTE.test(lead);
+    return tools.includes(name) && !isQuoted;
+  });
 }
 
 /** Whether the lead presents what follows as somebody else's words, as in "The file contains:". */
 export function introducesQuote(lead: string): boolean {
-  const lastSentence =
-    lead
-      .trimEnd()
-      .split(/(?<=[.!?])\s|\n/)
-      .at(-1) ?? "";
-  const quotes = /\b(contains?|says?|reads|shows?|quotes?|would|could|never|not|don['’]t|won['’]t)\b/i;
-  const isBlockQuote = /(^|\n)[ \t]*>[> \t]*$/.test(lead);
-  return isBlockQuote || (/:\W*$/.test(lastSentence) && (!ANNOUNCES.test(lastSentence) || quotes.test(lastSentence)));
+  const sentence = lastSentenceOf(lead);
+  return BLOCK_QUOTE.test(lead) || (/:\W*$/.test(sentence) && (!ANNOUNCES.test(sentence) || QUOTES.test(sentence)));
+}
+
+function lastSentenceOf(text: string): string {
+  const sentences = text.trimEnd().split(/(?<=[.!?])\s|\n/);
+  return sentences.at(-1) ?? "";
 }
 
 interface Snippet {

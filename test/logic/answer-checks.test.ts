@@ -172,7 +172,13 @@ test("reminders, warnings and the wrap-up keep the user's and the model's turns 
 test("an answer that reports a call which never ran is sent back, and is NO_ANSWER the second time", async (t) => {
   const json = '{"name": "bash", "arguments": {"command": "touch ran"}}';
   const options = { tools: ["bash"] };
-  for (const imagined of [`${json}\n\nThe output shows that all tests pass.`, `Checked:\n${json}\n\nIt passed.`]) {
+  for (const imagined of [
+    `${json}\n\nThe output shows that all tests pass.`,
+    `Checked:\n${json}\n\nIt passed.`,
+    `Checked: ${json} Result: ok`,
+    `- Checked with this command:\n  ${json}\n  Output: ok`,
+    `${json.replaceAll('"', "'")}\n\nIt passed.`,
+  ]) {
     const { fault, requests, root } = await runChild(t, [imagined, imagined], options);
     assert.match(requests[1].at(-1).text, /did not run/);
     assert.deepEqual([fault.code, existsSync(join(root, "ran"))], ["NO_ANSWER", false]);

@@ -60,7 +60,7 @@ test("a role's keys shape its child, which can never delegate", async (t) => {
   assert.deepEqual(plain.tools, ["read", "bash", "edit", "write"]);
   assert.deepEqual([plain.body.model, plain.body.reasoning_effort], ["parent", "low"]);
   assert.match(plain.system, /<rules>.*edit.*<shared>/s);
-  assert.doesNotMatch(plain.system, /<unlisted>/);
+  assert.doesNotMatch(plain.system, /<unlisted>|PI_\*/);
   assert.deepEqual([bare.tools, sme.tools, extended.tools], [[], [], ["own"]]);
   assert.doesNotMatch(bare.system, /Project rule/);
   assert.deepEqual(reviewer.tools.toSorted(), ["find", "git_diff", "grep", "ls", "read"]);

@@ -1,10 +1,9 @@
 /** A small model may write a call into its answer, make up the result, and report work that it never did. */
-import { findJsonCall, introducesQuote } from "../../text/written-call.ts";
+import { hasJsonCall } from "../../text/written-call.ts";
 import { type AnswerCheck, textsBesideCalls, textsShown } from "../child.ts";
 
 export const checkImaginedCall: AnswerCheck = async ({ text }, { role, prompt }, ctx) => {
-  const call = findJsonCall(text, role.tools);
-  if (!call || introducesQuote(call.lead)) return undefined;
+  if (!hasJsonCall(text, role.tools)) return undefined;
   // A model that has made real calls, or has been shown or asked for such JSON, is more likely quoting.
   const hasCalled = textsBesideCalls(ctx).length > 0;
   if (hasCalled || /"arguments"|\b(tool|function)[ _-]?calls?\b|\bJSON\b/.test([prompt, ...textsShown(ctx)].join("\n")))

@@ -12,7 +12,9 @@ export function takeRole(pi: ExtensionAPI, { role }: Child): void {
     // `--system-prompt` drops Pi's rules along with its docs. A model needs the rules of the tools that change things.
     const tools = pi.getActiveTools().filter((tool) => !READ_ONLY_TOOLS.includes(tool));
     const rules = new Set(tools.flatMap((tool) => prompt.toolGuidelines[tool] ?? []));
-    prompt.sections.rules = [...rules].map((rule) => `- ${rule}`).join("\n");
+    // A small model takes Pi's hint about its own environment variables for a part of the task.
+    const useful = [...rules].filter((rule) => !rule.includes("PI_*"));
+    prompt.sections.rules = useful.map((rule) => `- ${rule}`).join("\n");
   });
 
   // Another extension can register or activate a tool at any time, and a tool can call other tools.
