@@ -203,3 +203,16 @@ test("parallel writers take turns, in the user's tree and in the chain's worktre
     assert.deepEqual([order[0] === order[1], order[2] === order[3], new Set(order).size], [true, true, 2]);
   }
 });
+
+test("a follow-up's leads are searched for with the first task, and a persistent role's are not", async (t) => {
+  const files = { "walrus.js": "function feedWalrus() {}\n" };
+  const roles = { buddy: { tools: "code_search", session: "persistent" } };
+  const { one, world } = await open(t, { files, roles });
+  const leadCounts = [];
+  for (const agent of ["scout", "buddy"]) {
+    const { details } = await one({ agent, task: "Where is the walrus fed?" });
+    await one({ agent, task: "Who calls it?", resume: agent === "scout" ? details.run : undefined });
+    leadCounts.push(world.server.requests.at(-1).results.filter((text) => text.includes("feedWalrus")).length);
+  }
+  assert.deepEqual(leadCounts, [2, 1]);
+});

@@ -1,7 +1,7 @@
 /** Searches for the task before the first turn, so that a model that never calls a tool still sees the right code. */
 import { createHash } from "node:crypto";
 import { type Api, contentText, type Model } from "@earendil-works/pi-ai";
-import type { ContextEvent, ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import type { ContextEvent, ExtensionAPI, SessionEntry } from "@earendil-works/pi-coding-agent";
 import { messageOf } from "../../core/errors.ts";
 import { LEADS_ENTRY } from "../../core/protocol.ts";
 import { CODE_SEARCH } from "../../core/tools.ts";
@@ -27,11 +27,13 @@ export function startWithLeads(pi: ExtensionAPI, child: Child): void {
   const advice = [ADVICE, format.length <= MAX_FORMAT_LENGTH && format].filter(Boolean).join("\n");
 
   // As an entry, the leads stay in a persistent conversation, and count when Pi measures or compacts the context.
-  pi.on("before_agent_start", async (event, { model }) => {
+  pi.on("before_agent_start", async (event, { model, sessionManager }) => {
     const { search, task } = child;
     if (!search || child.isUnfinished || event.messageType !== "user") return undefined;
     if (model?.contextWindow && estimateTokens(task) > model.contextWindow * MAX_TASK_SHARE) return undefined;
-    const { content, query } = await search(task, { contextWindow: model?.contextWindow }).then(
+    // A follow-up leans on the first task, as in "Who calls it?". The calls of a persistent role stand alone.
+    const subject = child.role.session === "persistent" ? task : `${task}\n${firstTaskIn(sessionManager.getBranch())}`;
+    const { content, query } = await search(subject.trim(), { contextWindow: model?.contextWindow }).then(
       ({ text, words }) => ({ content: text && `${text}\n\n${advice}`, query: words.join(" ") }),
       // The model learns that this search is of no use here, and what to use instead.
       (error) => ({ content: messageOf(error), query: task }),
@@ -44,6 +46,14 @@ export function startWithLeads(pi: ExtensionAPI, child: Child): void {
   pi.on("context", ({ messages }, { model }) => {
     return model && { messages: messages.flatMap((message) => asSearch(message, model)) };
   });
+}
+
+/** Empty in a new conversation. */
+function firstTaskIn(entries: SessionEntry[]): string {
+  for (const entry of entries) {
+    if (entry.type === "message" && entry.message.role === "user") return contentText(entry.message.content);
+  }
+  return "";
 }
 
 /** The model sees its leads as a call that it has made, which also shows it how to search again. */
