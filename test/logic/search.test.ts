@@ -31,6 +31,36 @@ test("words and identifiers find the definition, ahead of its tests and docs, ho
   assert.equal((await search("walrus")).text, "");
 });
 
+test("a file that the query names comes first, ahead of code that only mentions it", async (t) => {
+  const files = {
+    ...PROJECT,
+    LICENSE: "MIT License\n",
+    ".editorconfig": "indent_size = 2\n",
+    "package.json": '{ "private": true }\n',
+    "tools/package.json": "{}\n",
+    "deploy/limits.yaml": "memory: 2G\n",
+    "a/notes.txt": "one\n",
+    "b/notes.txt": "two\n",
+    ship: "echo\n",
+    "src/pack.py":
+      "def ship(license):\n    copy('LICENSE', 'package.json', 'limits.yaml', '.editorconfig', 'notes.txt')\n",
+  };
+  const search = open(folderWith(t, files));
+  for (const [query, first] of [
+    ["Read the file LICENSE. Which is it?", "LICENSE"],
+    ["What is in `./package.json`?", "package.json"],
+    ["Explain tools\\package.json:1", "tools/package.json"],
+    ["Explain limits.yaml.", "deploy/limits.yaml"],
+    ["Explain .editorconfig", ".editorconfig"],
+    ["Where do we copy notes.txt?", "src/pack.py"],
+    ["Where do we ship a copy?", "src/pack.py"],
+    ["Find the tests for src/dates.py", "tests/test_dates.py"],
+  ]) {
+    assert.equal(paths(await search(query))[0], first, query);
+  }
+  assert.deepEqual(paths(await search("Who reads LICENSE?")).slice(0, 2), ["LICENSE", "src/pack.py"]);
+});
+
 test("a file is found the same with CRLF, a BOM or another script", async (t) => {
   const files = {
     "a.py": "\ufeffdef größe():\r\n    return 1\r\n",

@@ -4,6 +4,7 @@ import { type Definition, definitionsIn } from "../../text/definitions.ts";
 import { type Query, termsOf } from "../../text/words.ts";
 import { type FileKind, kindOf } from "./file-kinds.ts";
 import { linesOf, readText } from "./files.ts";
+import { filesNamedIn } from "./named-files.ts";
 import { countIn, type IndexedFile, MAX_FILE_BYTES, type TermIndex } from "./term-index.ts";
 
 const FILES_READ = 30;
@@ -47,19 +48,27 @@ export function rank(root: string, index: TermIndex, files: IndexedFile[], query
   /** Of an identifier as a whole, not of its words. */
   const wholeWorthOf = (name: string): number => worth.get(index.idOf(termsOf(name).at(-1) ?? "")) ?? 0;
   const usualLength = files.reduce((sum, { length }) => sum + length, 0) / files.length;
+  const askedKinds = Object.entries(ASKS_FOR).flatMap(([kind, pattern]) => (pattern.test(query.text) ? kind : []));
+  const paths = files.map(({ path }) => path);
+  const namedFiles = filesNamedIn(query.text, paths);
+  /** A file that the query names comes first, but not in "Find the tests for src/app.ts". */
+  const isFirst = (path: string): boolean =>
+    namedFiles.has(path) && (askedKinds.length === 0 || askedKinds.includes(kindOf(path)));
+  const namedFirst = (a: { path: string }, b: { path: string }): number =>
+    Number(isFirst(b.path)) - Number(isFirst(a.path));
 
   const candidates = files.flatMap((file) => {
     let text = 0;
     for (const [id, value] of worth) text += value * saturated(countIn(file, id), file.length / usualLength);
-    if (text === 0) return [];
     const { path } = file;
+    if (text === 0 && !isFirst(path)) return [];
     const stem = path.replace(/(\/(__init__|index|mod))?\.\w+$/, "");
     const kind = kindOf(path);
-    const weight = ASKS_FOR[kind]?.test(query.text) ? 1.1 : KIND_WEIGHT[kind];
+    const weight = askedKinds.includes(kind) ? 1.1 : KIND_WEIGHT[kind];
     const score = text + WEIGHT.path * worthOf(stem) + WEIGHT.fileName * wholeWorthOf(posix.basename(stem));
     return { path, weight, score };
   });
-  candidates.sort((a, b) => b.score * b.weight - a.score * a.weight);
+  candidates.sort((a, b) => namedFirst(a, b) || b.score * b.weight - a.score * a.weight);
 
   const hits = candidates.slice(0, FILES_READ).map(({ path, weight, score }): Hit => {
     const lines = linesOf(readText(join(root, path), MAX_FILE_BYTES) ?? "");
@@ -71,7 +80,9 @@ export function rank(root: string, index: TermIndex, files: IndexedFile[], query
     return { path, lines, places, score: (score + extra) * weight };
   });
   const best = Math.max(...hits.map(({ score }) => score));
-  return hits.filter(({ score }) => score >= best * LEAST_SHARE_OF_BEST).sort((a, b) => b.score - a.score);
+  return hits
+    .filter(({ path, score }) => isFirst(path) || score >= best * LEAST_SHARE_OF_BEST)
+    .sort((a, b) => namedFirst(a, b) || b.score - a.score);
 }
 
 function worthOfTerms(index: TermIndex, files: IndexedFile[], { terms }: Query): Worth {
