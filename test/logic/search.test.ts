@@ -148,6 +148,20 @@ test("read numbers its lines only for a role that cannot edit", async (t) => {
   assert.equal(await read({}, ["read", "edit"]), files["a.txt"]);
 });
 
+test("a tool that opens only files is offered no folder", async (t) => {
+  for (const [name, args] of [
+    ["read", { path: "test" }],
+    ["edit", { path: "doc", edits: [{ oldText: "a", newText: "b" }] }],
+  ]) {
+    const { requests } = await runChild(t, [calling(name, args), "Seen."], { files: PROJECT, tools: [name] });
+    const offered = requests[1].at(-1).text.split("\n").slice(1);
+    assert.deepEqual(
+      offered.map((path) => path in PROJECT),
+      [true, true, true],
+    );
+  }
+});
+
 test("a path that does not exist is answered with the nearest real ones, whatever the tool", async (t) => {
   for (const [name, args, nearest] of [
     ["read", { path: "src/date.py" }, "src/dates.py"],

@@ -8,6 +8,9 @@ import type { Child } from "../child.ts";
 
 const nearby = lazy(() => import("../search/nearest-paths.ts"));
 
+/** These cannot open a folder, and a small model tries whatever it is offered. */
+const FILE_TOOLS = ["read", "edit"];
+
 export function suggestPaths(pi: ExtensionAPI, { project }: Child): void {
   const typedPaths = new Map<string, string>();
   pi.on("tool_execution_start", ({ toolCallId, toolName, args }) => {
@@ -21,7 +24,8 @@ export function suggestPaths(pi: ExtensionAPI, { project }: Child): void {
     const typed = typedPaths.get(message.toolCallId);
     const path = typed && toolPath(typed, project.root);
     if (!path || existsSync(path) || !project.mayRead(path)) return undefined;
-    const nearest = await (await nearby()).nearestPaths(path, project, signal);
+    const withFolders = !FILE_TOOLS.includes(message.toolName);
+    const nearest = await (await nearby()).nearestPaths(path, project, { withFolders, signal });
     if (nearest.length === 0) return undefined;
     const text = `There is no ${typed}. The nearest paths are:\n${nearest.join("\n")}`;
     return { message: { ...message, content: [{ type: "text", text }] } };

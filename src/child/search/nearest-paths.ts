@@ -13,19 +13,24 @@ export function displayPath(path: string, { root }: Project): string {
   return isWithin(path, root) ? relative(root, path).replaceAll(sep, "/") : path;
 }
 
-export async function nearestPaths(missing: string, project: Project, signal?: AbortSignal): Promise<string[]> {
+export async function nearestPaths(
+  missing: string,
+  project: Project,
+  { withFolders = false, signal }: { withFolders?: boolean; signal?: AbortSignal } = {},
+): Promise<string[]> {
   // The deepest folder that exists serves where the list does not: outside the project, in ignored folders, and in
   // a project that is too large to list.
   const folder = ancestors(missing).find(existsSync) ?? project.root;
   const [listed, beside] = await Promise.all([
     listFiles(project, signal).catch(() => []),
-    readdir(folder).catch(() => []),
+    readdir(folder, { withFileTypes: true }).catch(() => []),
   ]);
   const candidates = new Set([
     ...listed,
-    ...listed.map(posix.dirname).filter((path) => path !== "."),
+    ...(withFolders ? listed.map(posix.dirname).filter((path) => path !== ".") : []),
     ...beside
-      .map((name) => join(folder, name))
+      .filter((entry) => withFolders || !entry.isDirectory())
+      .map(({ name }) => join(folder, name))
       .filter(project.mayRead)
       .map((path) => displayPath(path, project)),
   ]);
