@@ -14,7 +14,7 @@ import { type Result, type Summary, score, summarize } from "./score.ts";
 const USAGE = `npm run eval -- (--model provider/id | --live | --search-only) [options]
 
   --model NAME       one of your models
-  --live             SmolLM3-3B, downloaded to a private Ollama
+  --live             SmolLM3-3B, downloaded to a private Ollama; or set PI_SUBAGENT_LIVE_MODEL=granite
   --search-only      code_search with no model
   --questions FILE   your own questions; see docs/small-models.md
   --coding           small coding tasks with tests, in place of questions

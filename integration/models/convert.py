@@ -1,4 +1,4 @@
-"""Turns a download of HuggingFaceTB/SmolLM3-3B into a BF16 GGUF, with `pip install gguf numpy` and no PyTorch.
+"""Turns a download of SmolLM3 or Granite 3 into a BF16 GGUF, with `pip install gguf numpy` and no PyTorch.
 
     python convert.py FOLDER OUT.gguf
 """
@@ -14,8 +14,8 @@ config = json.loads((folder / "config.json").read_text())
 heads, kv_heads, layers = config["num_attention_heads"], config["num_key_value_heads"], config["num_hidden_layers"]
 
 # The architecture.
-writer = gguf.GGUFWriter(out, "smollm3")
-writer.add_name("SmolLM3-3B")
+family = config["model_type"]
+writer = gguf.GGUFWriter(out, family)
 writer.add_block_count(layers)
 writer.add_context_length(config["max_position_embeddings"])
 writer.add_embedding_length(config["hidden_size"])
@@ -26,24 +26,28 @@ writer.add_rope_freq_base(config["rope_theta"])
 writer.add_rope_dimension_count(config["hidden_size"] // heads)
 writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
 writer.add_vocab_size(config["vocab_size"])
+if family == "granite":
+    writer.add_attention_scale(config["attention_multiplier"])
+    writer.add_embedding_scale(config["embedding_multiplier"])
+    writer.add_residual_scale(config["residual_multiplier"])
+    writer.add_logit_scale(config["logits_scaling"])
 
-# The tokenizer and the chat template.
+# The tokenizer. The chat template is in the Modelfile.
 tokenizer = json.loads((folder / "tokenizer.json").read_text())
 entries = {id: (text, gguf.TokenType.NORMAL) for text, id in tokenizer["model"]["vocab"].items()}
 for added in tokenizer["added_tokens"]:
     entries[added["id"]] = (added["content"], gguf.TokenType.CONTROL if added["special"] else gguf.TokenType.USER_DEFINED)
 writer.add_tokenizer_model("gpt2")
-writer.add_tokenizer_pre("smaug-bpe")
+writer.add_tokenizer_pre({"smollm3": "smaug-bpe", "granite": "refact"}[family])
 writer.add_token_list([entries[id][0] for id in range(len(entries))])
 writer.add_token_types([entries[id][1] for id in range(len(entries))])
 writer.add_token_merges([" ".join(pair) for pair in tokenizer["model"]["merges"]])
 writer.add_bos_token_id(config["bos_token_id"])
 writer.add_eos_token_id(config["eos_token_id"])
 writer.add_add_bos_token(False)
-writer.add_chat_template((folder / "chat_template.jinja").read_text())
 
 # The weights. A safetensors file is the length of its header, the header as JSON, and then the data.
-names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.SMOLLM3, layers)
+names = gguf.get_tensor_name_map(gguf.MODEL_ARCH[family.upper()], layers)
 for shard in sorted(folder.glob("*.safetensors")):
     raw = np.memmap(shard, np.uint8, "r")
     start = 8 + int(raw[:8].view("<u8")[0])
