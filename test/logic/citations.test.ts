@@ -79,6 +79,14 @@ test("the rest gets one turn, and what still fails is marked", async (t) => {
   assert.deepEqual([corrected.answer, corrected.fault], [good, undefined]);
 });
 
+test("a line and a symbol of a file that was shown, given with the folder of its namesake, are mended", async (t) => {
+  const mixed = "app/core/util.py:1 - `slug`";
+  const shown = await runChild(t, [mixed], { ...options, task: "Where is the slug made?" });
+  assert.equal(shown.answer, "app/web/util.py:1 - `slug`");
+  const unseen = await runChild(t, [mixed, mixed], { ...options, tools: ["read"] });
+  assert.equal(unseen.fault.code, "UNGROUNDED");
+});
+
 test("a name that fits several files is not guessed", async (t) => {
   const { fault } = await runChild(t, ["util.py:1", "util.py:1"], { ...options, tools: ["read"] });
   assert.match(fault.message, /several files have such a name/);

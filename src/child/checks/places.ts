@@ -34,7 +34,10 @@ export function judge(citation: Citation, evidence: Evidence): Judgement {
   const { project, task, shown } = evidence;
   const typed = citation.path.replaceAll("\\", "/");
   if (!project.mayRead(toolPath(typed, project.root))) return { kind: "fails", why: "the sandbox hides it" };
-  if (exists(typed, project)) return judgeContent(citation, citation.path, evidence);
+  if (exists(typed, project)) {
+    const judgement = judgeContent(citation, citation.path, evidence);
+    return (judgement.kind === "fails" && inNamesake(citation, evidence)) || judgement;
+  }
 
   const isQuoted = !citation.lines && (task.includes(typed) || shown.includes(typed));
   const readings = otherReadings(typed, evidence);
@@ -50,6 +53,17 @@ export function judge(citation: Citation, evidence: Evidence): Judgement {
   if (fitting.length === 1 && fitting[0]) return fitting[0];
   if (isQuoted) return EXEMPT;
   return { kind: "fails", why: readings.length > 1 ? "several files have such a name" : "there is no such file" };
+}
+
+/** A model that was shown two files of one name may give the line and the symbol of one with the folder of the other. */
+function inNamesake(citation: Citation, evidence: Evidence): Judgement | undefined {
+  const { path: typed, lines, symbol, hasNoPath } = citation;
+  if (!lines || !symbol || hasNoPath) return undefined;
+  const fitting = evidence.files
+    .filter((path) => posix.basename(path) === posix.basename(typed) && evidence.shown.includes(path))
+    .map((path) => judgeContent(citation, path, evidence))
+    .filter((judgement) => judgement.kind === "holds" && judgement.lines?.[0] === lines[0]);
+  return fitting.length === 1 ? fitting[0] : undefined;
 }
 
 function exists(path: string, { root }: Project): boolean {
