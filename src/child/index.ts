@@ -13,6 +13,7 @@ import { deliverMessages } from "./features/inbox.ts";
 import { startWithLeads } from "./features/leads.ts";
 import { enforceLimits } from "./features/limits.ts";
 import { numberLines } from "./features/line-numbers.ts";
+import { mendMisreadCalls } from "./features/misread-calls.ts";
 import { suggestPaths } from "./features/missing-paths.ts";
 import { recogniseOverflow } from "./features/overflow.ts";
 import { endOnQuestion } from "./features/questions.ts";
@@ -36,6 +37,7 @@ export const FEATURES: ChildFeature[] = [
   recogniseOverflow,
   startWithLeads,
   stopRunaways,
+  mendMisreadCalls,
   runWrittenCalls,
   checkAnswers, // after a written call has become a real one
   endOnQuestion,

@@ -1,4 +1,6 @@
 /** Mends a small model's call if it can have only one meaning. An argument that cannot be read comes out empty. */
+
+import { argumentsInside } from "../core/call-envelope.ts";
 import { isRecord } from "../core/schema.ts";
 import { normalizeName } from "../text/names.ts";
 
@@ -59,7 +61,8 @@ function unwrap(raw: unknown): Record<string, unknown> {
   }
   if (!isRecord(raw)) return {};
   const [key = "", ...others] = Object.keys(raw);
-  return others.length === 0 && WRAPPERS.test(key) ? unwrap(raw[key]) : raw;
+  if (others.length === 0 && WRAPPERS.test(key)) return unwrap(raw[key]);
+  return argumentsInside(raw, "subagent") ?? raw;
 }
 
 function pick(given: Record<string, unknown>, ranks: string[]): { text: string; keys: string[] } {

@@ -84,6 +84,28 @@ test("a call that neither the child nor the server can parse is explained, and i
   assert.match((await runChild(t, [broken, broken])).fault.message, /arguments is not closed/);
 });
 
+test("a whole call that the server passed on as its own arguments runs, under the same guards", async (t) => {
+  const inside = { path: "a.ts" };
+  for (const whole of [
+    { function: "read", arguments: inside },
+    { type: "function", tool: "read", parameters: inside },
+    { args: inside },
+  ]) {
+    const run = await runChild(t, [calling("read", whole), "Found."], { files });
+    assert.equal(results(run)[0].text, "1: the needle");
+    assert.deepEqual(run.requests[1][1].content[0].arguments, inside);
+  }
+  const guard = ({ input }) => (input.path === "a.ts" ? { block: true, reason: "Not allowed." } : undefined);
+  const guarded = await runChild(t, [calling("read", { args: inside }), "Blocked."], { files, guard });
+  assert.equal(results(guarded)[0].text, "Not allowed.");
+  for (const unclear of [
+    { function: "write", arguments: inside },
+    { arguments: inside, limit: 1 },
+  ]) {
+    assert.ok(results(await runChild(t, [calling("read", unclear), "Failed."], { files }))[0].isError);
+  }
+});
+
 test("a model that stops in its thinking is reminded each time that it has worked since", async (t) => {
   const read = calling("read", { path: "a.ts" });
   const working = await runChild(t, [thinking("Hm."), read, thinking("Hm."), "Found."], { files });

@@ -6,6 +6,8 @@ test("a call is read through its synonyms and wrappers, and a task that is given
   for (const [given, agent, task] of [
     [{ subagent_type: "a", description: "short", prompt: "b" }, "a", "b"],
     [{ arguments: JSON.stringify({ role: "@a", query: "b" }) }, "@a", "b"],
+    [{ function: "subagent", arguments: { agent: "a", task: "b" } }, "a", "b"],
+    [{ name: "subagent", input: "b" }, "subagent", "b"],
     [{ agent: "a", prompt: "one", query: "another" }, "a", ""],
     [{ agent: "a", context: "no task" }, "a", ""],
   ]) {

@@ -60,3 +60,23 @@ test("a persistent role's earlier leads stay in its conversation, unchanged", as
   const [first, second] = asks.map(({ task }) => world.server.seen(task)[0].body.messages);
   assert.deepEqual(second.slice(0, first.length), first);
 });
+
+test("a call that the server dropped without a word is told from an empty reply by its tokens, and explained", async (t) => {
+  const world = await createWorld(t, { files, roles: { reader: { tools: "read, ls" } } });
+  const [dropped, empty] = [{ usage: [300, 25] }, { text: "\n", usage: [300, 2] }];
+  const asks = [
+    world.ask("reader", dropped, call("ls", {}), "Listed."),
+    world.ask("reader", dropped, dropped),
+    world.ask("reader", empty, empty),
+    world.ask("sme", dropped, dropped),
+  ];
+  const [recovered, failed, ...silent] = await world.start().delegate(...asks);
+
+  assert.match(
+    world.server.seen(asks[0].task)[1].users.at(-1),
+    /did not run: .* a "name" \(read, ls\) and "arguments"/,
+  );
+  assert.equal(recovered.text, "Listed.");
+  assert.match(failed.text, /^\[NO_ANSWER\] .* could not be run, even after a reminder: the server dropped it/);
+  for (const { text } of silent) assert.match(text, /^\[NO_ANSWER\] .* it wrote nothing/);
+});

@@ -13,20 +13,11 @@ import { type Child, textsShown } from "../child.ts";
 
 const markup = lazy(() => import("../../text/call-markup.ts"));
 
-/** What Ollama and llama.cpp say when their own parser fails on a call. The same request tends to fail again. */
-const PARSE_ERROR =
-  /XML syntax error|expected element type <|(error parsing|failed to parse) (the )?(tool call|XML|input at pos)|tool call parsing failed|^invalid character '.+' (after|in|looking)/i;
 const ASKS_FOR_A_CALL = /\b(example|sample|fixture|format|what|how)\b[^.?\n]{0,80}\b(tool|function)[ _-]?calls?\b/i;
 
 export function runWrittenCalls(pi: ExtensionAPI, child: Child): void {
   pi.on("message_end", async ({ message }, ctx) => {
-    if (message.role !== "assistant") return undefined;
-    child.unreadableCall = undefined;
-    if (message.stopReason === "error" && PARSE_ERROR.test(message.errorMessage ?? "")) {
-      child.unreadableCall = `the server could not parse it: ${oneLine(message.errorMessage ?? "", 200)}`;
-      const content = message.content.filter(({ type }) => type !== "toolCall");
-      return { message: { ...message, content, stopReason: "stop", errorMessage: undefined } };
-    }
+    if (message.role !== "assistant" || child.unreadableCall) return undefined;
     // A reply that was cut may end in half a call.
     if (message.stopReason !== "stop" || message.content.some(({ type }) => type === "toolCall")) return undefined;
 

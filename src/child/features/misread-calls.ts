@@ -1,0 +1,49 @@
+/** Deals with a tool call that the server's own parser has refused, dropped or misread. */
+import type { AssistantMessage, ToolCall } from "@earendil-works/pi-ai";
+import type { ExtensionAPI, ToolInfo } from "@earendil-works/pi-coding-agent";
+import { argumentsInside } from "../../core/call-envelope.ts";
+import { listOf, oneLine } from "../../text/printable.ts";
+import type { Child } from "../child.ts";
+
+/** What Ollama and llama.cpp say when their own parser fails on a call. The same request tends to fail again. */
+const PARSE_ERROR =
+  /XML syntax error|expected element type <|(error parsing|failed to parse) (the )?(tool call|XML|input at pos)|tool call parsing failed|^invalid character '.+' (after|in|looking)/i;
+/** No call is shorter, and no reply of blanks and empty thinking is longer. */
+const LEAST_TOKENS_IN_A_CALL = 10;
+const MAX_TOOLS_NAMED = 12;
+
+export function mendMisreadCalls(pi: ExtensionAPI, child: Child): void {
+  pi.on("message_end", ({ message }) => {
+    if (message.role !== "assistant") return undefined;
+    child.unreadableCall = undefined;
+    if (message.stopReason === "error" && PARSE_ERROR.test(message.errorMessage ?? "")) {
+      child.unreadableCall = `the server could not parse it: ${oneLine(message.errorMessage ?? "", 200)}`;
+      const content = message.content.filter(({ type }) => type !== "toolCall");
+      return { message: { ...message, content, stopReason: "stop", errorMessage: undefined } };
+    }
+    const names = pi.getActiveTools();
+    if (names.length > 0 && hasLostItsText(message)) {
+      child.unreadableCall = `the server dropped it. A call needs a "name" (${listOf(names, MAX_TOOLS_NAMED)}) and "arguments"`;
+      return undefined;
+    }
+    const tools = pi.getAllTools();
+    const content = message.content.map((block) => (block.type === "toolCall" ? unwrapped(block, tools) : block));
+    return content.some((block, at) => block !== message.content[at])
+      ? { message: { ...message, content } }
+      : undefined;
+  });
+}
+
+/** Ollama drops a call that names no tool, or is not valid JSON, without a word. Only its count of tokens shows it. */
+function hasLostItsText({ content, stopReason, usage }: AssistantMessage): boolean {
+  const isEmpty = content.every((block) => block.type === "text" && block.text.trim() === "");
+  return stopReason === "stop" && isEmpty && usage.output - (usage.reasoning ?? 0) >= LEAST_TOKENS_IN_A_CALL;
+}
+
+function unwrapped(call: ToolCall, tools: ToolInfo[]): ToolCall {
+  const inside = argumentsInside(call.arguments, call.name);
+  const { properties } = (tools.find(({ name }) => name === call.name)?.parameters ?? {}) as { properties?: object };
+  // An MCP tool may have a parameter that is called `input` or `arguments`, or take any.
+  const isMeant = !properties || Object.keys(call.arguments).some((key) => key in properties);
+  return inside && !isMeant ? { ...call, arguments: inside as ToolCall["arguments"] } : call;
+}
