@@ -24,8 +24,8 @@ export interface Child extends ChildConfig {
   shell?: BashOperations;
   /** Absent if the role lacks code_search. */
   search?: Search;
-  /** Why the call in its latest message could not be read, if it could not. */
-  unreadableCall?: string;
+  /** Why the call in its latest message could not be read, if it could not, and any advice that is particular to it. */
+  unreadableCall?: { why: string; advice?: string };
   /** What it has asked in this turn. */
   questions?: string[];
   /** Set once the run has failed. */

@@ -21,7 +21,8 @@ const ANNOUNCES =
 const ILLUSTRATES = /\b(example|format|syntax|like this|looks like|such as|e\.g\.)[^\n]*\s*$/i;
 const QUOTES = /\b(contains?|says?|reads|shows?|quotes?|would|could|never|not|don['’]t|won['’]t)\b/i;
 const BLOCK_QUOTE = /(^|\n)[ \t]*>[> \t]*$/;
-const JSON_CALL = /\{\s*["']name["']:\s*["']([\w.-]+)["'],\s*["']arguments["']:/g;
+const JSON_CALL =
+  /\{\s*(?:"type":\s*"function",\s*)?["'](?:name|function|tool)["']:\s*["']([\w.-]+)["'],\s*["'](?:arguments|args|parameters)["']:(?!\s*\{\s*"type":\s*"object")/g;
 /** Pi's tools, and the names that models make up for them. */
 const TOOL_LIKE = /^(read|write|edit|grep|find|ls|bash|search|list|run|execute|shell)($|_)/i;
 const BULLET = /(?<=^|\n)[ \t]*(?:[-*•]|\d+[.)])[ \t]*$/;

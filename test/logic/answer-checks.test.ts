@@ -200,6 +200,8 @@ test("an answer that reports a call which never ran is sent back, and is NO_ANSW
     `Checked: ${json} Result: ok`,
     `- Checked with this command:\n  ${json}\n  Output: ok`,
     `${json.replaceAll('"', "'")}\n\nIt passed.`,
+    '{"name": "bash", "args": {"command": "touch ran"}}\n\nIt passed.',
+    'Ran [{"type": "function", "function": "bash", "parameters": {"command": "touch ran"}}] and it passed.',
   ]) {
     const { fault, requests, root } = await runChild(t, [imagined, imagined], options);
     assert.match(requests[1].at(-1).text, /did not run/);

@@ -74,9 +74,9 @@ test("a call that the server dropped without a word is told from an empty reply 
 
   assert.match(
     world.server.seen(asks[0].task)[1].users.at(-1),
-    /did not run: .* a "name" \(read, ls\) and "arguments"/,
+    /did not run: .*\(read, ls\).* \{"name": "read", "arguments"/,
   );
   assert.equal(recovered.text, "Listed.");
-  assert.match(failed.text, /^\[NO_ANSWER\] .* could not be run, even after a reminder: the server dropped it/);
+  assert.match(failed.text, /^\[NO_ANSWER\] .* could not be run, even after a reminder: it named none of the tools/);
   for (const { text } of silent) assert.match(text, /^\[NO_ANSWER\] .* it wrote nothing/);
 });

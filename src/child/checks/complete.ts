@@ -4,12 +4,14 @@ import type { AnswerCheck } from "../child.ts";
 
 export const checkComplete: AnswerCheck = async ({ text, thought }, { role: { tools }, unreadableCall }) => {
   if (unreadableCall) {
+    const { why, advice = "Make the call again, correctly, or write your final answer as plain text." } =
+      unreadableCall;
     return {
-      feedback: `Your tool call did not run: ${unreadableCall}. Make the call again, correctly, or write your final answer as plain text.`,
+      feedback: `Your tool call did not run: ${why}. ${advice}`,
       repeatable: true,
       error: {
         code: "NO_ANSWER",
-        message: `it wrote a tool call that could not be run, even after a reminder: ${unreadableCall}. Use a model and chat template that can call tools.`,
+        message: `it wrote a tool call that could not be run, even after a reminder: ${why}. Use a model and chat template that can call tools.`,
       },
     };
   }

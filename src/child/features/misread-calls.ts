@@ -17,13 +17,17 @@ export function mendMisreadCalls(pi: ExtensionAPI, child: Child): void {
     if (message.role !== "assistant") return undefined;
     child.unreadableCall = undefined;
     if (message.stopReason === "error" && PARSE_ERROR.test(message.errorMessage ?? "")) {
-      child.unreadableCall = `the server could not parse it: ${oneLine(message.errorMessage ?? "", 200)}`;
+      child.unreadableCall = { why: `the server could not parse it: ${oneLine(message.errorMessage ?? "", 200)}` };
       const content = message.content.filter(({ type }) => type !== "toolCall");
       return { message: { ...message, content, stopReason: "stop", errorMessage: undefined } };
     }
     const names = pi.getActiveTools();
     if (names.length > 0 && hasLostItsText(message)) {
-      child.unreadableCall = `the server dropped it. A call needs a "name" (${listOf(names, MAX_TOOLS_NAMED)}) and "arguments"`;
+      child.unreadableCall = {
+        why: `it named none of the tools (${listOf(names, MAX_TOOLS_NAMED)}), or was not valid JSON`,
+        // A small model needs to see the form. If it is offered an answer instead, it makes up the call's result.
+        advice: `Reply with only the call, in this form: {"name": "${names[0]}", "arguments": {...}}`,
+      };
       return undefined;
     }
     const tools = pi.getAllTools();

@@ -38,7 +38,7 @@ export function runWrittenCalls(pi: ExtensionAPI, child: Child): void {
       const content = [...thoughts, ...lead, ...calls.map((call) => realCall(call, tools))];
       return { message: { ...message, content, stopReason: "toolUse" } };
     } catch (error) {
-      child.unreadableCall = oneLine(messageOf(error), 200);
+      child.unreadableCall = { why: oneLine(messageOf(error), 200) };
       return undefined;
     }
   });
