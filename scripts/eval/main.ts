@@ -92,6 +92,12 @@ async function giveTasks(tasks: CodingTask[], setup: Setup, results: Results<Cod
   return summarizeCoding(tasks.map(results.get));
 }
 
+function heading({ model, role, parent }: Setup): string {
+  if (!model) return "The search alone";
+  if (parent === "none") return `Pi alone on ${model}`;
+  return parent ? `A parent with ${parent}, and its ${role}, on ${model}` : `${role} on ${model}`;
+}
+
 async function main(): Promise<void> {
   const { values } = parseArgs({ options: OPTIONS });
   if (values.help) return console.log(USAGE);
@@ -113,7 +119,7 @@ async function main(): Promise<void> {
     ? giveTasks(CODING_TASKS.slice(0, limit), setup, results)
     : askQuestions(questions, setup, results));
   if (stopping) return;
-  console.log(`\n${model ? `${setup.role} on ${model}` : "The search alone"}`);
+  console.log(`\n${heading(setup)}`);
   for (const [name, value] of Object.entries(summary)) console.log(`  ${name.padEnd(38)}${value}`);
   console.log(`\nThe answers are in ${results.file}`);
 }
