@@ -1,5 +1,6 @@
 /** What the features of one child share. */
-import { contentText } from "@earendil-works/pi-ai";
+import { randomBytes } from "node:crypto";
+import { contentText, type ToolCall } from "@earendil-works/pi-ai";
 import type {
   BashOperations,
   BoundaryResult,
@@ -26,6 +27,8 @@ export interface Child extends ChildConfig {
   search?: Search;
   /** Why the call in its latest message could not be read, if it could not, and any advice that is particular to it. */
   unreadableCall?: { why: string; advice?: string };
+  /** It has cited places that are not there, before it had seen any code. */
+  hasGuessed?: boolean;
   /** What it has asked in this turn. */
   questions?: string[];
   /** Set once the run has failed. */
@@ -73,6 +76,11 @@ export function remind({ entries }: TurnEndEvent, content: string): BoundaryResu
   };
 }
 
+/** A call to put into the model's message. Mistral's templates want an id of nine letters or digits. */
+export function toolCall(name: string, given: ToolCall["arguments"]): ToolCall {
+  return { type: "toolCall", id: randomBytes(5).toString("hex").slice(1), name, arguments: given };
+}
+
 /** The leads and the tools' results, also those that a compaction has dropped. Errors only repeat the model's mistakes. */
 export function textsShown({ sessionManager }: ExtensionContext): string[] {
   return sessionManager.getBranch().flatMap((entry) => {
@@ -80,6 +88,19 @@ export function textsShown({ sessionManager }: ExtensionContext): string[] {
     const isResult = entry.type === "message" && entry.message.role === "toolResult" && !entry.message.isError;
     return isResult && "content" in entry.message ? contentText(entry.message.content) : [];
   });
+}
+
+/** A fence, a diff, or a line that is indented or ends like code. */
+const PASTED_CODE = /^ *(```|~~~)|^(@@|---) |^( {4}|\t)[ \t]*\S|[;{}][ \t]*$/m;
+
+/** Neither a tool nor a task of this conversation has shown the model any. */
+export function hasSeenNoCode(ctx: ExtensionContext): boolean {
+  const tasks = ctx.sessionManager
+    .getBranch()
+    .flatMap((entry) => (entry.type === "message" && entry.message.role === "user" ? [entry.message.content] : []));
+  const hasCode = (task: (typeof tasks)[number]): boolean =>
+    PASTED_CODE.test(contentText(task)) || (Array.isArray(task) && task.some(({ type }) => type === "image"));
+  return textsShown(ctx).length === 0 && !tasks.some(hasCode);
 }
 
 /** The text, if any, of each message with a tool call since the task was given. */

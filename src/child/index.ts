@@ -8,6 +8,7 @@ import type { Child, ChildFeature } from "./child.ts";
 import { checkAnswers } from "./features/answers.ts";
 import { fitContext } from "./features/context.ts";
 import { keepConversation } from "./features/conversation.ts";
+import { lookBeforeAnswering } from "./features/first-look.ts";
 import { enforceGuards } from "./features/guards.ts";
 import { deliverMessages } from "./features/inbox.ts";
 import { startWithLeads } from "./features/leads.ts";
@@ -39,6 +40,7 @@ export const FEATURES: ChildFeature[] = [
   stopRunaways,
   mendMisreadCalls,
   runWrittenCalls,
+  lookBeforeAnswering,
   checkAnswers, // after a written call has become a real one
   endOnQuestion,
   enforceLimits, // compares tool results before they are cut

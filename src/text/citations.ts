@@ -22,7 +22,7 @@ export interface Citation {
 const SEGMENT = String.raw`(?:[\p{L}\p{M}\p{N}_.@+~$-]|\[+[\w.-]+\]+(?!\()|\([\w-]+\)(?=/))+`;
 const PATH = String.raw`(?<![\p{L}\p{N}_.@+~$/\\}>-])/?(?:${SEGMENT}[/\\])*(?:${SEGMENT}\.[A-Za-z]\w{0,9}|[A-Z][a-z]+file|LICENSE|README)(?![\p{L}\p{N}_/(]|\.\w|-\w)`;
 const RANGE = String.raw`(\d{1,9})(?: ?[-–] ?L?(\d{1,9})(?! ?[a-z]))?`;
-const SEPARATOR = String.raw`[\x60*]*:L?|#L|[\x60*]*[,:]? +(?:[-–(] ?|at |on |around )?\**[Ll]ines?\**:?\** \x60?`;
+const SEPARATOR = String.raw`[\x60*]*:L?|#L|[\x60*]*[,:]? +(?:[-–(] ?|at |on |around )?\**[Ll]ines?\**(?::| [-–])?\** \x60?`;
 const CITATION = new RegExp(`(${PATH})(?:(${SEPARATOR})${RANGE}(?::\\d+)?)?`, "gu");
 const LINE_BEFORE = new RegExp(String.raw`\blines? ${RANGE} (?:of|in) [\x60*]*$`, "i");
 

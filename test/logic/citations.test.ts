@@ -50,6 +50,7 @@ test("a slip with one obvious reading is mended without another turn", async (t)
     [`${DATES}:1 - \`parse_date\``, `${DATES}:3 - \`parse_date\``],
     [`\`${DATES}\` at line 900: format_date`, `\`${DATES}\` at line 36: format_date`],
     [`**${DATES}**:33 - \`format_date\``, `**${DATES}**:36 - \`format_date\``],
+    [`Path - ${DATES}, Line - 900: format_date`, `Path - ${DATES}, Line - 36: format_date`],
     [`${DATES}:36-60`, `${DATES}:36-40`],
     [`It is in ${DATES}. See \`format_date\` at line 33.`, `It is in ${DATES}. See \`format_date\` at line 36.`],
   ]) {
@@ -100,4 +101,16 @@ test("if nothing holds, the run is UNGROUNDED, with the best places as its parti
   assert.equal(fault.code, "UNGROUNDED");
   assert.match(fault.partial, /no model has confirmed:\n- app\/core\/dates\.py:3 - parse_date/);
   assert.equal((await runChild(t, [answer], { ...options, grounded: false })).answer, answer);
+});
+
+test("a model that is caught guessing, and fits its guess to the hints without a look, is UNGROUNDED", async (t) => {
+  const blind = { ...options, tools: ["read"] };
+  const [guess, fitted] = ["lib/dates.py:90 is unsafe.", `${DATES}:40 is unsafe.`];
+  const { fault, requests } = await runChild(t, [guess, fitted], blind);
+  assert.match(requests[1].at(-1).text, /not seen any file yet/);
+  assert.match(`${fault.code} ${fault.message}`, /^UNGROUNDED .*never opened that file/);
+
+  const looked = await runChild(t, [guess, calling("read", { path: DATES }), fitted], blind);
+  const given = await runChild(t, [guess, fitted], { ...blind, task: "Review:\n```\nstep(3)\n```" });
+  for (const run of [looked, given]) assert.deepEqual([run.answer, run.fault], [fitted, undefined]);
 });

@@ -1,12 +1,14 @@
 /** `grounded: true`: each place that the answer cites must be there. */
 import { toolPath } from "../../core/paths.ts";
 import { type Citation, citationsIn } from "../../text/citations.ts";
-import { type AnswerCheck, type Child, textsShown } from "../child.ts";
+import { type AnswerCheck, type Child, hasSeenNoCode, textsShown } from "../child.ts";
 import { listFiles } from "../search/files.ts";
 import { nearestPaths } from "../search/nearest-paths.ts";
 import { type Judgement, judge } from "./places.ts";
 
 const MAX_NAMED = 5;
+const CORRECT_THEM = "Correct them or leave them out, and write your whole answer again. Cite only what you have seen.";
+const LOOK_FIRST = "You have not seen any file yet. Do not answer now: reply with only a tool call.";
 
 type Judged = { citation: Citation; judgement: Judgement };
 
@@ -16,7 +18,8 @@ export const checkCitations: AnswerCheck = async ({ text }, child, ctx) => {
   const { project, task } = child;
   // Without the list, as in a project past the search's limit, paths are still checked, but not mended.
   const files = await listFiles(project, ctx.signal).catch(() => []);
-  const evidence = { project, files, task, shown: textsShown(ctx).join("\n") };
+  const isBlind = child.role.tools.length > 0 && hasSeenNoCode(ctx);
+  const evidence = { project, files, task, shown: textsShown(ctx).join("\n"), isGuess: isBlind && child.hasGuessed };
   // A plan says once that a file is new, and then goes on naming it.
   const planned = new Set(citations.filter(({ isNew }) => isNew).map(({ path }) => path));
   const judged = citations.map((citation) => ({
@@ -38,7 +41,8 @@ export const checkCitations: AnswerCheck = async ({ text }, child, ctx) => {
       return `- ${said}${nearest ? `. The nearest file is ${nearest}` : ""}`;
     }),
   );
-  const feedback = `These places in your answer are wrong:\n${hints.join("\n")}\nCorrect them or leave them out, and write your whole answer again. Cite only what you have seen.`;
+  child.hasGuessed ||= isBlind;
+  const feedback = `These places in your answer are wrong:\n${hints.join("\n")}\n${isBlind ? LOOK_FIRST : CORRECT_THEM}`;
   if (judged.some(({ judgement }) => judgement.kind === "holds")) return { feedback, text: rewrite(text, judged) };
 
   const message = `nothing that it cited holds: ${named.map(({ said }) => said).join(", ")}. Narrow the task, or use a stronger model.`;

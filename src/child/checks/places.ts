@@ -26,11 +26,19 @@ export interface Evidence {
   /** The task, and all that the child's tools have shown it. */
   task: string;
   shown: string;
+  /** The model was caught guessing, and has still seen no code. It may have fitted its guess to the hints that it got. */
+  isGuess?: boolean;
 }
 
 const EXEMPT: Judgement = { kind: "exempt" };
 
 export function judge(citation: Citation, evidence: Evidence): Judgement {
+  const judgement = judgePlace(citation, evidence);
+  const isUnconfirmed = evidence.isGuess && judgement.kind === "holds" && !citation.symbol;
+  return isUnconfirmed ? { kind: "fails", path: judgement.path, why: "the model never opened that file" } : judgement;
+}
+
+function judgePlace(citation: Citation, evidence: Evidence): Judgement {
   const { project, task, shown } = evidence;
   const typed = citation.path.replaceAll("\\", "/");
   if (!project.mayRead(toolPath(typed, project.root))) return { kind: "fails", why: "the sandbox hides it" };

@@ -1,5 +1,4 @@
 /** Turns a tool call that the model wrote as text, or left in its thinking, into a real one. Pi runs it like any other. */
-import { randomBytes } from "node:crypto";
 import { type AssistantMessage, contentText, type ToolCall } from "@earendil-works/pi-ai";
 import type { ExtensionAPI, ToolInfo } from "@earendil-works/pi-coding-agent";
 import { lazy } from "../../core/concurrency.ts";
@@ -9,7 +8,7 @@ import { normalizeName } from "../../text/names.ts";
 import { oneLine } from "../../text/printable.ts";
 import { withoutThinking } from "../../text/thinking.ts";
 import { findWrittenCall, introducesQuote } from "../../text/written-call.ts";
-import { type Child, textsShown } from "../child.ts";
+import { type Child, textsShown, toolCall } from "../child.ts";
 
 const markup = lazy(() => import("../../text/call-markup.ts"));
 
@@ -70,7 +69,5 @@ function realCall({ name, arguments: given }: ParsedCall, tools: ToolInfo[]): To
     const isNested = properties[key]?.type === "array" || properties[key]?.type === "object";
     return [key, isNested && typeof value === "string" && /^\s*[[{]/.test(value) ? JSON.parse(value) : value];
   });
-  // Mistral's templates want an id of nine letters or digits.
-  const id = randomBytes(5).toString("hex").slice(1);
-  return { type: "toolCall", id, name: tool.name, arguments: Object.fromEntries(typed) };
+  return toolCall(tool.name, Object.fromEntries(typed));
 }
