@@ -17,7 +17,7 @@ async function ask(t, call, options) {
   if (options?.source) cpSync(options.source, world.path("src"), { recursive: true });
   if (named) borrowUserModels(world);
   else world.env.OLLAMA_HOST = ollama.origin;
-  world.settings({ model: named ?? `ollama/${ollama.id}`, maxTurns: 5 });
+  world.settings({ model: named ?? `ollama/${ollama.id}`, maxTurns: 5, timeout: 600 });
   const [result] = await world.start().delegate(call);
   t.diagnostic(`${result.details.role} on ${result.details.model}, ${result.details.turns} turns: ${result.text}`);
   assert.equal(result.isError, false, result.text);
@@ -46,7 +46,7 @@ test("a child reads a real file, and answers a question about it", async (t) => 
     files: { "config.txt": "host = example.test\nport = 48213\n" },
     roles: {
       reader: role(
-        { tools: "read" },
+        { tools: "read", thinking: "off" }, // on a CPU, a small model can think about this for many minutes
         "Call read with the relative path that the task gives. Then answer in one sentence.",
       ),
     },
@@ -63,6 +63,8 @@ test("a child reads a real file, and answers a question about it", async (t) => 
 test("a scout finds the right place in this package's source", async (t) => {
   const task = "Where is a worktree created for a child?";
   const { text } = await ask(t, { agent: "scout", task }, { source: join(ROOT, "src") });
-  assert.equal(/src\/[\w/-]+\.ts/.exec(text)?.[0], "src/isolation/worktree.ts");
+  // Both are right: the stage's `makeWorktree` orders it for a child, and `createWorktree` runs git.
+  const first = /src\/[\w/-]+\.ts/.exec(text)?.[0];
+  assert.ok(["src/run/stages/worktree.ts", "src/isolation/worktree.ts"].includes(first), text);
   assert.doesNotMatch(text, /unverified/);
 });
