@@ -59,6 +59,12 @@ test("a slip with one obvious reading is mended without another turn", async (t)
   }
 });
 
+test("a wrong path in the project is not mended to a file of that name at its top", async (t) => {
+  const cite = (root) => `${root}/src/index.js:1`;
+  const { fault } = await runChild(t, [cite, cite], { ...options, files: { ...files, "index.js": "start();\n" } });
+  assert.match(`${fault?.code} ${fault?.message}`, /^UNGROUNDED .*there is no such file/);
+});
+
 test("the rest gets one turn, and what still fails is marked", async (t) => {
   const good = `- ${DATES}:3 - parse_date`;
   for (const [bad, marked] of [

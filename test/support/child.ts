@@ -86,8 +86,9 @@ export async function openSession({
 }
 
 /**
- * Runs a task to its end. A reply is text or a message, and the other options are the keys of the child's role. Returns the last
- * `answer`, the `fault` if any, and each of the `requests` as its messages.
+ * Runs a task to its end. A reply is text, a message, or a function that makes one from the project's folder.
+ * The other options are the keys of the child's role. Returns the last `answer`, the `fault` if any,
+ * and each of the `requests` as its messages.
  */
 export async function runChild(t, replies, { files = {}, task = "Do it.", window = 32_000, guard, ...role } = {}) {
   const root = folderWith(t, files);
@@ -100,7 +101,8 @@ export async function runChild(t, replies, { files = {}, task = "Do it.", window
     replies.map((reply) => ({ messages }) => {
       const sent = messages.filter(({ role }) => role !== "system");
       requests.push(sent.map((message) => ({ ...message, text: contentText(message.content) })));
-      return typeof reply === "string" ? fauxAssistantMessage(reply) : reply;
+      const given = typeof reply === "function" ? reply(root) : reply;
+      return typeof given === "string" ? fauxAssistantMessage(given) : given;
     }),
   );
   const settings = { retry: { enabled: false }, compaction: { enabled: false } };

@@ -98,7 +98,8 @@ function isInDiff(path: string, text: string): boolean {
 }
 
 /** The real files that a wrong path could stand for: it lacks or adds leading folders, or is a slip of one that was shown. */
-function otherReadings(typed: string, { files, shown }: Evidence): string[] {
+function otherReadings(cited: string, { project, files, shown }: Evidence): string[] {
+  const typed = cited.startsWith(`${project.root}/`) ? cited.slice(project.root.length + 1) : cited;
   const bare = typed.replace(/^\.?\//, "");
   const sameEnd = files.filter(
     (path) => path.endsWith(`/${bare}`) || (bare.endsWith(`/${path}`) && (path.includes("/") || typed.startsWith("/"))),
