@@ -109,6 +109,23 @@ test("a project past the limit is refused, and the model is sent to grep", async
   await assert.rejects(open(root)("needle"), /more than 400 MB.*Use grep/);
 });
 
+test("a copy of the leads' advice is taken out of the answer, and is no answer by itself", async (t) => {
+  const files = { "a.ts": "function parseDate() {}" };
+  const options = { files, task: "Where are dates parsed?", tools: ["code_search"], body: "Answer in a line." };
+  const leads = (await runChild(t, ["None."], options)).requests[0].at(-1).text;
+  const advice = leads.split("\n\n").at(-1);
+  const [ranking] = advice.split("\n");
+  const quoted = `The leads say "${ranking}"`;
+  for (const [replies, answer] of [
+    [[`a.ts:1\n${advice}\nIt parses them.`], "a.ts:1\nIt parses them."],
+    [[`a.ts:1\n\n${ranking}`], "a.ts:1"],
+    [[advice, "a.ts:1"], "a.ts:1"],
+    [[quoted], quoted],
+  ]) {
+    assert.equal((await runChild(t, replies, options)).answer, answer);
+  }
+});
+
 test("leads come as a search after the task, stay the same on every turn, and follow the window", async (t) => {
   const body = Array.from(
     { length: 9 },

@@ -6,12 +6,20 @@ import { withoutThinking } from "../../text/thinking.ts";
 import { checkCitations } from "../checks/citations.ts";
 import { checkCommand } from "../checks/command.ts";
 import { checkComplete } from "../checks/complete.ts";
+import { dropCopiedAdvice } from "../checks/copied-advice.ts";
 import { checkImaginedCall } from "../checks/imagined-call.ts";
 import { checkPointer } from "../checks/pointer.ts";
 import { type AnswerCheck, type CheckResult, type Child, fail, remind } from "../child.ts";
 
 /** Each gets the answer as those before it have left it. */
-const CHECKS: AnswerCheck[] = [checkComplete, checkImaginedCall, checkPointer, checkCitations, checkCommand];
+const CHECKS: AnswerCheck[] = [
+  dropCopiedAdvice,
+  checkComplete,
+  checkImaginedCall,
+  checkPointer,
+  checkCitations,
+  checkCommand,
+];
 
 export function checkAnswers(pi: ExtensionAPI, child: Child): void {
   /** How often each check has sent the model back. */

@@ -12,7 +12,7 @@ import { assistantMessage } from "./turn-order.ts";
 
 type Message = ContextEvent["messages"][number];
 
-const ADVICE =
+export const RANKING_ADVICE =
   "These are ranked, the likeliest first. Keep this order unless the code shows a better one. Search or read on if they are not enough.";
 /** The end of a role's body, from the line on which it says how to answer. */
 const ANSWER_FORMAT = /^Answer\b.*/ms;
@@ -21,10 +21,14 @@ const MAX_QUERY_LENGTH = 200;
 /** A task that takes more of the window than this leaves no room for leads. */
 const MAX_TASK_SHARE = 0.5;
 
+/** A small model has forgotten its role by the end of the leads, and follows what it has read last. */
+export function adviceAfterLeads(roleBody: string): string {
+  const [format = ""] = ANSWER_FORMAT.exec(roleBody) ?? [];
+  return [RANKING_ADVICE, format.length <= MAX_FORMAT_LENGTH && format].filter(Boolean).join("\n");
+}
+
 export function startWithLeads(pi: ExtensionAPI, child: Child): void {
-  // A small model has forgotten its role by the end of the leads, and follows what it has read last.
-  const [format = ""] = ANSWER_FORMAT.exec(child.role.body) ?? [];
-  const advice = [ADVICE, format.length <= MAX_FORMAT_LENGTH && format].filter(Boolean).join("\n");
+  const advice = adviceAfterLeads(child.role.body);
 
   // As an entry, the leads stay in a persistent conversation, and count when Pi measures or compacts the context.
   pi.on("before_agent_start", async (event, { model, sessionManager }) => {
