@@ -25,6 +25,7 @@ const JSON_CALL =
   /\{\s*(?:"type":\s*"function",\s*)?["'](?:name|function|tool)["']:\s*["']([\w.-]+)["'],\s*["'](?:arguments|args|parameters)["']:(?!\s*\{\s*"type":\s*"object")/g;
 /** Pi's tools, and the names that models make up for them. */
 const TOOL_LIKE = /^(read|write|edit|grep|find|ls|bash|search|list|run|execute|shell)($|_)/i;
+const FENCE_LINE = /^[ \t]*```\w*[ \t]*$/gm;
 const BULLET = /(?<=^|\n)[ \t]*(?:[-*•]|\d+[.)])[ \t]*$/;
 
 export interface WrittenCall {
@@ -54,8 +55,9 @@ export function findWrittenCall(text: string, tools: string[]): WrittenCall | un
   return snippet && splitAt(snippet.start);
 }
 
-/** Whether the text has a call to one of these tools as bare JSON, anywhere, that it does not present as a quote. */
-export function hasJsonCall(text: string, tools: string[]): boolean {
+/** Whether the text has a call to one of these tools as JSON, bare or fenced, that it does not present as a quote. */
+export function hasJsonCall(answer: string, tools: string[]): boolean {
+  const text = answer.replace(FENCE_LINE, "");
   return [...maskCode(text).matchAll(JSON_CALL)].some(({ index, 1: name = "" }) => {
     const lead = text.slice(Math.max(0, index - 300), index);
     const isQuoted = ILLUSTRATES.test(lead) || QUOTES.test(lastSentenceOf(lead)) || BLOCK_QUOTE.test(lead);
