@@ -25,7 +25,7 @@ const JSON_CALL =
   /\{\s*(?:"type":\s*"function",\s*)?["'](?:name|function|tool)["']:\s*["']([\w.-]+)["'],\s*["'](?:arguments|args|parameters)["']:(?!\s*\{\s*"type":\s*"object")/g;
 /** Pi's tools, and the names that models make up for them. */
 const TOOL_LIKE = /^(read|write|edit|grep|find|ls|bash|search|list|run|execute|shell)($|_)/i;
-const FENCE_LINE = /^[ \t]*```\w*[ \t]*$/gm;
+const FENCED_JSON = /```\w*\s+([{[][^`]*)```/g;
 const BULLET = /(?<=^|\n)[ \t]*(?:[-*•]|\d+[.)])[ \t]*$/;
 
 export interface WrittenCall {
@@ -57,7 +57,7 @@ export function findWrittenCall(text: string, tools: string[]): WrittenCall | un
 
 /** Whether the text has a call to one of these tools as JSON, bare or fenced, that it does not present as a quote. */
 export function hasJsonCall(answer: string, tools: string[]): boolean {
-  const text = answer.replace(FENCE_LINE, "");
+  const text = answer.replace(FENCED_JSON, "$1");
   return [...maskCode(text).matchAll(JSON_CALL)].some(({ index, 1: name = "" }) => {
     const lead = text.slice(Math.max(0, index - 300), index);
     const isQuoted = ILLUSTRATES.test(lead) || QUOTES.test(lastSentenceOf(lead)) || BLOCK_QUOTE.test(lead);
