@@ -1,11 +1,12 @@
 /** What the features of one child share. */
 import { randomBytes } from "node:crypto";
-import { contentText, type ToolCall } from "@earendil-works/pi-ai";
+import { contentText, type ToolCall, type UserMessage } from "@earendil-works/pi-ai";
 import type {
   BashOperations,
   BoundaryResult,
   ExtensionAPI,
   ExtensionContext,
+  SessionMessageEntry,
   ToolDefinition,
   TurnEndEvent,
 } from "@earendil-works/pi-coding-agent";
@@ -90,22 +91,25 @@ export function textsShown({ sessionManager }: ExtensionContext): string[] {
   });
 }
 
+/** The conversation's messages, also those that a compaction has dropped. */
+export function messagesOf({ sessionManager }: ExtensionContext): SessionMessageEntry["message"][] {
+  return sessionManager.getBranch().flatMap((entry) => (entry.type === "message" ? entry.message : []));
+}
+
 /** A fence, a diff, or a line that is indented or ends like code. */
 const PASTED_CODE = /^ *(```|~~~)|^(@@|---) |^( {4}|\t)[ \t]*\S|[;{}][ \t]*$/m;
 
 /** Neither a tool nor a task of this conversation has shown the model any. */
 export function hasSeenNoCode(ctx: ExtensionContext): boolean {
-  const tasks = ctx.sessionManager
-    .getBranch()
-    .flatMap((entry) => (entry.type === "message" && entry.message.role === "user" ? [entry.message.content] : []));
-  const hasCode = (task: (typeof tasks)[number]): boolean =>
-    PASTED_CODE.test(contentText(task)) || (Array.isArray(task) && task.some(({ type }) => type === "image"));
+  const tasks = messagesOf(ctx).filter((message) => message.role === "user");
+  const hasCode = ({ content }: UserMessage): boolean =>
+    PASTED_CODE.test(contentText(content)) || (Array.isArray(content) && content.some(({ type }) => type === "image"));
   return textsShown(ctx).length === 0 && !tasks.some(hasCode);
 }
 
 /** The text, if any, of each message with a tool call since the task was given. */
-export function textsBesideCalls({ sessionManager }: ExtensionContext): string[] {
-  const messages = sessionManager.getBranch().flatMap((entry) => (entry.type === "message" ? entry.message : []));
+export function textsBesideCalls(ctx: ExtensionContext): string[] {
+  const messages = messagesOf(ctx);
   return messages
     .slice(messages.findLastIndex(({ role }) => role === "user"))
     .flatMap((message) =>

@@ -1,13 +1,13 @@
 /** Searches for the task before the first turn, so that a model that never calls a tool still sees the right code. */
 import { createHash } from "node:crypto";
 import { type Api, contentText, type Model } from "@earendil-works/pi-ai";
-import type { ContextEvent, ExtensionAPI, SessionEntry } from "@earendil-works/pi-coding-agent";
+import type { ContextEvent, ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { messageOf } from "../../core/errors.ts";
 import { LEADS_ENTRY } from "../../core/protocol.ts";
 import { CODE_SEARCH } from "../../core/tools.ts";
 import { clip } from "../../text/printable.ts";
 import { estimateTokens } from "../../text/tokens.ts";
-import type { Child } from "../child.ts";
+import { type Child, messagesOf } from "../child.ts";
 import { assistantMessage } from "./turn-order.ts";
 
 type Message = ContextEvent["messages"][number];
@@ -31,12 +31,13 @@ export function startWithLeads(pi: ExtensionAPI, child: Child): void {
   const advice = adviceAfterLeads(child.role.body);
 
   // As an entry, the leads stay in a persistent conversation, and count when Pi measures or compacts the context.
-  pi.on("before_agent_start", async (event, { model, sessionManager }) => {
+  pi.on("before_agent_start", async (event, ctx) => {
+    const { model } = ctx;
     const { search, task } = child;
     if (!search || child.isUnfinished || event.messageType !== "user") return undefined;
     if (model?.contextWindow && estimateTokens(task) > model.contextWindow * MAX_TASK_SHARE) return undefined;
     // A follow-up leans on the first task, as in "Who calls it?". The calls of a persistent role stand alone.
-    const subject = child.role.session === "persistent" ? task : `${task}\n${firstTaskIn(sessionManager.getBranch())}`;
+    const subject = child.role.session === "persistent" ? task : `${task}\n${firstTaskIn(messagesOf(ctx))}`;
     const { content, query } = await search(subject.trim(), { contextWindow: model?.contextWindow }).then(
       ({ text, words }) => ({ content: text && `${text}\n\n${advice}`, query: words.join(" ") }),
       // The model learns that this search is of no use here, and what to use instead.
@@ -53,11 +54,9 @@ export function startWithLeads(pi: ExtensionAPI, child: Child): void {
 }
 
 /** Empty in a new conversation. */
-function firstTaskIn(entries: SessionEntry[]): string {
-  for (const entry of entries) {
-    if (entry.type === "message" && entry.message.role === "user") return contentText(entry.message.content);
-  }
-  return "";
+function firstTaskIn(messages: Message[]): string {
+  const task = messages.find((message) => message.role === "user");
+  return task ? contentText(task.content) : "";
 }
 
 /** The model sees its leads as a call that it has made, which also shows it how to search again. */
