@@ -8,7 +8,7 @@ import { bootChild, type Child, type Plan } from "./spawn.ts";
 /** Each takes about 110 MB. */
 const MAX_HELD = 3;
 /** A boot takes a whole core, so the next spare waits until the child before it has sent its first request. */
-const SPARE_DELAY_MS = 150;
+export const SPARE_DELAY_MS = 150;
 const SPARE = Symbol("spare");
 
 interface Waiting {

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { readdirSync, rmSync, statSync, utimesSync } from "node:fs";
 import { test } from "node:test";
 import { KEPT, pruneHistories } from "../../src/store/histories.ts";
+import { holdTimers } from "../support/clock.ts";
 import { call, gate, HANG, textOf } from "../support/model-server.ts";
 import { openParent } from "../support/parent.ts";
 import { createWorld } from "../support/world.ts";
@@ -46,7 +47,9 @@ test("a run goes on after its turn limit, a timeout, or a failure before its fir
   assert.deepEqual([limited.code, (await goOn(limited, "Done.")).code], ["TURN_LIMIT", undefined]);
   assert.match(said().join("|"), /So far\.\|You have more turns now/);
 
-  const slow = await one({ ...world.ask("worker", call("bash", { command: "echo found" }), HANG), timeout: 1.5 });
+  const timeOut = holdTimers(t, world, 77_000);
+  const hang = () => timeOut() && HANG;
+  const slow = await one({ ...world.ask("worker", call("bash", { command: "echo found" }), hang), timeout: 77 });
   assert.deepEqual([slow.code, (await goOn(slow, "Done.")).code], ["TIMEOUT", undefined]);
   assert.ok(said().includes("found\n"));
 

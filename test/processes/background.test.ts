@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { holdTimersInPi } from "../support/clock.ts";
 import { call, gate, HANG, varied } from "../support/model-server.ts";
 import { createWorld, eventually } from "../support/world.ts";
 
@@ -41,12 +42,8 @@ test("under pi -p, Pi waits for a background answer", async (t) => {
 });
 
 test("subagent_runs reports, sends, waits, gives up and stops, and no answer comes twice", async (t) => {
-  // The two minutes of a wait pass when the file is there.
-  const clock = `import { existsSync } from "node:fs";
-    const real = setTimeout;
-    globalThis.setTimeout = (run, ms, ...rest) => real(run, ms === 120_000 && existsSync("later") ? 0 : ms, ...rest);
-    export default () => {};`;
-  const world = await createWorld(t, { roles, files: { "~/.pi/agent/extensions/clock.ts": clock } });
+  const world = await createWorld(t, { roles });
+  const endWaits = holdTimersInPi(world, 120_000);
   const pi = world.start();
   const use = async (...replies) => (await pi.prompt(world.server.script(...replies, "done"))).map(({ text }) => text);
   const held = gate();
@@ -71,7 +68,7 @@ test("subagent_runs reports, sends, waits, gives up and stops, and no answer com
   assert.match(answer, /\nHeard: Look left\.$/);
   assert.match(again, /you have had the answer/);
 
-  world.write("later", "");
+  endWaits();
   const [{ details }] = await pi.delegate(world.ask("night", HANG));
   const [gaveUp, stopped] = await use(runs("wait", { run: details.run }), runs("stop"));
   assert.match(gaveUp, /^Still running/);
@@ -95,7 +92,7 @@ test("Esc stops the run that the parent waits for and no other, and quitting sto
   assert.match(table, new RegExp(`${first.details.run} .* ABORTED`));
   assert.match(table, new RegExp(`${second.details.run} .* waiting for the model to read the task`));
   await pi.quit();
-  await eventually(() => assert.deepEqual(world.leftovers(), []), 3000);
+  await eventually(() => assert.deepEqual(world.leftovers(), []));
 });
 
 test("a background child that would push the parent's model out waits until the parent is idle", async (t) => {

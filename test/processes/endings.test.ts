@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { existsSync, readdirSync } from "node:fs";
 import { test } from "node:test";
+import { holdTimersInPi } from "../support/clock.ts";
 import { call, HANG } from "../support/model-server.ts";
 import { createWorld, eventually } from "../support/world.ts";
 
@@ -33,14 +34,20 @@ for (const [name, end] of Object.entries(ENDINGS)) {
     await eventually(() => assert.ok(existsSync(world.path("started"))));
     assert.ok(world.children().length >= 3);
     await end(pi, world);
-    await eventually(() => assert.deepEqual(world.leftovers(), []), 3000);
+    await eventually(() => assert.deepEqual(world.leftovers(), []));
   });
 }
 
 test("a timeout ends a silent child, and keeps what it wrote", async (t) => {
-  const world = await createWorld(t, { roles: { slow: { timeout: 6 } } });
-  const [result] = await world.start().delegate(world.ask("slow", { text: "So far.", ...SHELLS[0] }, HANG));
-  assert.match(result.text, /^\[TIMEOUT\].*6 s.*So far\.$/s);
+  const world = await createWorld(t, { roles: { slow: { timeout: 77 } } });
+  const timeOut = holdTimersInPi(world, 77_000);
+  const pi = world.start();
+  const results = pi.delegate(world.ask("slow", { text: "So far.", ...SHELLS[0] }, HANG));
+  await world.server.until(() => world.server.requests.length === 3);
+  await eventually(async () => assert.match(await pi.command("/subagents"), /to read the result/));
+  timeOut();
+  const [result] = await results;
+  assert.match(result.text, /^\[TIMEOUT\].*77 s.*So far\.$/s);
   assert.deepEqual(world.leftovers(), []);
 });
 
@@ -49,7 +56,7 @@ test("a killed child leaves nothing, not even a process that it never reported",
   const command = "setsid sleep 600 >/dev/null 2>&1 & sleep 0.2; kill -9 $PPID";
   const [result] = await world.start().delegate(world.ask("worker", call("bash", { command })));
   assert.equal(result.code, "CHILD_CRASHED");
-  await eventually(() => assert.deepEqual(world.leftovers(), []), 3000);
+  await eventually(() => assert.deepEqual(world.leftovers(), []));
 });
 
 for (const [signal, code] of [

@@ -143,7 +143,7 @@ test("a command that is typed in full runs on one Enter, flags complete, and a r
   const world = await createWorld(t);
   await world.run(["-p", `/sub sme ${world.server.script("**Bold** answer")} first`]);
   const terminal = await openTerminal(world, { args: ["--continue"] });
-  await terminal.sees(/^ sme \[script 0\] first\s+mock\/parent · 0:\d\d · 1 turn.*Bold answer/ms);
+  await terminal.sees(/^ sme \[script 0\] first\s+mock\/parent · \d+:\d\d · 1 turn.*Bold answer/ms);
   terminal.type("/subagents rol");
   await terminal.sees(/→ roles/);
   terminal.type("es");

@@ -52,7 +52,7 @@ test("few children wait booted, and Esc empties the queue", async (t) => {
     Array(12).fill("ABORTED"),
   );
   assert.equal(world.server.seen(ask.task).length, 1);
-  await eventually(() => assert.deepEqual(world.leftovers(), []), 3000);
+  await eventually(() => assert.deepEqual(world.leftovers(), []));
 });
 
 test("a child boots while its call is written, and goes away unheard if the call never comes", async (t) => {
@@ -69,7 +69,7 @@ test("a child boots while its call is written, and goes away unheard if the call
     }),
   );
   assert.ok(booted);
-  await eventually(() => assert.deepEqual(world.leftovers(), []), 3000);
+  await eventually(() => assert.deepEqual(world.leftovers(), []));
   assert.equal(world.server.requests.length, 1);
 });
 

@@ -121,7 +121,7 @@ test("Esc leaves nothing of a sandboxed command", async (t) => {
   await eventually(() => assert.ok(existsSync(world.path("started"))));
   await pi.send({ type: "abort" });
   await results;
-  await eventually(() => assert.deepEqual([world.leftovers(), readdirSync(world.cwd)], [[], ["started"]]), 3000);
+  await eventually(() => assert.deepEqual([world.leftovers(), readdirSync(world.cwd)], [[], ["started"]]));
 });
 
 test("where the sandbox cannot be set up, or a project would lift it, no child runs", async (t) => {

@@ -1,5 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { SPARE_DELAY_MS } from "../../src/process/standby.ts";
+import { holdTimersInPi } from "../support/clock.ts";
 import { call } from "../support/model-server.ts";
 import { createWorld, eventually, role } from "../support/world.ts";
 
@@ -60,9 +62,11 @@ test("a later call takes the spare whatever its role, unless a file that the spa
 });
 
 test("the spare goes when it has been idle", async (t) => {
-  const world = await createWorld(t, { settings: { keepSpareSeconds: 2 } });
+  const world = await createWorld(t, { settings });
+  const endIdleTime = holdTimersInPi(world, settings.keepSpareSeconds * 1000 + SPARE_DELAY_MS);
   await world.start().delegate(world.ask("sme", "ok"));
   await eventually(() => assert.equal(world.children().length, 1));
+  endIdleTime();
   await eventually(() => assert.deepEqual(world.leftovers(), []));
 });
 

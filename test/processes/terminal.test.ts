@@ -11,7 +11,7 @@ test("a card shows what the child does at a fixed height, then its answer or its
   });
   const terminal = await openTerminal(world, { columns: 200, rows: 60 });
   await terminal.sees(/\[Extensions\]\s+pi-subagent, pi-subagent-ollama/);
-  const [reading, ending] = [gate(), gate()];
+  const [reading, afterThinking, ending] = [gate(), gate(), gate()];
   const answer = `# Title\n\n${"- 漢字と絵文字🙂 \x1b]0;hijacked\x07item\n".repeat(8)}\n**The end**`;
   const scout = world.ask(
     "scout",
@@ -25,9 +25,12 @@ test("a card shows what the child does at a fixed height, then its answer or its
   const queued = await terminal.sees(
     /mock\/deep · \w+.*to read the task.*busy with deep\. To run more at once, raise `servers\.mock\.slots`/s,
   );
-  await terminal.sees(/0:0[2-9]/);
-  reading.open({ thinking: varied("考える", 200), streamMs: 2500, ...call("read", { path: "src/漢字.ts" }) });
+  const clock = (screen) => /\d+:\d\d/.exec(screen)[0];
+  await eventually(() => assert.notEqual(clock(terminal.screen()), clock(queued)));
+  const thinking = varied("考える", 200);
+  reading.open({ thinking, afterThinking, streamMs: 2500, ...call("read", { path: "src/漢字.ts" }) });
   await terminal.sees(/tok\/s\n thinking\n ~ .*考える/);
+  afterThinking.open();
   assert.equal(
     height(await terminal.sees(/context.*\n waiting for the model to read the result\n.*\n → read src\/漢字\.ts/)),
     height(queued),

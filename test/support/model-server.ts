@@ -28,7 +28,7 @@ export function gate() {
 
 /**
  * A reply is text, or { text, thinking, calls, finish, usage, status, error, streamMs, drop }, or a function from the
- * request to one of these.
+ * request to one of these. With a gate as `afterThinking`, the stream waits there.
  */
 export class ModelServer extends EventEmitter {
   requests = [];
@@ -107,7 +107,7 @@ let callId = 0;
 async function send(
   response,
   request,
-  { text = "", thinking, calls = [], finish, usage, status, error, streamMs, drop },
+  { text = "", thinking, afterThinking, calls = [], finish, usage, status, error, streamMs, drop },
 ) {
   if (status) {
     response.writeHead(status, { "content-type": "application/json" });
@@ -130,6 +130,7 @@ async function send(
     ]),
   ];
   for (const delta of deltas) {
+    if (!delta.reasoning_content) await afterThinking;
     if (streamMs) await sleep(streamMs / deltas.length);
     write({ choices: [{ index: 0, delta }] });
   }
