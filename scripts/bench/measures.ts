@@ -7,12 +7,13 @@ import { startLlama, startOllama } from "../../integration/support/servers.ts";
 import { ROOT } from "../../test/support/pi.ts";
 import { promptTokens } from "../../test/support/tokens.ts";
 import { provider } from "../../test/support/world.ts";
+import { median } from "../eval/score.ts";
 import { needOllamaRelease } from "../programs.mjs";
 import { CONTENDERS, OURS, within } from "./contenders.ts";
 
 const RECENT_OLLAMA = "0.40.4";
 
-const median = (values) => Math.round(values.toSorted((a, b) => a - b)[values.length >> 1]);
+const wholeMedian = (values) => Math.round(median(values));
 const probe = (name, model) => ({ name, description: "probe", model, tools: "read" });
 
 /** Takes the samples in turns, so that a slow minute costs every contender alike. The first round only warms caches. */
@@ -25,7 +26,7 @@ async function inTurns(subjects, rounds, sample) {
     const kept = samples[index].slice(1);
     return {
       name,
-      ...Object.fromEntries(Object.keys(kept[0]).map((key) => [key, median(kept.map((one) => one[key]))])),
+      ...Object.fromEntries(Object.keys(kept[0]).map((key) => [key, wholeMedian(kept.map((one) => one[key]))])),
     };
   });
 }
@@ -258,6 +259,6 @@ export function roles() {
     const pi = world.start([world.path("~/before.ts"), ROOT, world.path("~/after.ts")].flatMap((path) => ["-e", path]));
     for (let count = 0; count < 11; count++) await pi.prompt("Hello.");
     assert.match(world.server.requests[0].system, /role-999/);
-    return [{ roles: 1000, "look before a prompt (ms)": median(pi.notices().map(Number)) }];
+    return [{ roles: 1000, "look before a prompt (ms)": wholeMedian(pi.notices().map(Number)) }];
   });
 }

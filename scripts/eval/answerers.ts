@@ -42,7 +42,9 @@ export async function openWorld({ model, role, roleText, thinking, timeout, olla
   else borrowUserModels(world);
   if (roleText) world.role(role, roleText);
   const roles = thinking ? { [role]: { thinking } } : undefined;
-  world.settings({ model, timeout, roles }, parent ? await parentSettings(parent) : {});
+  world.settings({ model, timeout, roles }, parent ? await parentSettings(parent, model) : {});
+  // By default this peer answers in the background, after the reply that is scored.
+  if (parent === "pi-subagents") world.write("~/.pi/agent/extensions/subagent/config.json", { asyncByDefault: false });
   return world;
 }
 
@@ -72,13 +74,19 @@ export async function askChild(pi, task: string, agent: string) {
   return { text, error: code, parentTokens: qwenTokens(text) };
 }
 
-async function parentSettings(extension: string) {
+async function parentSettings(extension: string, model: string) {
   const contender = CONTENDERS.find(({ name }) => name === extension);
   if (!contender && extension !== "none") throw new Error("--parent takes pi-subagent, pi-subagents or none.");
   if (contender && contender.source !== ROOT) await installPeers();
   // All get the same Ollama provider, and none is cut off by a slow prefill.
   const provider = contender?.source === ROOT ? [] : [`${ROOT}/extensions/pi-subagent-ollama/index.ts`];
-  return { packages: contender ? [contender.source] : [], extensions: provider, httpIdleTimeoutMs: 0 };
+  // The peer's own settings: its children get that provider too, and do not think, like our scout.
+  const subagents = {
+    defaultModel: model,
+    defaultExtensions: provider,
+    agentOverrides: { scout: { thinking: "off" } },
+  };
+  return { packages: contender ? [contender.source] : [], extensions: provider, httpIdleTimeoutMs: 0, subagents };
 }
 
 function parentArguments({ model, parent }: Setup): string[] {

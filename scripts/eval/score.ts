@@ -49,8 +49,11 @@ function realFile(typed: string, root: string): string | undefined {
 
 export type Summary = Record<string, string | number>;
 
+/** NaN if there are no values. */
 export function median(values: number[]): number {
-  return values.toSorted((a, b) => a - b)[values.length >> 1];
+  const sorted = values.toSorted((a, b) => a - b);
+  const middle = (sorted.length - 1) / 2;
+  return (sorted[Math.floor(middle)] + sorted[Math.ceil(middle)]) / 2;
 }
 
 export function countErrors(outcomes: Outcome[]): string {
@@ -71,6 +74,7 @@ export function summarize(results: Result[]): Summary {
     "Citations that don't exist, unmarked": results.flatMap(({ falseCitations }) => falseCitations).length,
     Errors: countErrors(results),
     "Median seconds": median(results.map(({ seconds }) => seconds)).toFixed(1),
-    "Median tokens in the parent": median(results.flatMap(({ parentTokens }) => parentTokens ?? [])) ?? "none",
+    "Median tokens in the parent":
+      Math.round(median(results.flatMap(({ parentTokens }) => parentTokens ?? []))) || "none",
   };
 }

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { execa } from "execa";
 import { OWN_QUESTIONS, readQuestions } from "../../scripts/eval/questions.ts";
-import { score } from "../../scripts/eval/score.ts";
+import { median, score } from "../../scripts/eval/score.ts";
 import { ROOT } from "../support/pi.ts";
 import { createWorld, provider } from "../support/world.ts";
 
@@ -16,6 +16,10 @@ test("an answer is scored by the order of its files, and by the unmarked citatio
   const { place, falseCitations } = score({ text, seconds: 1 }, "src/a.py", cwd);
   assert.deepEqual([place, falseCitations], [3, ["src/b.py:9", "lib/d.py"]]);
   assert.equal(score({ text: "src/a.py", error: "UNGROUNDED", seconds: 1 }, "src/a.py", cwd).place, 0);
+});
+
+test("the median of an even number of values lies between the middle two", () => {
+  assert.deepEqual([median([30, 1, 4]), median([30, 1, 4, 2])], [4, 3]);
 });
 
 test("questions read the same from a Windows file, and a bad line is named", async (t) => {
