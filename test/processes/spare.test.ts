@@ -22,6 +22,13 @@ const spareOf = (world) =>
     return pid;
   });
 
+/** Waits until the parent has cleared it away. A run that has only just ended may boot another meanwhile. */
+function killSpare(world, pid) {
+  const its = world.leftovers();
+  process.kill(pid, "SIGKILL");
+  return eventually(() => assert.ok(!world.leftovers().some((one) => its.includes(one))));
+}
+
 test("a later call takes the spare whatever its role, unless a file that the spare has read has changed", async (t) => {
   const own = { ...settings, extensions: ["~/mark.ts"] };
   const world = await createWorld(t, {
@@ -50,7 +57,7 @@ test("a later call takes the spare whatever its role, unless a file that the spa
     () => world.write("AGENTS.md", "A new rule."),
     () => world.settings(own, { defaultThinkingLevel: "low" }),
     () => world.write("~/.pi/agent/trust.json", { [world.cwd]: true }),
-    () => process.kill(spare, "SIGKILL") && eventually(() => assert.deepEqual(world.leftovers(), [])),
+    () => killSpare(world, spare),
   ]) {
     spare = await spareOf(world);
     await change();

@@ -1,24 +1,27 @@
 // Lets a test say when a timer is due, so that it never races a slow machine.
-import { existsSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 
 const TIME_IS_UP = "~/time-is-up";
+/** Longer than the product's short delays, so that a held timer never overtakes one that was set with it. */
+const POLL_MS = 500;
 
-/** A `setTimeout` whose timers of `ms` fire once the file is there, and not before. */
+/** A `setTimeout` whose timers of `ms` wait for the file. The one that fires removes it, so the next waits too. */
 export function heldTimeout(ms, file) {
   const real = setTimeout;
   return (run, delay, ...rest) => {
     if (delay !== ms) return real(run, delay, ...rest);
     const timer = setInterval(() => {
       if (!existsSync(file)) return;
+      rmSync(file);
       clearInterval(timer);
       run(...rest);
-    }, 25);
+    }, POLL_MS);
     return timer;
   };
 }
 
-/** Holds the timers of `ms` in a real Pi that starts later. Returns a function that makes them due. */
+/** Holds the timers of `ms` in a real Pi that starts later. Returns a function that makes one due. */
 export function holdTimersInPi(world, ms) {
   world.write(
     "~/.pi/agent/extensions/clock.ts",
