@@ -113,7 +113,7 @@ test("a copy of the leads' advice is taken out of the answer, and is no answer b
   const files = { "a.ts": "function parseDate() {}" };
   const options = { files, task: "Where are dates parsed?", tools: ["code_search"], body: "Answer in a line." };
   const leads = (await runChild(t, ["None."], options)).requests[0].at(-1).text;
-  const advice = leads.split("\n\n").at(-1);
+  const advice = leads.split("\n").slice(-2).join("\n");
   const [ranking] = advice.split("\n");
   const quoted = `The leads say "${ranking}"`;
   for (const [replies, answer] of [
@@ -145,6 +145,10 @@ test("leads come as a search after the task, stay the same on every turn, and fo
   assert.equal(task.text, options.task);
   assert.deepEqual([call.content[0].name, call.content[0].arguments], ["code_search", { query: "dates parsed" }]);
   assert.match(leads.text, /^a\.ts:1 - a\n.*not enough\.\nAnswer in a line\.$/s);
+  assert.match(
+    leads.text,
+    /\n\nThe likeliest, in order:\n- a\.ts:1 - a\n- b\.ts:1 - b\n- c\.ts:1 - c\nKeep this order/,
+  );
   assert.deepEqual(large.requests[1].slice(0, 3), large.requests[0]);
   assert.match(large.requests[1].at(-1).text, /^No file has/);
 

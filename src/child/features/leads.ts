@@ -13,11 +13,12 @@ import { assistantMessage } from "./turn-order.ts";
 type Message = ContextEvent["messages"][number];
 
 export const RANKING_ADVICE =
-  "These are ranked, the likeliest first. Keep this order unless the code shows a better one. Search or read on if they are not enough.";
+  "Keep this order unless the code shows a better one. Search or read on if they are not enough.";
 /** The end of a role's body, from the line on which it says how to answer. */
 const ANSWER_FORMAT = /^Answer\b.*/ms;
 const MAX_FORMAT_LENGTH = 600;
 const MAX_QUERY_LENGTH = 200;
+const PLACES_REPEATED = 3;
 /** A task that takes more of the window than this leaves no room for leads. */
 const MAX_TASK_SHARE = 0.5;
 
@@ -25,6 +26,11 @@ const MAX_TASK_SHARE = 0.5;
 export function adviceAfterLeads(roleBody: string): string {
   const [format = ""] = ANSWER_FORMAT.exec(roleBody) ?? [];
   return [RANKING_ADVICE, format.length <= MAX_FORMAT_LENGTH && format].filter(Boolean).join("\n");
+}
+
+/** It also favours the hits that it has read last, which are the worst. So the best are named again. */
+function bestAgain(places: string[]): string {
+  return ["The likeliest, in order:", ...places.slice(0, PLACES_REPEATED)].join("\n- ");
 }
 
 export function startWithLeads(pi: ExtensionAPI, child: Child): void {
@@ -39,7 +45,10 @@ export function startWithLeads(pi: ExtensionAPI, child: Child): void {
     // A follow-up leans on the first task, as in "Who calls it?". The calls of a persistent role stand alone.
     const subject = child.role.session === "persistent" ? task : `${task}\n${firstTaskIn(messagesOf(ctx))}`;
     const { content, query } = await search(subject.trim(), { contextWindow: model?.contextWindow }).then(
-      ({ text, words }) => ({ content: text && `${text}\n\n${advice}`, query: words.join(" ") }),
+      ({ text, places, words }) => ({
+        content: text && `${text}\n\n${bestAgain(places)}\n${advice}`,
+        query: words.join(" "),
+      }),
       // The model learns that this search is of no use here, and what to use instead.
       (error) => ({ content: messageOf(error), query: task }),
     );
