@@ -94,6 +94,12 @@ test("a line and a symbol of a file that was shown, given with the folder of its
   assert.equal(unseen.fault.code, "UNGROUNDED");
 });
 
+test("a mistyped folder is mended, also if a header of the same name was shown", async (t) => {
+  const files = { "src/net/security.c": "int enable_privilege() {}", "src/net/security.h": "int enable_privilege();" };
+  const run = await runChild(t, ["src_net/security.c:1"], { ...options, files, task: "Who enables the privilege?" });
+  assert.equal(run.answer, "src/net/security.c:1");
+});
+
 test("a name that fits several files is not guessed", async (t) => {
   const { fault } = await runChild(t, ["util.py:1", "util.py:1"], { ...options, tools: ["read"] });
   assert.match(fault.message, /several files have such a name/);

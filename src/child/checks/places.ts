@@ -115,7 +115,10 @@ function otherReadings(cited: string, { project, files, shown }: Evidence): stri
     const parts = new Set(path.split("/"));
     return posix.basename(path) === name && parts.symmetricDifference(folders).size === 1;
   };
-  return files.filter((path) => isSlip(path) && shown.includes(path));
+  const slips = files.filter((path) => isSlip(path) && shown.includes(path));
+  // `list.c` in a mistyped folder does not stand for `list.h`.
+  const sameName = slips.filter((path) => posix.basename(path) === name);
+  return sameName.length > 0 ? sameName : slips;
 }
 
 function judgeContent({ lines: cited, symbol }: Citation, path: string, { project, task, shown }: Evidence): Judgement {
