@@ -126,6 +126,21 @@ test("a copy of the leads' advice is taken out of the answer, and is no answer b
   }
 });
 
+test("hits that lack a third of the query's main words are put in doubt, and are not named again", async (t) => {
+  const files = { "a.ts": "function parseDate(text, zone) {}" };
+  const options = { files, task: "Where are Kafka dates parsed?", tools: ["code_search"] };
+  const search = (query) => calling("code_search", { query });
+  const { requests } = await runChild(t, [search("Kafka dates"), search("parse Kafka date zone"), "None."], options);
+  const [leads, doubted, trusted] = requests.map((request) => request.at(-1).text);
+  assert.match(leads, /^a\.ts:1 .*\nNo searched file has these words: Kafka\.\n.*"Not found"/s);
+  assert.doesNotMatch(leads, /likeliest/);
+  assert.match(doubted, /^a\.ts:1 .*\n\nNo searched file has these words: Kafka\.$/s);
+  assert.doesNotMatch(trusted, /Kafka/);
+
+  const copied = await runChild(t, [`Not found.\n${leads.split("\n").at(-1)}`], options);
+  assert.equal(copied.answer, "Not found.");
+});
+
 test("leads come as a search after the task, stay the same on every turn, and follow the window", async (t) => {
   const body = Array.from(
     { length: 9 },

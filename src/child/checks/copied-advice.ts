@@ -1,9 +1,12 @@
 /** A small model may copy the advice at the end of its leads into its answer, where the parent would take it as its own orders. */
 import type { AnswerCheck } from "../child.ts";
-import { adviceAfterLeads, RANKING_ADVICE } from "../features/leads.ts";
+import { adviceAfterLeads, NOT_FOUND_ADVICE, RANKING_ADVICE } from "../features/leads.ts";
 
 export const dropCopiedAdvice: AnswerCheck = async ({ text }, { role }) => {
   const lines = `\n${text}\n`;
-  const copy = [adviceAfterLeads(role.body), RANKING_ADVICE].find((advice) => lines.includes(`\n${advice}\n`));
-  return copy ? { text: lines.replaceAll(`\n${copy}\n`, "\n").trim() } : undefined;
+  let rest = lines;
+  for (const advice of [adviceAfterLeads(role.body), RANKING_ADVICE, NOT_FOUND_ADVICE]) {
+    rest = rest.replaceAll(`\n${advice}\n`, "\n");
+  }
+  return rest === lines ? undefined : { text: rest.trim() };
 };

@@ -8,12 +8,16 @@ import { CODE_SEARCH } from "../../core/tools.ts";
 import { clip } from "../../text/printable.ts";
 import { estimateTokens } from "../../text/tokens.ts";
 import { type Child, messagesOf } from "../child.ts";
+import type { Found } from "../search/search.ts";
 import { assistantMessage } from "./turn-order.ts";
 
 type Message = ContextEvent["messages"][number];
 
 export const RANKING_ADVICE =
   "Keep this order unless the code shows a better one. Search or read on if they are not enough.";
+/** It has to suit a role that plans or builds too, for which new words are no reason to stop. */
+export const NOT_FOUND_ADVICE =
+  'If your task is to find them, and the code above is about something else, answer only "Not found" and name these words.';
 /** The end of a role's body, from the line on which it says how to answer. */
 const ANSWER_FORMAT = /^Answer\b.*/ms;
 const MAX_FORMAT_LENGTH = 600;
@@ -28,9 +32,11 @@ export function adviceAfterLeads(roleBody: string): string {
   return [RANKING_ADVICE, format.length <= MAX_FORMAT_LENGTH && format].filter(Boolean).join("\n");
 }
 
-/** It also favours the hits that it has read last, which are the worst. So the best are named again. */
-function bestAgain(places: string[]): string {
-  return ["The likeliest, in order:", ...places.slice(0, PLACES_REPEATED)].join("\n- ");
+/** It also favours the hits that it has read last, which are the worst. So the best are named again, unless they are in doubt. */
+function leadsText({ text, places, doubt }: Found, advice: string): string {
+  const bestAgain = ["The likeliest, in order:", ...places.slice(0, PLACES_REPEATED)].join("\n- ");
+  const ending = doubt ? [advice, doubt, NOT_FOUND_ADVICE] : [bestAgain, advice];
+  return text && `${text}\n\n${ending.join("\n")}`;
 }
 
 export function startWithLeads(pi: ExtensionAPI, child: Child): void {
@@ -45,10 +51,7 @@ export function startWithLeads(pi: ExtensionAPI, child: Child): void {
     // A follow-up leans on the first task, as in "Who calls it?". The calls of a persistent role stand alone.
     const subject = child.role.session === "persistent" ? task : `${task}\n${firstTaskIn(messagesOf(ctx))}`;
     const { content, query } = await search(subject.trim(), { contextWindow: model?.contextWindow }).then(
-      ({ text, places, words }) => ({
-        content: text && `${text}\n\n${bestAgain(places)}\n${advice}`,
-        query: words.join(" "),
-      }),
+      (found) => ({ content: leadsText(found, advice), query: found.words.join(" ") }),
       // The model learns that this search is of no use here, and what to use instead.
       (error) => ({ content: messageOf(error), query: task }),
     );

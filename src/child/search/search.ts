@@ -1,5 +1,6 @@
 /** A search of one project: words or identifiers in, ranked places out. */
 import { readQuery } from "../../text/words.ts";
+import { absentWords } from "./absent-words.ts";
 import type { Project } from "./files.ts";
 import { formatHits, headings } from "./format.ts";
 import { rank } from "./rank.ts";
@@ -15,6 +16,8 @@ export interface Found {
   places: string[];
   /** The words that were searched for. */
   words: string[];
+  /** Set if the hits may be there by chance. It says why, to the model. */
+  doubt?: string;
 }
 
 export type Search = (text: string, options?: { contextWindow?: number; signal?: AbortSignal }) => Promise<Found>;
@@ -24,8 +27,11 @@ export function searchIn(project: Project): Search {
   const index = new TermIndex(project);
   return async (text, { contextWindow, signal } = {}) => {
     const query = readQuery(text);
-    const hits = rank(project.root, index, await index.refresh(signal), query);
+    const files = await index.refresh(signal);
+    const hits = rank(project.root, index, files, query);
+    const absent = absentWords(index, files, query);
+    const doubt = absent.length > 0 ? `No searched file has these words: ${absent.join(", ")}.` : undefined;
     const maxTokens = Math.min(MAX_RESULT_TOKENS, (contextWindow || Number.POSITIVE_INFINITY) * SHARE_OF_WINDOW);
-    return { text: formatHits(hits, maxTokens), places: headings(hits), words: query.words };
+    return { text: formatHits(hits, maxTokens), places: headings(hits), words: query.words, doubt };
   };
 }

@@ -17,7 +17,8 @@ export const createTool: CreateTool = (child) => {
 
     async execute(_id, { query }, signal, _onUpdate, { model }) {
       const found = await search(query, { contextWindow: model?.contextWindow, signal });
-      const text = found.text || "No file has any of these words. Try others.";
+      const hits = found.doubt ? `${found.text}\n\n${found.doubt}` : found.text;
+      const text = found.text ? hits : "No file has any of these words. Try others.";
       return { content: [{ type: "text", text }], details: undefined };
     },
   });
