@@ -10,7 +10,7 @@ import type { Session } from "./session/open.ts";
 const OPEN_AFTER_MS = 50;
 const COMMANDS = {
   sub: "Run a role yourself: /sub <role> <task>. Or follow up: /sub <run> <message>",
-  subagents: "Show the runs. Or: roles, edit <role>, model <role>, doctor, diff, apply, discard, clean",
+  subagents: "Show the runs. Or: roles, edit <role>, model <role>, doctor, diff, apply, undo, discard, clean",
 };
 
 const loadSession = lazy(() => import("./session/open.ts"));

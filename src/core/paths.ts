@@ -55,9 +55,10 @@ export function realPath(path: string): string {
   try {
     return realpathSync.native(path);
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code !== "ENOENT" || dirname(path) === path) throw error;
+    const { code } = error as NodeJS.ErrnoException;
+    if ((code !== "ENOENT" && code !== "ENOTDIR") || dirname(path) === path) throw error;
     const folder = realPath(dirname(path));
-    const dangling = lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink();
+    const dangling = code === "ENOENT" && lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink();
     return dangling ? realPath(resolve(folder, readlinkSync(path))) : join(folder, basename(path));
   }
 }

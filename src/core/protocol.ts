@@ -24,7 +24,22 @@ export const NOTE_ENTRY = "pi-subagent-note";
 /** The state of the role's `check` command. */
 export const CHECK_ENTRY = "pi-subagent-check";
 
-export type CheckReport = { command: string; state: "running" | "passed" | "failed" };
+export interface CheckReport {
+  command: string;
+  state: "running" | "passed" | "failed";
+  /** In a worktree: the ignored paths that the command has made. */
+  made?: string[];
+  /** Why a pass proves nothing about the child's work. */
+  doubt?: string;
+}
+
+/** What a child knows of its worktree. */
+export interface WorktreeFacts {
+  path: string;
+  repository: string;
+  gitDir: string;
+  links?: string[];
+}
 
 /** The data of an `ERROR_ENTRY`. `partial` replaces what the child wrote, as the partial answer. */
 export type ChildError = ErrorData & { partial?: string };
@@ -37,7 +52,9 @@ export interface ChildConfig {
   /** With the context size that it has on its server. */
   model: Model<Api>;
   thinking?: ThinkingLevel;
-  worktree?: { path: string; repository: string };
+  worktree?: WorktreeFacts;
+  /** Where the role's `check` runs, if that is not where the child works. */
+  checkDirectory?: string;
   /** A key that only the parent's process has, from `--api-key` or the SDK. */
   apiKey?: string;
   /** Where a child that has no session file keeps its conversation, for a follow-up. */

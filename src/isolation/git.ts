@@ -3,9 +3,10 @@ import { spawn } from "node:child_process";
 import { addAbortListener, once } from "node:events";
 import { createWriteStream } from "node:fs";
 import { devNull } from "node:os";
-import { text } from "node:stream/consumers";
+import { buffer, text } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import { killGroup } from "../core/protocol.ts";
+import { nameFromBytes, nameToBytes } from "../text/file-names.ts";
 import { oneLine } from "../text/printable.ts";
 
 const CONFIG = {
@@ -24,13 +25,19 @@ export interface GitOptions {
   config?: Record<string, string>;
   /** An abort ends git and its filters, and throws the signal's reason. */
   signal?: AbortSignal;
-  input?: string;
-  /** A file for the output, which may be large or binary. */
+  input?: string | Buffer;
+  /** A file for the output, which may be too large to hold. */
   output?: string;
+  /** For a command that has other exit codes than 0 for success. */
+  isSuccess?(code: number): boolean;
 }
 
-export async function git(cwd: string, args: string[], options: GitOptions = {}): Promise<string> {
-  const { signal, input, output } = options;
+export async function git(cwd: string, args: string[], options?: GitOptions): Promise<string> {
+  return (await gitBytes(cwd, args, options)).toString().replace(/\n$/, "");
+}
+
+export async function gitBytes(cwd: string, args: string[], options: GitOptions = {}): Promise<Buffer> {
+  const { signal, input, output, isSuccess = (code) => code === 0 } = options;
   signal?.throwIfAborted();
   const env: NodeJS.ProcessEnv = { ...process.env, ...UNSET, ...options.env };
   // In variables, since `-c` cannot take a key with `=` in it. They follow any that the user has set.
@@ -45,22 +52,44 @@ export async function git(cwd: string, args: string[], options: GitOptions = {})
   const listener =
     signal && addAbortListener(signal, () => (running.pid && killGroup(running.pid, "SIGTERM")) || running.kill());
   const [stdout, stderr, [code]] = await Promise.all([
-    output ? pipeline(running.stdout, createWriteStream(output, { mode: 0o600 })) : text(running.stdout),
+    output ? pipeline(running.stdout, createWriteStream(output, { mode: 0o600 })) : buffer(running.stdout),
     text(running.stderr),
     once(running, "close"),
   ]).finally(() => listener?.[Symbol.dispose]());
   signal?.throwIfAborted();
-  if (code !== 0) throw new Error(oneLine(stderr, 400) || `git ${args[0]} failed`);
-  return (stdout ?? "").replace(/\n$/, "");
+  if (code === null || !isSuccess(code)) throw new Error(oneLine(stderr, 400) || `git ${args[0]} failed`);
+  return stdout ?? Buffer.alloc(0);
 }
 
 /** The output of a command that has `-z`. */
 export async function gitList(cwd: string, args: string[], options?: GitOptions): Promise<string[]> {
-  return (await git(cwd, args, options)).split("\0").filter(Boolean);
+  const fields = (await gitBytes(cwd, args, options)).toString("latin1").split("\0");
+  return fields.filter(Boolean).map((field) => nameFromBytes(Buffer.from(field, "latin1")));
 }
 
-/** Configuration that switches off the repository's filters, which are programs. */
-export async function withoutFilters(cwd: string, options?: GitOptions): Promise<Record<string, string>> {
-  const keys = await gitList(cwd, ["config", "--list", "--name-only", "-z"], options);
-  return Object.fromEntries(keys.filter((key) => key.startsWith("filter.")).map((key) => [key, ""]));
+/** The input for a command that has `-z`. */
+export function asInput(fields: string[]): Buffer {
+  return nameToBytes(fields.map((field) => `${field}\0`).join(""));
+}
+
+/** `options`, with the repository's filters switched off. A filter is a program, which a child may have written. */
+export async function inertOptions(cwd: string, options: GitOptions = {}): Promise<GitOptions> {
+  const off = Object.fromEntries((await filterKeys(cwd, options)).map((key) => [key, ""]));
+  return { ...options, config: { ...options.config, ...off } };
+}
+
+/** Those of the paths that git would put through a filter. */
+export async function filteredPaths(cwd: string, paths: string[]): Promise<string[]> {
+  const keys = await filterKeys(cwd);
+  if (keys.length === 0) return [];
+  const output = await gitBytes(cwd, ["check-attr", "-z", "--stdin", "filter"], { input: asInput(paths) });
+  // Three fields for each path, of which the last is the filter's name.
+  const fields = output.toString().split("\0");
+  return paths.filter((_, index) => keys.some((key) => key.startsWith(`filter.${fields[index * 3 + 2]}.`)));
+}
+
+async function filterKeys(cwd: string, options?: GitOptions): Promise<string[]> {
+  return (await gitList(cwd, ["config", "--list", "--name-only", "-z"], options)).filter((key) =>
+    key.startsWith("filter."),
+  );
 }

@@ -1,25 +1,22 @@
 /** Records the files of a working tree as a git tree, with an index and objects of its own, so that the user's .git stays as it is. */
-import { cpSync, existsSync, lstatSync, mkdirSync } from "node:fs";
+import { accessSync, constants, cpSync, existsSync, lstatSync, mkdirSync, type Stats } from "node:fs";
 import { join } from "node:path";
-import { type GitOptions, git, gitList } from "./git.ts";
+import { nameToBytes } from "../text/file-names.ts";
+import { asInput, type GitOptions, git, gitList, inertOptions } from "./git.ts";
+import { listStandIns } from "./stand-ins.ts";
 
 /** Options under which git keeps its index and its new objects in `folder`. The index starts as a copy of the real one. */
 export async function privateGit(root: string, folder: string, options: GitOptions = {}): Promise<GitOptions> {
-  const pathOf = (name: string): Promise<string> =>
-    git(root, ["rev-parse", "--path-format=absolute", "--git-path", name], options);
-  const [realIndex, realObjects] = await Promise.all([pathOf("index"), pathOf("objects")]);
+  const paths = ["rev-parse", "--path-format=absolute", "--git-path", "index", "--git-path", "objects"];
+  const [found, inert] = await Promise.all([git(root, paths, options), inertOptions(root, options)]);
+  const [realIndex = "", realObjects] = found.split(/\n(?=\/|\w:)/);
   const [index, objects] = [join(folder, "index"), join(folder, "objects")];
   mkdirSync(objects, { recursive: true, mode: 0o700 });
   // Git needs the index's own timestamp to notice a file that changed in the moment the index was written.
   if (!existsSync(index) && existsSync(realIndex)) cpSync(realIndex, index, { preserveTimestamps: true });
   return {
-    ...options,
-    config: {
-      "core.sparseCheckout": "false",
-      "index.sparse": "false",
-      "core.looseCompression": "1",
-      ...options.config,
-    },
+    ...inert,
+    config: { "core.sparseCheckout": "false", "index.sparse": "false", "core.looseCompression": "1", ...inert.config },
     env: {
       ...options.env,
       GIT_INDEX_FILE: index,
@@ -32,19 +29,21 @@ export async function privateGit(root: string, folder: string, options: GitOptio
 export interface Differences {
   /** The paths that differ from the index, without those that git ignores. */
   paths: string[];
+  /** Those that differ too, and cannot be read. */
+  unreadable: string[];
   /** Repositories within the tree that are not submodules. Their files are among `paths`, and their history is not. */
   repositories: string[];
-  submodules: string[];
+  submodules: { path: string; commit: string }[];
 }
 
 export async function findDifferences(root: string, options: GitOptions): Promise<Differences> {
-  const entries = (await gitList(root, ["ls-files", "-z", "-v", "--stage"], options)).map((line) => ({
-    isUnwatched: /^[Sa-z]/.test(line),
-    isSubmodule: line.slice(2).startsWith("160000"),
-    path: line.slice(line.indexOf("\t") + 1),
-  }));
+  const entries = (await gitList(root, ["ls-files", "-z", "-v", "--stage"], options)).map((line) => {
+    const [tag = "", mode, commit = ""] = line.split(" ", 3);
+    const path = line.slice(line.indexOf("\t") + 1);
+    return { path, commit, isUnwatched: /[Sa-z]/.test(tag), isSubmodule: mode === "160000" };
+  });
   // Git does not look at a file that is marked skip-worktree or assume-unchanged, though the user may have edited it.
-  const unwatched = entries.filter(({ isUnwatched, path }) => isUnwatched && existsSync(join(root, path)));
+  const unwatched = entries.filter(({ isUnwatched, path }) => isUnwatched && statsOf(root, path));
   for (const flag of unwatched.length > 0 ? ["--no-skip-worktree", "--no-assume-unchanged"] : []) {
     await git(root, ["update-index", flag, "-z", "--stdin"], {
       ...options,
@@ -52,20 +51,26 @@ export async function findDifferences(root: string, options: GitOptions): Promis
     });
   }
 
-  const submodules = entries.filter(({ isSubmodule }) => isSubmodule).map(({ path }) => path);
+  const submodules = entries.filter(({ isSubmodule }) => isSubmodule);
   const listed = await gitList(root, ["ls-files", "-z", "--modified", "--others", "--exclude-standard"], options);
-  const paths = [...new Set(listed)].filter((path) => !submodules.includes(path));
+  const found = [...new Set(listed)].filter((path) => !submodules.some((one) => one.path === path));
   const repositories: string[] = [];
   // Git lists a repository as one path that ends in `/`. This loop also reaches the paths that it adds.
-  for (const path of paths) {
+  for (const path of found) {
     if (!path.endsWith("/")) continue;
     repositories.push(path);
     const inner = await gitList(join(root, path), ["ls-files", "-z", "-co", "--exclude-standard"], {
       signal: options.signal,
+      env: { GIT_ALLOW_PROTOCOL: "" },
     });
-    for (const name of inner) paths.push(path + name);
+    for (const name of inner) found.push(path + name);
   }
-  return { paths: paths.filter((path) => !path.endsWith("/")), repositories, submodules };
+  const standIns = listStandIns();
+  const files = found.filter((path) => !path.endsWith("/") && !standIns.has(join(root, path)));
+  const { paths = [], unreadable = [] } = Object.groupBy(files, (path) =>
+    isUnreadable(root, path) ? "unreadable" : "paths",
+  );
+  return { paths, unreadable, repositories, submodules };
 }
 
 /** Brings these paths up to date in the index, and returns the index's tree. */
@@ -76,23 +81,35 @@ export async function writeTree(root: string, paths: string[], options: GitOptio
   );
   if (gone.length > 0)
     await git(root, ["update-index", "--force-remove", "-z", "--stdin"], { ...options, input: asInput(gone) });
-  await git(root, ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], {
-    ...options,
-    input: asInput(present),
-  });
-  return git(root, ["write-tree"], options);
+  if (present.length > 0) {
+    const input = asInput(present);
+    await git(root, ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], { ...options, input });
+  }
+  return git(root, ["write-tree", "--missing-ok"], options); // a project that was cloned anew may lack unchanged files
 }
 
-/** Undefined unless the path is a file or a link. */
+/** Undefined unless the path is a file or a link. A path behind a link is neither, as for git. */
 export function sizeOf(root: string, path: string): number | undefined {
+  const stats = statsOf(root, path);
+  return stats?.isDirectory() ? undefined : stats?.size;
+}
+
+export function statsOf(root: string, path: string): Stats | undefined {
+  const folder = path.slice(0, Math.max(0, path.lastIndexOf("/")));
   try {
-    const stats = lstatSync(join(root, path));
-    return stats.isDirectory() ? undefined : stats.size;
+    return folder && !statsOf(root, folder)?.isDirectory() ? undefined : lstatSync(nameToBytes(join(root, path)));
   } catch {
     return undefined;
   }
 }
 
-function asInput(paths: string[]): string {
-  return paths.map((path) => `${path}\0`).join("");
+export function isUnreadable(root: string, path: string): boolean {
+  try {
+    const file = nameToBytes(join(root, path));
+    const stats = lstatSync(file);
+    if (stats.isFile()) accessSync(file, constants.R_OK);
+    return stats.isFIFO() || stats.isSocket();
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === "EACCES";
+  }
 }

@@ -17,9 +17,9 @@ import {
 } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { lock } from "proper-lockfile";
 import { realPath } from "../core/paths.ts";
-import { isAlive } from "../store/files.ts";
+import { isAlive, listFolder } from "../store/files.ts";
+import { withLock } from "../store/lock.ts";
 
 /** Beside this list of the stand-ins, a directory's ledger has a file for each running command: `<pid>.<random>`. */
 const LIST = "stand-ins";
@@ -53,9 +53,7 @@ export async function removeStandIns(cwd: string): Promise<void> {
   if (!existsSync(ledgerOf(cwd))) return;
   await withLedger(cwd, (ledger) => {
     if (readdirSync(ledger).some((name) => name !== LIST && isAlive(Number.parseInt(name, 10)))) return;
-    const list = join(ledger, LIST);
-    const paths = existsSync(list) ? readFileSync(list, "utf8").split("\0").filter(Boolean) : [];
-    for (const path of paths.reverse()) {
+    for (const path of standInsOf(ledger).reverse()) {
       // The user may have written to a stand-in meanwhile.
       const stats = statSync(path, { throwIfNoEntry: false });
       if (stats?.isDirectory() && readdirSync(path).length === 0) rmdirSync(path);
@@ -65,6 +63,21 @@ export async function removeStandIns(cwd: string): Promise<void> {
   });
 }
 
+/** The files that are stand-ins at this moment, for any command in any directory. */
+export function listStandIns(): Set<string> {
+  const paths = listFolder(ledgersFolder(), /^[0-9a-f]+$/).flatMap(standInsOf);
+  // One that has only just been removed was a stand-in too.
+  return new Set(paths.filter((path) => !statSync(path, { throwIfNoEntry: false })?.size));
+}
+
+function standInsOf(ledger: string): string[] {
+  try {
+    return readFileSync(join(ledger, LIST), "utf8").split("\0").filter(Boolean);
+  } catch {
+    return []; // it has none, or has only just been removed
+  }
+}
+
 function ledgerOf(cwd: string): string {
   return join(ledgersFolder(), createHash("sha256").update(realPath(cwd)).digest("hex").slice(0, 16));
 }
@@ -72,13 +85,10 @@ function ledgerOf(cwd: string): string {
 async function withLedger(cwd: string, change: (ledger: string) => void): Promise<void> {
   const ledger = ledgerOf(cwd);
   mkdirSync(ledgersFolder(), { recursive: true, mode: 0o700 });
-  const unlock = await lock(ledger, { realpath: false, retries: { retries: 200, minTimeout: 10, maxTimeout: 100 } });
-  try {
+  await withLock(ledger, async () => {
     mkdirSync(ledger, { recursive: true });
     change(ledger);
-  } finally {
-    await unlock();
-  }
+  });
 }
 
 function createStandIn(path: string, isFolder: boolean, ledger: string): void {

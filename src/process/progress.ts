@@ -44,6 +44,7 @@ export interface Progress {
   edits: Record<string, string>;
   /** Whether it has run anything else that can change files. */
   ranCommands?: boolean;
+  /** The latest report, with all that the check has made in any of its runs. */
   check?: CheckReport;
   notes: string[];
   /** Some of what it wrote is in neither `draft` nor `written`. */
@@ -93,7 +94,9 @@ export function advance(progress: Progress, event: ChildEvent): Progress {
         return { ...progress, messagesRead: progress.messagesRead + 1 };
       }
       if (entry.type === "custom" && entry.customType === CHECK_ENTRY) {
-        return { ...progress, check: entry.data as CheckReport, ranCommands: true };
+        const check = entry.data as CheckReport;
+        const made = [...(progress.check?.made ?? []), ...(check.made ?? [])];
+        return { ...progress, check: { ...check, made }, ranCommands: true };
       }
       if (entry.type === "custom" && entry.customType === NOTE_ENTRY) {
         return { ...progress, notes: [...progress.notes, String(entry.data)] };

@@ -3,11 +3,22 @@ import type { Api, Model } from "@earendil-works/pi-ai";
 import { type ErrorData, RunError, toErrorData } from "../core/errors.ts";
 import { isNativeOllama, NO_TOOLS, pullHint } from "../core/native-ollama.ts";
 import { defectOf, noAnswerMessage } from "../text/answer.ts";
+import type { Losses } from "../text/changed-files.ts";
 import { oneLine, printable } from "../text/printable.ts";
 import { httpStatusIn, isModelMissing, isSharedContextFull, whyUnreachable } from "../text/server-errors.ts";
 import { withoutThinking } from "../text/thinking.ts";
 import { type LastMessage, partialAnswer } from "./progress.ts";
 import type { Ending } from "./supervise.ts";
+
+/** A role's `check`, as it last ran. */
+export interface Check {
+  command: string;
+  /** Where it ran, if not in the parent's directory. */
+  folder?: string;
+  hasPassed: boolean;
+  /** Why a pass proves nothing about the finished work. */
+  doubt?: string;
+}
 
 /** The result of a child, and of each stage around it. It is returned, never thrown. */
 export interface Attempt {
@@ -23,10 +34,17 @@ export interface Attempt {
   /** The paths that the last child gave to `edit` and `write`, and whether it ran anything else that can write. */
   edited?: string[];
   ranCommands?: boolean;
+  checks: Check[];
+  /** The ignored paths that the last child's check has made in its worktree. */
+  madeByCheck?: string[];
+  /** Whether a file has, or may have, changed where the next step will work. */
+  hasChangedFiles?: boolean;
   /** In the user's own tree: the files that the run has changed, and those that another writer may have. */
   changed: string[];
   mayHaveChanged: string[];
-  isListPartial?: boolean;
+  losses: Losses;
+  /** Set if it ran commands, and what they changed cannot be known. */
+  whyUnknown?: string;
   diff: string;
   /** The ids of the worktrees in which work is waiting. */
   worktrees: string[];
@@ -36,6 +54,8 @@ export const NO_ATTEMPT: Attempt = {
   text: "",
   turns: 0,
   notes: [],
+  checks: [],
+  losses: {},
   changed: [],
   mayHaveChanged: [],
   diff: "",
@@ -51,18 +71,20 @@ export interface Circumstances {
   tools: string[];
   /** The role's body and the task. */
   prompt: string;
+  checkFolder?: string;
 }
 
 export function verdict(ending: Ending, circumstances: Circumstances): Attempt {
   const { progress } = ending;
   const { turns, edits, ranCommands, check, isTextCut } = progress;
-  const attempt = { ...NO_ATTEMPT, turns, edited: Object.values(edits), ranCommands };
   const answer = answerOrError(ending, circumstances);
+  const hasPassed = check?.state === "passed" && typeof answer === "string";
+  const checks = check
+    ? [{ command: check.command, folder: circumstances.checkFolder, hasPassed, doubt: check.doubt }]
+    : [];
+  const attempt = { ...NO_ATTEMPT, turns, edited: Object.values(edits), ranCommands, checks, madeByCheck: check?.made };
   const notes = [...progress.notes];
-  if (typeof answer === "string") {
-    if (check?.state === "passed") notes.push(`Check passed: ${oneLine(check.command, 200)}`);
-    return { ...attempt, text: answer, notes };
-  }
+  if (typeof answer === "string") return { ...attempt, text: answer, notes };
   if (isTextCut) notes.push("[The partial answer lacks some of what the child wrote, which was too long to keep.]");
   return { ...attempt, text: partialAnswer(progress), error: toErrorData(answer), notes };
 }

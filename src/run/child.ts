@@ -1,6 +1,8 @@
 /** One role on one model: plan, slot, child process, verdict. */
 
+import { relative } from "node:path";
 import { isNativeOllama } from "../core/native-ollama.ts";
+import { realPath } from "../core/paths.ts";
 import { removeStandIns } from "../isolation/stand-ins.ts";
 import { modelName } from "../models/resolve.ts";
 import { ollama } from "../models/servers/ollama.ts";
@@ -62,5 +64,6 @@ export async function runChild(task: ChildTask, scope: Scope): Promise<Attempt> 
     contextAdvice,
     tools: config.role.tools,
     prompt: `${role.body}\n${text}`,
+    checkFolder: relative(realPath(setup.cwd), realPath(task.roleDirectory ?? task.cwd)) || undefined,
   });
 }

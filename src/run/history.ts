@@ -1,10 +1,9 @@
 /** Gives a call its history: a new one or, for a follow-up, that of the run which it continues. Saves it at the end. */
-import { mutex } from "../core/concurrency.ts";
 import { messageOf, RunError } from "../core/errors.ts";
 import type { Attempt } from "../process/verdict.ts";
 import { findEntry } from "../roles/find.ts";
-import { lockConversation } from "../store/conversation-file.ts";
 import { findHistory, type History, historyFile, KEPT, pruneHistories, saveHistory } from "../store/histories.ts";
+import { withLock } from "../store/lock.ts";
 import { oneLine } from "../text/printable.ts";
 import { withNotes } from "./attempts.ts";
 import type { Call } from "./call.ts";
@@ -32,18 +31,18 @@ export async function withHistory(call: Call, scope: Scope, work: Work): Promise
   }
 
   const file = historyFile(historyToContinue(resume, call, setup));
-  const continueIt = async (): Promise<Attempt> => {
-    const unlock = await lockConversation(file, controls.signal, () => report({ type: "wait", reason: WAITING }));
-    try {
-      report({ type: "wait", reason: undefined });
-      const earlier = historyToContinue(resume, call, setup); // it may have changed during the wait
-      const history = { ...earlier, runs: [...earlier.runs, runId], options: [...earlier.options, options] };
-      return await recorded(history, { message: call.task, choices }, call, scope, work);
-    } finally {
-      await unlock();
-    }
+  const continueIt = (): Promise<Attempt> => {
+    report({ type: "wait", reason: undefined });
+    const earlier = historyToContinue(resume, call, setup); // it may have changed during the wait
+    // A follow-up that failed before it reached a child has left every step with its answer, and nothing to finish.
+    const isComplete = earlier.isComplete || Object.values(earlier.steps).every(({ answer }) => answer !== undefined);
+    const history = { ...earlier, isComplete, runs: [...earlier.runs, runId], options: [...earlier.options, options] };
+    return recorded(history, { message: call.task, choices }, call, scope, work);
   };
-  return mutex(file, continueIt, controls.signal);
+  return withLock(file, continueIt, {
+    signal: controls.signal,
+    onWait: () => report({ type: "wait", reason: WAITING }),
+  });
 }
 
 function historyToContinue(run: string, { agent, origin }: Call, { cwd, catalog }: Setup): History {

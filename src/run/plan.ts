@@ -7,7 +7,7 @@ import { agentPath, isOwnExtension, packagePath } from "../core/paths.ts";
 import { type ChildConfig, type ChildRole, PLACEHOLDER_PROVIDER } from "../core/protocol.ts";
 import type { Agent } from "../core/role.ts";
 import { ASK_PARENT, CODE_SEARCH, covers, DELEGATION_TOOLS, OWN_TOOLS } from "../core/tools.ts";
-import { locate } from "../isolation/worktree.ts";
+import { locate } from "../isolation/worktree/create.ts";
 import type { Plan } from "../process/spawn.ts";
 import { sortBySimilarity } from "../text/names.ts";
 import type { ChildTask, Host, Setup } from "./scope.ts";
@@ -74,7 +74,7 @@ export async function planChild(task: Placement, setup: Setup, host: Host, isInt
 }
 
 export async function configureChild(task: Placement, setup: Setup, { models }: Host): Promise<ChildConfig> {
-  const { model, thinking, worktree, keepConversationAs, isUnfinished } = task;
+  const { model, thinking, worktree, keepConversationAs, isUnfinished, roleDirectory } = task;
   // The child cannot find a key from `--api-key` or the SDK, and registers the Ollama provider without looking for one.
   const isKeyPrivate = isNativeOllama(model) || models.getProviderAuthStatus(model.provider).source === "runtime";
   const apiKey = isKeyPrivate ? await models.getApiKeyForProvider(model.provider) : undefined;
@@ -83,6 +83,7 @@ export async function configureChild(task: Placement, setup: Setup, { models }: 
     model,
     thinking,
     worktree,
+    checkDirectory: roleDirectory && worktree ? locate(worktree, roleDirectory) : roleDirectory,
     keepConversationAs,
     isUnfinished,
     apiKey: apiKey === NO_KEY ? undefined : apiKey,

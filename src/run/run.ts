@@ -7,7 +7,7 @@ import type { Controls } from "../process/supervise.ts";
 import type { Attempt } from "../process/verdict.ts";
 import { diffFile } from "../store/answers.ts";
 import { oneLine } from "../text/printable.ts";
-import { describeChanges, failedAttempt } from "./attempts.ts";
+import { describeChanges, describeChecks, failedAttempt } from "./attempts.ts";
 import type { Call, Origin } from "./call.ts";
 import type { RunEvent } from "./scope.ts";
 import { Tracker } from "./tracker.ts";
@@ -161,6 +161,7 @@ export class Run implements Controls {
       ...(steering ? [`[While it ran, the user told it: ${oneLine(steering, 1000)}]`] : []),
       ...(this.inbox.length > 0 && !error ? ["[The last message came too late: the child did not get it.]"] : []),
       ...describeChanges(attempt),
+      ...describeChecks(attempt),
       ...attempt.notes,
     ];
     this.#ending = { endedAt: Date.now(), error, changed, worktrees };

@@ -99,6 +99,8 @@ export interface Task {
   base: string;
   /** The directory as the user knows it. With `worktree`, the child works in the matching folder there. */
   cwd: string;
+  /** If a call has moved `cwd` to a subfolder: where the role would have worked. Its `check`, `link` and `setup` stay there. */
+  roleDirectory?: string;
   /** The parent's model has chosen the directory, from a project that is not trusted. */
   isNeverApproved?: boolean;
   worktree?: Worktree;

@@ -6,7 +6,7 @@ import { formatError } from "../core/errors.ts";
 import { ANSWER_MESSAGE, type Details, STARTED } from "../core/run-view.ts";
 
 const records = lazy(() => import("../store/worktrees.ts"));
-const work = lazy(() => import("../isolation/worktree-work.ts"));
+const work = lazy(() => import("../isolation/worktree/close.ts"));
 
 /** Tells a resumed parent of each background run whose answer can no longer come. */
 export async function reportLostRuns(pi: ExtensionAPI, ctx: ExtensionContext): Promise<void> {

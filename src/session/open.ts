@@ -11,6 +11,7 @@ import { onDispose } from "../host/disposal.ts";
 import { offerTools, TOOL } from "../tool/offer.ts";
 import type { Delegation } from "./delegation.ts";
 import { createHost } from "./host.ts";
+import { recoverLandings } from "./recovery.ts";
 import { createSetups } from "./setups.ts";
 
 const delegating = lazy(() => import("./delegation.ts"));
@@ -46,7 +47,7 @@ export async function openSession(pi: ExtensionAPI, ctx: ExtensionContext, isRel
   offer();
   if (!isReload && ctx.sessionManager.getBranch().some(({ type }) => type === "message"))
     await (await interrupted()).reportLostRuns(pi, ctx);
-  host.warn(...noticesForReload.splice(0));
+  host.warn(...noticesForReload.splice(0), ...(await recoverLandings(ctx.cwd)));
 
   pi.on("message_update", async ({ assistantMessageEvent: update }) => {
     if (update.type !== "toolcall_delta" && update.type !== "toolcall_end") return;

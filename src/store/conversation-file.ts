@@ -1,8 +1,6 @@
-/** One conversation's file: who may write to it, and what is left of it after a crash. */
+/** One conversation's file: going back in it, and what is left of it after a crash. */
 import { randomUUID } from "node:crypto";
-import { copyFileSync, existsSync, readFileSync, rmSync, statSync, truncateSync } from "node:fs";
-import { setTimeout as sleep } from "node:timers/promises";
-import { lock } from "proper-lockfile";
+import { copyFileSync, existsSync, readFileSync, rmSync } from "node:fs";
 import { writePrivate } from "./files.ts";
 
 interface Entry {
@@ -12,30 +10,10 @@ interface Entry {
   message?: { role: string; toolCallId?: string; content?: string | { id?: string }[] };
 }
 
-/** Two Pis can have one saved session open. Returns the function that unlocks the file. */
-export async function lockConversation(
-  file: string,
-  signal: AbortSignal,
-  onWait: () => void,
-): Promise<() => Promise<void>> {
-  for (;;) {
-    try {
-      // After a long sleep of the machine the lock can look abandoned. By default that would end Pi.
-      const unlock = await lock(file, { realpath: false, onCompromised: () => {} });
-      return () => unlock().catch(() => {});
-    } catch (error) {
-      if ((error as NodeJS.ErrnoException).code !== "ELOCKED") throw error;
-      onWait();
-      await sleep(200);
-      signal.throwIfAborted();
-    }
-  }
-}
-
-/** Returns a function that removes whatever is added to the conversation from now on. */
+/** Returns a function that makes the conversation again what it is now. */
 export function bookmark(file: string): () => void {
-  const size = statSync(file, { throwIfNoEntry: false })?.size;
-  return () => (size ? truncateSync(file, size) : rmSync(file, { force: true }));
+  const saved = existsSync(file) ? readFileSync(file) : undefined;
+  return () => (saved?.length ? void writePrivate(file, saved) : rmSync(file, { force: true }));
 }
 
 /**

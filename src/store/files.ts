@@ -15,7 +15,7 @@ import { Value } from "typebox/value";
 
 const DAY_MS = 86_400_000;
 
-export function writePrivate(file: string, text: string): string {
+export function writePrivate(file: string, text: string | Buffer): string {
   mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
   // A crash or a full disk must not leave half a file under the real name.
   const partial = `${file}.${process.pid}.partial`;

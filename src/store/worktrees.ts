@@ -8,7 +8,7 @@ import { realPath, repositoryOf, statePath } from "../core/paths.ts";
 import { isAlive, listFolder, readStored, writePrivate } from "./files.ts";
 
 const Paths = Type.Array(Type.String());
-const Stored = Type.Object({
+export const StoredWorktree = Type.Object({
   version: Type.Literal(1),
   path: Type.String(),
   repository: Type.String(),
@@ -16,26 +16,41 @@ const Stored = Type.Object({
   /** The commit that was checked out. */
   base: Type.String(),
   pid: Type.Integer(),
-  // Records of release 0.1.0 have none of the rest.
+  // An older record may lack any of the rest.
   ...Type.Partial(
     Type.Object({
+      /** The latest run in it, and all the runs of that conversation. */
       run: Type.String(),
+      runs: Type.Array(Type.String()),
       role: Type.String(),
       task: Type.String(),
       /** The child's working directory. */
       cwd: Type.String(),
-      /** The tree that the child started from: `base`, with large files and what `setup` made. It is in `<path>.git`. */
+      /** The tree that the child started from: `base`, with copied files, what `setup` made, and what has landed. It is in `<path>.git`. */
       start: Type.String(),
       links: Paths,
-      /** The ignored paths and the inner repositories that were there at the start. */
+      /** The ignored paths and the inner repositories that were there at the start, or that `setup` or `check` made. */
       notWork: Paths,
+      /** The paths that children gave to `edit` and `write`. */
+      written: Paths,
+      /** The paths for which a landing or an undo has moved `start`. */
+      landedPaths: Paths,
+      /** The child's commits, if they were made in an earlier worktree at this place. */
+      commits: Type.Object({ base: Type.String(), head: Type.String() }),
       /** The user's stash at the start, as `<commit> <message>`. */
       stash: Paths,
+      /** All that can land has landed. */
       isApplied: Type.Boolean(),
+      /** A run of the process `pid` is using it. */
+      isOpen: Type.Boolean(),
+      /** It is half made or half removed, so nothing in it is work. */
+      isUnready: Type.Boolean(),
+      /** `setup` must run before the next follow-up. */
+      needsSetup: Type.Boolean(),
     }),
   ).properties,
 });
-export type Worktree = Static<typeof Stored>;
+export type Worktree = Static<typeof StoredWorktree>;
 
 /** The paths of the worktrees that a run or a command of this process is using. */
 export const worktreesInUse = shared("worktrees-in-use", () => new Set<string>());
@@ -58,24 +73,37 @@ export function forgetWorktree(path: string): void {
     rmSync(path + suffix, { recursive: true, force: true });
 }
 
+export function allWorktrees(): Worktree[] {
+  const files = worktreeHomes().flatMap((home) => listFolder(home, /^[0-9a-f]{8}\.json$/));
+  return files.flatMap((file) => {
+    const worktree = readStored(file, StoredWorktree);
+    return worktree && `${worktree.path}.json` === file ? worktree : [];
+  });
+}
+
 /** The worktrees that no run is using, of one directory's repository or of all. */
 export function idleWorktrees(cwd?: string): Worktree[] {
   const repository = cwd && repositoryOf(realPath(cwd));
-  const files = worktreeHomes().flatMap((home) => listFolder(home, /^[0-9a-f]{8}\.json$/));
-  return files.flatMap((file) => {
-    const worktree = readStored(file, Stored);
-    if (!worktree || `${worktree.path}.json` !== file) return [];
-    const { path, pid } = worktree;
-    // A run that has ended leaves a patch, so its work can be reached from another Pi too.
-    const isInUse = pid === process.pid ? worktreesInUse.has(path) : isAlive(pid) && !existsSync(`${path}.patch`);
-    return isInUse || (cwd && worktree.repository !== repository) ? [] : worktree;
-  });
+  return allWorktrees().filter((worktree) => isIdle(worktree) && (!cwd || worktree.repository === repository));
+}
+
+export function findIdleWorktree(id: string): Worktree | undefined {
+  return idleWorktrees().find((worktree) => idOf(worktree) === id);
+}
+
+export function isInUse(id: string): boolean {
+  return allWorktrees().some((worktree) => idOf(worktree) === id && !isIdle(worktree));
+}
+
+function isIdle({ path, pid, isOpen }: Worktree): boolean {
+  // In a record without `isOpen`, the patch shows that the run has ended.
+  return pid === process.pid ? !worktreesInUse.has(path) : !isAlive(pid) || !(isOpen ?? !existsSync(`${path}.patch`));
 }
 
 export function isWaiting(id: string): boolean {
   return worktreeHomes().some((home) => {
-    const worktree = readStored(join(home, `${basename(id)}.json`), Stored);
-    return worktree && !worktree.isApplied;
+    const worktree = readStored(join(home, `${basename(id)}.json`), StoredWorktree);
+    return worktree && !worktree.isApplied && !worktree.isUnready;
   });
 }
 

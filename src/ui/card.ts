@@ -13,7 +13,7 @@ import { ANSWER_MESSAGE, type Details, type RunView } from "../core/run-view.ts"
 import type { Runs } from "../run/runs.ts";
 import { answerFile } from "../store/answers.ts";
 import { isWaiting } from "../store/worktrees.ts";
-import { listOf, oneLine, printable } from "../text/printable.ts";
+import { oneLine, printable } from "../text/printable.ts";
 import { estimateTokens } from "../text/tokens.ts";
 import { mendArguments } from "../tool/arguments.ts";
 import type { CardRenderers } from "../tool/offer.ts";
@@ -140,12 +140,12 @@ function resultCard(
       }),
     );
   }
-  card.addChild(lines(() => workLines(details, expanded).map((line) => theme.fg("warning", line))));
+  card.addChild(lines(() => workLines(details, expanded ? "" : body).map((line) => theme.fg("warning", line))));
   return card;
 }
 
 /** A collapsed card may hide the end of the reply, which says this too. */
-function workLines({ changed, worktrees = [] }: Details, expanded: boolean): string[] {
+function workLines({ changed, worktrees = [] }: Details, collapsedReply: string): string[] {
   const waiting = worktrees.filter(isWaiting).map((id) => `Work is waiting: /subagents diff, apply or discard ${id}`);
-  return [...(changed && !expanded ? [`Changed: ${listOf(changed, 8)}`] : []), ...waiting];
+  return [...((changed && collapsedReply.match(/^Changed: .*$/gm)?.slice(-1)) || []), ...waiting];
 }

@@ -3,15 +3,17 @@ import { type AutocompleteItem, fuzzyFilter } from "@earendil-works/pi-tui";
 import { lazy } from "../core/concurrency.ts";
 import { messageOf } from "../core/errors.ts";
 import { fail, show } from "../host/output.ts";
-import { pruneWorktrees } from "../isolation/landing.ts";
+import { pruneWorktrees } from "../isolation/worktree/close.ts";
 import { modelName } from "../models/resolve.ts";
 import { pruneAnswers } from "../store/answers.ts";
 import { pruneConversations } from "../store/conversations.ts";
 import { pruneHistories } from "../store/histories.ts";
+import { pruneLandings } from "../store/landings.ts";
 import { pruneRecords } from "../store/records.ts";
-import { idleWorktrees, idOf } from "../store/worktrees.ts";
+import { idOf } from "../store/worktrees.ts";
 import type { CommandContext } from "./context.ts";
-import { land } from "./landing.ts";
+import { candidatesFor, land } from "./landing.ts";
+import { LANDING_ACTIONS } from "./landing-line.ts";
 import { type Input, sub } from "./sub.ts";
 import { nextWords } from "./sub-line.ts";
 
@@ -48,9 +50,9 @@ export function createCommands(context: CommandContext): Commands {
           "model ",
           "doctor",
           "doctor --try",
-          ...["diff", "apply", "discard"].flatMap((action) => [
+          ...LANDING_ACTIONS.flatMap((action) => [
             action,
-            ...idleWorktrees(ctx.cwd).map((one) => `${action} ${idOf(one)}`),
+            ...candidatesFor(action, ctx.cwd).map((one) => `${action} ${idOf(one)}`),
           ]),
           "clean",
           ...names.flatMap((name) => [`roles ${name}`, `edit ${name}`, `model ${name}`]),
@@ -88,12 +90,12 @@ async function subagents(args: string, context: CommandContext): Promise<void> {
     if (!isSound && !ctx.hasUI) process.exitCode = 1;
     return show(ctx, report);
   }
-  if (action === "diff" || action === "apply" || action === "discard")
-    return land(ctx, action, role ? [role, ...rest] : []);
+  const landing = LANDING_ACTIONS.find((name) => name === action);
+  if (landing) return land(context, landing, args.trim().slice(action.length));
   if (action === "edit" && role && rest.length === 0) return (await editing()).editRole(ctx, setups, role);
   if (action === "model" && role) return (await choosingModel()).setModel(context, role, rest.join(" "));
   throw new Error(
-    "Use /subagents, or /subagents roles [role] | edit <role> | model <role> | doctor [--try] | diff, apply or discard [run] | clean.",
+    "Use /subagents, or /subagents roles [role] | edit <role> | model <role> | doctor [--try] | diff, apply, undo or discard [run] | clean.",
   );
 }
 
@@ -103,6 +105,7 @@ async function clean({ ctx, host, setups }: CommandContext): Promise<void> {
     `old records ${pruneRecords(ctx.cwd, setups.current.settings.keepRunsDays)}`,
     `old answers ${pruneAnswers()}`,
     `old follow-ups ${pruneHistories()}`,
+    `old landings ${pruneLandings()}`,
     `orphaned sessions ${pruneConversations(host.session)}`,
     `unchanged worktrees ${removed}`,
   ];

@@ -1,53 +1,130 @@
-/** `/subagents diff`, `apply` and `discard`. */
-import { existsSync, readFileSync } from "node:fs";
-import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+/** `/subagents diff`, `apply`, `undo` and `discard`. The panel's keys do the same. */
+import { existsSync } from "node:fs";
+import { realPath, repositoryOf } from "../core/paths.ts";
 import { fail, show } from "../host/output.ts";
-import { applyWorktree } from "../isolation/landing.ts";
-import { workOfRun } from "../isolation/run-diff.ts";
-import { inspect, removeWorktree } from "../isolation/worktree-work.ts";
-import { idleWorktrees, idOf, type Worktree } from "../store/worktrees.ts";
+import { applyWork } from "../isolation/landing/apply.ts";
+import { putOnBranch } from "../isolation/landing/branch.ts";
+import type { Report } from "../isolation/landing/report.ts";
+import { withLandingTurn } from "../isolation/landing/turn.ts";
+import { undoLanding } from "../isolation/landing/undo.ts";
+import { diffsOf, idIn, landingsOf, waitingWorktree, worktreeOf } from "../isolation/run-work.ts";
+import { removeWorktree } from "../isolation/worktree/remove.ts";
+import { inspect } from "../isolation/worktree/work.ts";
+import { KEEP_DAYS, listLandings } from "../store/landings.ts";
+import { damagedWorktrees, idleWorktrees, idOf, type Worktree } from "../store/worktrees.ts";
 import { oneLine } from "../text/printable.ts";
+import type { CommandContext } from "./context.ts";
+import { type LandingAction, type LandingLine, parseLandingLine } from "./landing-line.ts";
 
-export type LandingAction = "diff" | "apply" | "discard";
+/** The type of the message that tells the parent what has become of a run's work. */
+const NEWS_MESSAGE = "subagent-work";
 
-/** Without a UI, `discard` cannot ask, and needs `--yes`. */
-export async function land(ctx: ExtensionContext, action: LandingAction, words: string[]): Promise<void> {
-  const id = words.find((word) => word !== "--yes") ?? (await pick(ctx, action));
-  if (!id) return;
-  if (action === "diff") return show(ctx, await diffOf(id, ctx.cwd));
-  const { worktree } = workOfRun(id, ctx.cwd);
-  if (!worktree) throw new Error("That run worked in your own tree, so its changes are in place already.");
-
-  if (action === "apply") {
-    const { report, isComplete } = await applyWorktree(worktree);
-    return isComplete ? show(ctx, report) : fail(ctx, report);
-  }
-  if (!words.includes("--yes")) {
+export async function land(context: CommandContext, action: LandingAction, args: string): Promise<void> {
+  const { ctx } = context;
+  const line = parseLandingLine(action, args);
+  const run = line.run ?? (await pick(context, action));
+  if (!run) return;
+  if (action === "diff") return show(ctx, await diffOf(run, ctx.cwd));
+  if (action === "discard" && !line.isConfirmed) {
+    const worktree = toDiscard(run, ctx.cwd);
+    // Without a UI it cannot ask.
     if (!ctx.hasUI)
       throw new Error(`This deletes the work for good. To go ahead, use /subagents discard ${idOf(worktree)} --yes.`);
     if (!(await ctx.ui.confirm("Discard this work for good?", describeWork(worktree)))) return;
   }
+  const { text, isClean } = await changeWork(context, action, run, line);
+  return isClean ? show(ctx, text) : fail(ctx, text);
+}
+
+/** Applies, undoes or discards a run's work, and tells the parent, without starting a turn. */
+export async function changeWork(
+  { pi, ctx, host }: CommandContext,
+  action: Exclude<LandingAction, "diff">,
+  run: string,
+  { paths = [], branch }: Partial<LandingLine> = {},
+): Promise<Report> {
+  const { cwd } = ctx;
+  const repository = repositoryOf(realPath(cwd));
+  const change = async (recovered: string[]): Promise<Report> => {
+    host.warn(...recovered);
+    // Looked up only now, since another Pi may have dealt with it during the wait.
+    if (action === "undo") return undoLatest(run, cwd);
+    if (action === "discard") return discard(toDiscard(run, cwd));
+    const worktree = waitingWorktree(run, cwd);
+    return branch ? putOnBranch(worktree, branch) : applyWork(worktree, { paths, cwd });
+  };
+  const report = await (repository ? withLandingTurn(repository, change) : change([]));
+  const content = `[The user ${oneLine(report.news, 500)}.]`;
+  pi.sendMessage({ customType: NEWS_MESSAGE, content, display: false }, { triggerTurn: false });
+  return report;
+}
+
+function undoLatest(run: string, cwd: string): Promise<Report> {
+  const landing = landingsOf(run, cwd).at(-1);
+  if (!landing)
+    throw new Error(
+      `That run has no landing to undo. What /subagents apply writes can be undone for ${KEEP_DAYS} days.`,
+    );
+  return undoLanding(landing);
+}
+
+/** A worktree whose record is torn or missing can be discarded too. */
+function toDiscard(run: string, cwd: string): Worktree {
+  const path = damagedWorktrees().find((one) => idOf({ path: one }) === idIn(run));
+  return path
+    ? { version: 1, path, repository: cwd, gitDir: "", base: "", pid: process.pid }
+    : waitingWorktree(run, cwd);
+}
+
+async function discard(worktree: Worktree): Promise<Report> {
   await removeWorktree(worktree);
-  await show(ctx, `Discarded ${describeWork(worktree)}`);
+  const what = worktree.isApplied ? "what was left in the worktree" : "the waiting work";
+  const news = `discarded ${what} of run ${worktree.run ?? idOf(worktree)}`;
+  return { text: `Discarded ${describeWork(worktree)}`, news, isClean: true };
 }
 
-export async function diffOf(id: string, cwd: string): Promise<string> {
-  const { file, worktree } = workOfRun(id, cwd);
-  const { unpatched = [] } = worktree && existsSync(worktree.path) ? await inspect(worktree) : {};
-  const diff = existsSync(file) ? readFileSync(file, "utf8").trimEnd() : "No file has changed.";
-  return unpatched.length > 0 ? `${diff}\n\nOnly in ${worktree?.path}: ${unpatched.join("; ")}.` : diff;
-}
-
-function describeWork(worktree: Worktree): string {
-  return oneLine(
-    `${idOf(worktree)} ${worktree.role ?? ""}${worktree.isApplied ? " (applied)" : ""} ${worktree.task ?? ""}`,
-    100,
+export async function diffOf(run: string, cwd: string): Promise<string> {
+  const worktree = worktreeOf(run, cwd);
+  // If git cannot read the worktree, the patch from the end of the run is still there.
+  const refresh = async (one: Worktree): Promise<string[]> =>
+    existsSync(one.path) && !one.isUnready ? ((await inspect(one).catch(() => undefined))?.leftovers ?? []) : [];
+  const leftovers = worktree ? await withLandingTurn(worktree.repository, () => refresh(worktree)) : [];
+  const { waiting, inPlace } = diffsOf(run, cwd);
+  const parts = [
+    waiting,
+    waiting && inPlace ? `Applied already:\n${inPlace}` : inPlace,
+    leftovers.length > 0 ? `Only in ${worktree?.path}: ${leftovers.join("; ")}.` : "",
+  ];
+  return (
+    parts
+      .filter(Boolean)
+      .map((part) => part.trimEnd())
+      .join("\n\n") || "No file has changed."
   );
 }
 
-async function pick(ctx: ExtensionContext, action: LandingAction): Promise<string | undefined> {
-  const choices = idleWorktrees(ctx.cwd).map(describeWork);
-  if (choices.length === 0) throw new Error("No work is waiting in this repository.");
-  if (!ctx.hasUI) throw new Error(`Use /subagents ${action} <run>. Work is waiting in:\n${choices.join("\n")}`);
+function describeWork(worktree: Worktree): string {
+  const { role = "", task = "", isApplied } = worktree;
+  return oneLine(`${idOf(worktree)} ${role}${isApplied ? " (applied)" : ""} ${task}`, 100);
+}
+
+/** The worktrees, present or landed, that this action can take. */
+export function candidatesFor(action: LandingAction, cwd: string): Worktree[] {
+  const landed = listLandings(repositoryOf(realPath(cwd)), "landed").map(({ worktree }) => ({
+    ...worktree,
+    isApplied: true,
+  }));
+  const all = [
+    ...(action === "undo" ? [] : idleWorktrees(cwd)),
+    ...(action === "undo" || action === "diff" ? landed.reverse() : []),
+  ];
+  return all.filter((one, index) => all.findIndex(({ path }) => path === one.path) === index);
+}
+
+async function pick({ ctx }: CommandContext, action: LandingAction): Promise<string | undefined> {
+  const choices = candidatesFor(action, ctx.cwd).map(describeWork);
+  if (choices.length === 0)
+    throw new Error(`No work ${action === "undo" ? "has landed" : "is waiting"} in this repository.`);
+  if (!ctx.hasUI) throw new Error(`Use /subagents ${action} <run>, with one of:\n${choices.join("\n")}`);
   return (await ctx.ui.select(`Which run's work to ${action === "diff" ? "show" : action}?`, choices))?.split(" ")[0];
 }

@@ -3,16 +3,14 @@ import { existsSync, readFileSync, rmSync } from "node:fs";
 import { copyToClipboard } from "@earendil-works/pi-coding-agent";
 import type { KeyId } from "@earendil-works/pi-tui";
 import { isLocked, lazy } from "../core/concurrency.ts";
-import { applyWorktree } from "../isolation/landing.ts";
-import { removeWorktree } from "../isolation/worktree-work.ts";
 import { answerFile } from "../store/answers.ts";
 import { conversationsOf } from "../store/conversations.ts";
 import { recordedAnswer } from "../store/records.ts";
 import { idOf } from "../store/worktrees.ts";
 import { printable } from "../text/printable.ts";
 import type { CommandContext } from "./context.ts";
-import { diffOf } from "./landing.ts";
-import type { Row } from "./panel-rows.ts";
+import { changeWork, diffOf } from "./landing.ts";
+import { type Row, stateOfWork } from "./panel-rows.ts";
 import { followUp, startForUser } from "./sub.ts";
 
 const transcriptPane = lazy(() => import("./pane/transcript.ts"));
@@ -109,23 +107,29 @@ export const PANEL_ACTIONS: PanelAction[] = [
   {
     key: "d",
     label: "diff",
-    appliesTo: ({ worktree, view }) => worktree || view?.changed,
+    appliesTo: ({ worktree, landed, view }) => worktree || landed || view?.changed,
     perform: async ({ id, worktree }, { context, showDiff }) =>
       void showDiff(await diffOf(worktree ? idOf(worktree) : id, context.ctx.cwd)),
   },
   {
     key: "a",
     label: "apply",
-    appliesTo: ({ worktree }) => worktree && !worktree.isApplied,
-    perform: async ({ worktree }) => worktree && (await applyWorktree(worktree)).report,
+    appliesTo: ({ worktree }) => worktree && stateOfWork(worktree) === "work waiting",
+    perform: async ({ worktree }, { context }) => worktree && (await changeWork(context, "apply", idOf(worktree))).text,
+  },
+  {
+    key: "u",
+    label: "undo",
+    appliesTo: ({ landed }) => landed,
+    perform: async ({ id }, { context }) => (await changeWork(context, "undo", id)).text,
   },
   {
     key: "x",
     label: "discard",
     appliesTo: ({ worktree }) => worktree,
-    async perform({ worktree }, { ask }) {
+    async perform({ worktree }, { ask, context }) {
       if (!worktree || !/^y(es)?$/i.test((await ask("Discard this work for good? Type y:")) ?? "")) return "Kept.";
-      await removeWorktree(worktree);
+      await changeWork(context, "discard", idOf(worktree));
       return "Discarded.";
     },
   },

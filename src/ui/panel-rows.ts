@@ -1,11 +1,13 @@
 /** What the panel lists: runs, work that waits in a worktree, and persistent conversations. */
 import type { ExtensionContext, Theme } from "@earendil-works/pi-coding-agent";
+import { realPath, repositoryOf } from "../core/paths.ts";
 import type { RunView } from "../core/run-view.ts";
 import { listRoles } from "../roles/find.ts";
 import type { Run } from "../run/run.ts";
 import type { Runs } from "../run/runs.ts";
 import type { Setups } from "../run/scope.ts";
 import { conversationsOf } from "../store/conversations.ts";
+import { listLandings } from "../store/landings.ts";
 import { readRecords } from "../store/records.ts";
 import { idleWorktrees, idOf, type Worktree } from "../store/worktrees.ts";
 import { oneLine } from "../text/printable.ts";
@@ -18,13 +20,22 @@ export interface Row {
   /** Set while the run is going. */
   run?: Run;
   worktree?: Worktree;
+  /** If work of this run has landed and can be undone: its worktree as it was then. */
+  landed?: Worktree;
 }
+
+const MAX_EARLIER_LANDINGS = 5;
 
 /** Returns a function that gives the rows as they are now, the newest run first. */
 export function rowSource(ctx: ExtensionContext, runs: Runs, setups: Setups): () => Row[] {
   const recorded = readRecords(ctx.cwd).filter(({ run }) => !runs.viewOf(run));
+  const repository = repositoryOf(realPath(ctx.cwd));
   return () => {
     const waiting = idleWorktrees(ctx.cwd);
+    const landings = listLandings(repository, "landed")
+      .map(({ worktree }) => worktree)
+      .reverse();
+    const landedBy = (id: string): Worktree | undefined => landings.find((one) => (one.run ?? idOf(one)) === id);
     const views = [...recorded, ...runs.views].reverse();
     // A run and its follow-ups share a worktree, which is shown with the latest.
     const ownerOf = (worktree: Worktree): RunView | undefined =>
@@ -35,20 +46,33 @@ export function rowSource(ctx: ExtensionContext, runs: Runs, setups: Setups): ()
       view,
       run: runs.running.find(({ id }) => id === view.run),
       worktree: waiting.find((one) => ownerOf(one) === view),
+      landed: landedBy(view.run),
     }));
     const workRows = waiting
       .filter((one) => !runRows.some(({ worktree }) => worktree === one))
-      .map((worktree) => ({ id: idOf(worktree), role: worktree.role ?? "worktree", worktree }));
+      .map((worktree) => ({
+        id: idOf(worktree),
+        role: worktree.role ?? "worktree",
+        worktree,
+        landed: landings.find(({ path }) => path === worktree.path),
+      }));
+    const landedRows = [...new Map(landings.map((one) => [one.run ?? idOf(one), one]))]
+      .filter(
+        ([id, { path }]) =>
+          !views.some(({ run }) => run === id) && !workRows.some(({ worktree }) => worktree.path === path),
+      )
+      .slice(0, MAX_EARLIER_LANDINGS)
+      .map(([id, landed]) => ({ id, role: landed.role ?? "worktree", landed }));
     const conversationRows = listRoles(setups.current.catalog, "user")
       .filter(({ name, session }) => session === "persistent" && conversationsOf(ctx.sessionManager, name).length > 0)
       .map(({ name }) => ({ id: `role ${name}`, role: name }));
-    return [...runRows, ...workRows, ...conversationRows];
+    return [...runRows, ...workRows, ...landedRows, ...conversationRows];
   };
 }
 
 /** Whether each word is in the row's role, state, model, task or id. */
 export function matchesFilter({ id, role, view, worktree }: Row, filter: string): boolean {
-  const state = [view?.state, view?.error && "failed", worktree && "work waiting"];
+  const state = [view?.state, view?.error && "failed", worktree && stateOfWork(worktree)];
   const text = [id, role, ...state, view?.model, view?.lines[0]?.text ?? worktree?.task].join(" ").toLowerCase();
   return filter
     .toLowerCase()
@@ -56,8 +80,13 @@ export function matchesFilter({ id, role, view, worktree }: Row, filter: string)
     .every((word) => text.includes(word));
 }
 
-export function rowText({ id, role, view, worktree }: Row, theme: Theme): string {
-  const work = worktree && theme.fg("warning", worktree.isApplied ? "applied" : "work waiting");
+export function stateOfWork({ isApplied, isUnready }: Worktree): "applied" | "no work" | "work waiting" {
+  return isUnready ? "no work" : isApplied ? "applied" : "work waiting";
+}
+
+export function rowText({ id, role, view, worktree: present, landed }: Row, theme: Theme): string {
+  const worktree = present ?? landed;
+  const work = present ? theme.fg("warning", stateOfWork(present)) : landed && theme.fg("success", "applied");
   if (view) return runRow(view, theme, work);
   const name = theme.bold(oneLine(role, 64));
   if (worktree)

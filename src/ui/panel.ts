@@ -18,7 +18,7 @@ import { oneLine, printable } from "../text/printable.ts";
 import type { CommandContext } from "./context.ts";
 import { figures, joined, TICK_MS } from "./format.ts";
 import { PANEL_ACTIONS, type PanelAction } from "./panel-actions.ts";
-import { matchesFilter, type Row, rowSource, rowText } from "./panel-rows.ts";
+import { matchesFilter, type Row, rowSource, rowText, stateOfWork } from "./panel-rows.ts";
 import { runTable, usageTable } from "./table.ts";
 import { diffRows, transcriptRows } from "./transcript.ts";
 
@@ -39,7 +39,7 @@ export async function showRuns(context: CommandContext): Promise<void> {
     .flatMap(({ view }) => view ?? [])
     .reverse();
   const waiting = rows().flatMap(({ worktree }) =>
-    worktree && !worktree.isApplied ? `Work is waiting: /subagents apply ${idOf(worktree)}` : [],
+    worktree && stateOfWork(worktree) === "work waiting" ? `Work is waiting: /subagents apply ${idOf(worktree)}` : [],
   );
   const tables = views.length > 0 ? [...runTable(views), "", ...usageTable(runs.views)] : ["No runs yet."];
   return show(ctx, [...tables, ...waiting].join("\n").trim());

@@ -39,11 +39,11 @@ test("the reply lists what the child changed, by any means and after a failure t
   assert.equal(world.git("count-objects"), objects);
 });
 
-test("without git, or beside another writer, the reply says only what is known", async (t) => {
-  const world = await createWorld(t, { roles: { free: {} }, files });
+test("without git the reply lists the changes too, and beside another writer it says only what is known", async (t) => {
+  const world = await createWorld(t, { roles: { free: {}, runner: { tools: "bash" } }, files });
   const pi = await openParent(world);
-  const [{ text }] = await pi.delegate(world.ask("worker", write("b"), shell("touch c"), "Done."));
-  assert.equal(text, "Done.\n\nChanged: b. Its commands may have changed other files");
+  const [{ text }] = await pi.delegate(world.ask("worker", write("b"), shell("touch c; rm a.txt"), "Done."));
+  assert.equal(text, "Done.\n\nChanged: b, a.txt, c");
 
   world.commit();
   const [started, made] = [gate(), gate()];
@@ -55,13 +55,13 @@ test("without git, or beside another writer, the reply says only what is known",
       () => made.then(() => "One."),
     ),
     world.ask(
-      "free",
-      () => started.then(() => write("other")),
+      "runner",
+      () => started.then(() => shell("touch other")),
       () => made.open() ?? "Two.",
     ),
   );
   assert.match(first.text, /^One\.\n\nChanged: own\nChanged meanwhile, by this run or by another writer: other$/);
-  assert.equal(second.text, "Two.\n\nChanged: other");
+  assert.match(second.text, /^Two\.\n\nChanged meanwhile, .*other/);
 });
 
 const check = "grep -q fixed a.txt || { echo 'FAIL: a.txt is not fixed'; exit 3; }";

@@ -3,25 +3,8 @@ import { randomBytes } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { test } from "node:test";
 import { repairConversation } from "../../src/store/conversation-file.ts";
-import { call } from "../support/model-server.ts";
-import { openParent } from "../support/parent.ts";
+import { COMMIT, LINES, repository, WORKTREES } from "../support/repository.ts";
 import { createWorld, eventually } from "../support/world.ts";
-
-const COMMIT = "git -c user.name=a -c user.email=a@example.com commit -qm x";
-const LINES = "1\n2\n3\n4\n5\n6\n7\n8\n9\n";
-const STATE = "~/.pi/agent/pi-subagent/worktrees";
-
-/** `work` has a child run a command in a worktree, and returns the result, whose answer is the command's output. */
-async function repository(t, { files, worktree = true, ...keys } = {}) {
-  const world = await createWorld(t, { roles: { apart: { worktree, ...keys } }, files: { "a.txt": LINES, ...files } });
-  world.commit();
-  const pi = await openParent(world);
-  const work = async (command) => {
-    const [result] = await pi.delegate(world.ask("apart", call("bash", { command }), ({ results }) => results[0]));
-    return { ...result, id: result.details.run };
-  };
-  return { world, pi, work };
-}
 
 test("two patches to one file both land, a third leaves conflict markers, and the user's index stays as it is", async (t) => {
   const { world, pi, work } = await repository(t);
@@ -46,7 +29,10 @@ test("two patches to one file both land, a third leaves conflict markers, and th
   assert.equal(await pi.command(`/subagents discard ${unwanted.id}`), ""); // the dialog is refused
   for (const { id } of [clash, unwanted])
     assert.match(await pi.command(`/subagents discard ${id} --yes`), /^Discarded/);
-  assert.deepEqual([readdirSync(world.path(STATE)), world.git("worktree", "list").trim().split("\n").length], [[], 1]);
+  assert.deepEqual(
+    [readdirSync(world.path(WORKTREES)), world.git("worktree", "list").trim().split("\n").length],
+    [[], 1],
+  );
 });
 
 test("what is linked or set up is there for the child and in no patch, and the user's own copy is safe", async (t) => {
@@ -57,7 +43,10 @@ test("what is linked or set up is there for the child and in no patch, and the u
   const { world, work } = await repository(t, { worktree, files: { ".gitignore": "node_modules/\n*.log\n" } });
   for (const path of ["node_modules/lib/index.js", "node_modules/old", ".env"]) world.write(path, `${path}\n`);
   assert.equal((await work("cat node_modules/lib/index.js built.log")).text, "node_modules/lib/index.js\n.env");
-  assert.match((await work(`touch b; git add -Af .env b; ${COMMIT}`)).text, /\n b \| 0\n 1 file changed.*\nApply/);
+  assert.match(
+    (await work(`touch b; git add -Af .env b; ${COMMIT} x`)).text,
+    /\n b \| 0\n 1 file changed.*\nIt made commits.*\nApply/,
+  );
   assert.ok(existsSync(world.path("node_modules/old")));
 
   world.role("apart", { worktree: { setup: "echo no lockfile; exit 1" } });
@@ -74,7 +63,7 @@ test("the files of an inner repository are in the patch, and the reply names wha
   world.write("own/file", "the user's\n");
 
   const inner = await work(
-    `cat own/file; git init -q app; echo x >app/x; (cd app; git add x; ${COMMIT}); git add app 2>&-; git init -q bare; echo y >bare/y; echo z >sub/z`,
+    `cat own/file; git init -q app; echo x >app/x; (cd app; git add x; ${COMMIT} x); git add app 2>&-; git init -q bare; echo y >bare/y; echo z >sub/z`,
   );
   assert.match(
     inner.text,
@@ -122,22 +111,22 @@ test("a worktree that cannot be removed, or whose patch cannot be written, costs
     (await work("git worktree lock .; echo Good.")).text,
     /^Good\.\n\n\[The unchanged worktree \S+ stays: .*locked/,
   );
-  const full = await work("ln -s /dev/full $PWD.patch.partial; touch b; echo Good.");
+  const full = await work(`ln -s /dev/full $PWD.patch.${process.pid}.partial; touch b; echo Good.`);
   assert.match(full.text, /^Good\.\n\nWorktree: \S+\nIts work is there, but no patch could be made: ENOSPC/);
 
-  world.write(`${STATE}/${full.id}.json`, '{"version":1,"pa');
-  assert.ok((await pi.command("/subagents clean")).includes(`may hold work: ${world.path(STATE)}/${full.id}`));
+  world.write(`${WORKTREES}/${full.id}.json`, '{"version":1,"pa');
+  assert.ok((await pi.command("/subagents clean")).includes(`may hold work: ${world.path(WORKTREES)}/${full.id}`));
 });
 
-test("an abort or a timeout ends a slow filter while the worktree is made", async (t) => {
-  const { world, pi, work } = await repository(t, { files: { ".gitattributes": "*.txt filter=slow" } });
-  world.git("config", "filter.slow.smudge", `touch ${world.path("~/filtering")}; sleep 600`);
+test("an abort or a timeout ends a slow setup while the worktree is made", async (t) => {
+  const worktree = { setup: "touch ~/started; sleep 600" };
+  const { world, pi, work } = await repository(t, { worktree });
   const result = work("true");
-  await eventually(() => world.read("~/filtering"));
+  await eventually(() => world.read("~/started"));
   pi.runs.running[0].stop();
   assert.equal((await result).code, "ABORTED");
-  world.role("apart", { worktree: true, timeout: 0.3 });
-  assert.deepEqual([(await work("true")).code, readdirSync(world.path(STATE))], ["TIMEOUT", []]);
+  world.role("apart", { worktree, timeout: 0.3 });
+  assert.deepEqual([(await work("true")).code, readdirSync(world.path(WORKTREES))], ["TIMEOUT", []]);
 });
 
 test("a reviewer reads a worktree's diff, a branch from its merge base, the log and the blame", async (t) => {

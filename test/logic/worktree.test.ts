@@ -29,7 +29,8 @@ test("eight children start from what the user sees, leave that alone, and one co
   ];
   const before = state();
 
-  const [looker, editor, failer, ...writers] = await (await openParent(world, { cwd: world.path("sub") })).delegate(
+  const pi = await openParent(world, { cwd: world.path("sub") });
+  const [looker, editor, failer, ...writers] = await pi.delegate(
     world.ask("apart", shell("cat *"), result),
     world.ask(
       "apart",
@@ -45,12 +46,12 @@ test("eight children start from what the user sees, leave that alone, and one co
   assert.deepEqual([state(), worktrees(world), existsSync(world.path("~/hooked"))], [before, 7, false]);
   assert.match(
     editor.text,
-    /^Done\.\n\nWorktree: \S+\n sub\/binary .*\n sub\/edited .*\n 2 files changed.*\nApply: git .*$/,
+    /^Done\.\n\nWorktree: \S+\n sub\/binary .*\n sub\/edited .*\n 2 files changed.*\nIt made commits.*\nApply: sh .*$/,
   );
   assert.equal(failer.code, "PROVIDER_ERROR");
 
-  for (const { text } of [editor, failer, ...writers])
-    execSync(/\nApply: (.*)$/.exec(text)[1], { env: world.env, cwd: world.home });
+  execSync(/\nApply: (.*)$/.exec(editor.text)[1], { env: world.env, cwd: world.home });
+  for (const { details } of [failer, ...writers]) await pi.command(`/subagents apply ${details.run}`);
   assert.deepEqual(readdirSync(world.path("sub")), [
     "binary",
     "edited",

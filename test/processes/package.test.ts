@@ -47,6 +47,7 @@ test("the tarball holds only what users need, and works once installed", async (
   );
   const listed = (await execa("tar", ["-tzf", tarball])).stdout.split("\n");
   assert.deepEqual([...new Set(listed.map((path) => path.split("/")[1]))].sort(), [
+    "CHANGELOG.md",
     "LICENSE",
     "README.md",
     "agents",

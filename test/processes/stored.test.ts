@@ -99,4 +99,6 @@ test("records, a conversation and a worktree of format 1 open whole", async (t) 
   assert.ok(files.every(existsSync));
   const [{ text }] = await pi.delegate(world.ask("notes", ({ body }) => JSON.stringify(body.messages.slice(1, 3))));
   assert.match(text, /Remember 42\..*Noted: 42\./);
+  assert.match(await pi.command("/subagents apply 77e49d66"), /^Applied:\n work /);
+  assert.deepEqual([world.read("work"), existsSync(worktree)], ["x\n", false]);
 });

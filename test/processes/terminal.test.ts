@@ -138,4 +138,7 @@ test("two workers change one file and pass their check, the reviewer reads one's
   terminal.press("Down", "a");
   await terminal.loses(/work waiting|Work is waiting/i);
   assert.equal(world.read("math.js"), "// FIRST\nexports.one = 1;\n// LAST\n");
+  terminal.press("u");
+  await terminal.sees(/Undone: math\.js/);
+  assert.equal(world.read("math.js"), "// first\nexports.one = 1;\n// LAST\n");
 });

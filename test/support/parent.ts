@@ -36,6 +36,7 @@ export async function openParent(
   const states = new Set();
   runs.onStart((run) => run.watch(() => states.add(run.view.state)));
   return {
+    session,
     runs,
     setups,
     notices: () => notices,

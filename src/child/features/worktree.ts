@@ -1,7 +1,12 @@
 /** A task often names files by their full path, which would lead a child out of its worktree and into the user's tree. */
+import { homedir } from "node:os";
 import { join, relative } from "node:path";
 import { type ExtensionAPI, isToolCallEventType } from "@earendil-works/pi-coding-agent";
-import { isWithin, toolPath } from "../../core/paths.ts";
+import { isWithin, realPath, toolPath, userPath } from "../../core/paths.ts";
+import type { WorktreeFacts } from "../../core/protocol.ts";
+import { accessOf } from "../../core/tools.ts";
+import { withWorktreePaths } from "../../isolation/worktree/environment.ts";
+import { namesFolder } from "../../text/file-names.ts";
 import type { Child } from "../child.ts";
 
 export function stayInWorktree(pi: ExtensionAPI, { worktree }: Child): void {
@@ -11,9 +16,31 @@ export function stayInWorktree(pi: ExtensionAPI, { worktree }: Child): void {
     sections.worktree = `You work in a copy of ${repository}. Where the task names that folder, use ${path}.`;
   });
   pi.on("tool_call", (event, { cwd }) => {
-    if (!isToolCallEventType("edit", event) && !isToolCallEventType("write", event)) return undefined;
-    const target = toolPath(event.input.path, cwd);
-    if (!isWithin(target, repository)) return undefined;
-    return { block: true, reason: `That is the user's own file. Use ${join(path, relative(repository, target))}.` };
+    const { path: typed, command } = event.input as { path?: string; command?: string };
+    const access = accessOf(event.toolName);
+    if (access === "shell" && namesUsersTree(String(command), cwd, worktree)) {
+      return { block: true, reason: `Not run: ${repository} is the user's own folder. In its place, use ${path}.` };
+    }
+    if (isToolCallEventType("bash", event)) event.input.command = withWorktreePaths(event.input.command, worktree);
+    const target = access === "write" && toolPath(String(typed), cwd);
+    if (!target || !isWithin(target, repository)) return undefined;
+    const own = join(path, relative(repository, target));
+    const advice = realPath(own) === target ? "It is only linked here, and cannot be changed." : `Use ${own}.`;
+    return { block: true, reason: `That is the user's own file. ${advice}` };
+  });
+}
+
+/** Also through `~`, `$HOME`, `..` or a link. What is linked into the worktree is there to be used. */
+export function namesUsersTree(command: string, cwd: string, { path, repository }: WorktreeFacts): boolean {
+  const expanded = command.replace(/\$HOME\b|\$\{HOME\}|(?<=^|[\s=:])~(?=\/)/g, () => homedir());
+  const unquoted = expanded.replace(/\\(.)|["']/g, "$1");
+  if (namesFolder(expanded, repository) || namesFolder(unquoted, repository)) return true;
+  return unquoted.split(/[\s;&|()<>=]+/).some((word) => {
+    if (!/^(\/|\.\.)/.test(word) || isWithin(userPath(word, cwd), path)) return false;
+    try {
+      return isWithin(realPath(userPath(word, cwd)), repository);
+    } catch {
+      return false; // it is no path
+    }
   });
 }

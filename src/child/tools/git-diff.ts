@@ -1,10 +1,9 @@
 /** The git_diff tool. A repository's own config can make git write and run programs; all of that is switched off. */
-import { existsSync, readFileSync } from "node:fs";
 import { StringEnum } from "@earendil-works/pi-ai";
 import { DEFAULT_MAX_BYTES, defineTool } from "@earendil-works/pi-coding-agent";
 import { type Static, Type } from "typebox";
-import { git as runGit, withoutFilters } from "../../isolation/git.ts";
-import { workOfRun } from "../../isolation/run-diff.ts";
+import { inertOptions, git as runGit } from "../../isolation/git.ts";
+import { diffsOf } from "../../isolation/run-work.ts";
 import { clip } from "../../text/printable.ts";
 import type { CreateTool } from "../child.ts";
 
@@ -63,10 +62,11 @@ async function diffOfTree(git: Git, { staged, ref, path }: Static<typeof Paramet
 }
 
 function diffOfRun(run: string, cwd: string, path = ""): string {
-  const { file, worktree } = workOfRun(run, cwd);
-  const files = existsSync(file) ? readFileSync(file, "utf8").split(/^(?=diff --git )/m) : [];
+  const { worktree, waiting, inPlace } = diffsOf(run, cwd);
+  const files = (waiting || inPlace).split(/^(?=diff --git )/m);
   const diff = files.filter((part) => part.split("\n", 1)[0]?.includes(path.replace(/^\.\/?/, ""))).join("");
-  const where = worktree ? `These changes have not landed. The changed files are in ${worktree.path}\n\n` : "";
+  const where =
+    worktree && waiting ? `These changes have not landed. The changed files are in ${worktree.path}\n\n` : "";
   return (
     where + (fitted(diff.replace(/^GIT binary patch\n(?:(?!diff --git ).*\n)*/gm, "A binary file.\n")) || "No changes.")
   );
@@ -82,6 +82,6 @@ async function inertGit(cwd: string, signal?: AbortSignal): Promise<Git> {
   // No protocol is allowed, or a partial clone would fetch what it lacks.
   const options = { signal, env: { GIT_ALLOW_PROTOCOL: "" } };
   await runGit(cwd, ["rev-parse", "--git-dir"], options); // outside a repository, `git diff` compares any two files
-  const config = await withoutFilters(cwd, options);
-  return (...args) => runGit(cwd, args, { ...options, config });
+  const inert = await inertOptions(cwd, options);
+  return (...args) => runGit(cwd, args, inert);
 }

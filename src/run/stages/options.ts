@@ -2,7 +2,7 @@
 import { statSync } from "node:fs";
 import { relative, sep } from "node:path";
 import { RunError } from "../../core/errors.ts";
-import { isWithin, realPath, userPath } from "../../core/paths.ts";
+import { isWithin, realPath, repositoryOf, userPath } from "../../core/paths.ts";
 import type { Agent, Role } from "../../core/role.ts";
 import { covers, type Guard, permits, type ToolRules } from "../../core/tools.ts";
 import { stricterSandbox } from "../../roles/chains.ts";
@@ -123,10 +123,12 @@ function inChosenDirectory(
   if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) {
     throw new RunError("BAD_CALL", `\`cwd\`, ${path}, is not a directory.`);
   }
-  if (choices.cwd) return { ...called, base: path, cwd: path };
-
   const { role, base } = called;
-  const own = realPath(directoryOf(role, base) ?? base);
+  const own = realPath((choices.cwd ? undefined : directoryOf(role, base)) ?? base);
+  const isSameProject = isWithin(realPath(path), own) && repositoryOf(realPath(path)) === repositoryOf(own);
+  const moved = { ...called, base: path, cwd: path, roleDirectory: isSameProject ? own : undefined };
+  if (choices.cwd) return moved;
+
   const isConfined = agentsOf(role, setup.catalog).some(({ sandbox, guards }) => sandbox || guards?.length);
   const isTrusted = !findEntry(setup.catalog, role.name)?.place.untrusted;
   const mayLeave = setup.settings.callOptions?.includes("cwd") && !role.cwd && !isConfined && isTrusted;
@@ -142,5 +144,5 @@ function inChosenDirectory(
     .some((name) => name.startsWith("."));
   if (isConfined && isHidden) throw new RunError("BAD_CALL", "`cwd` cannot be a hidden folder for this role.");
   const isNeverApproved = host.trustOf(setup.cwd) !== "trusted";
-  return { ...called, role: { ...role, cwd: undefined }, base: path, cwd: path, isNeverApproved };
+  return { ...moved, role: { ...role, cwd: undefined }, isNeverApproved };
 }

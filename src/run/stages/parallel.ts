@@ -12,6 +12,8 @@ export async function sideBySide(tasks: Task[], scope: Scope, runRole: RunRole):
   const stopCopying = controls.onMessage((message) => {
     for (const { inbox } of branches) inbox.push(message);
   });
+  /** In the order in which they end, since a later step can undo what an earlier one's check has proved. */
+  let total = NO_ATTEMPT;
   const attempts = await Promise.all(
     branches.map(async ({ task, inbox }) => {
       const branch = { key: task.step, role: task.role.name };
@@ -23,6 +25,7 @@ export async function sideBySide(tasks: Task[], scope: Scope, runRole: RunRole):
       };
       const attempt = await runRole({ ...task, sharesWorktree: task.worktree !== undefined }, own);
       standby.drop(own.callId);
+      total = followedBy(total, attempt);
       return { ...attempt, name: task.role.name };
     }),
   );
@@ -40,6 +43,7 @@ export async function sideBySide(tasks: Task[], scope: Scope, runRole: RunRole):
   const message = failures.map((one) => `${one.name}${one.code === code ? "" : ` (${one.code})`}: ${one.message}`);
   return {
     ...attempts.reduce<Attempt>(followedBy, NO_ATTEMPT),
+    checks: total.checks,
     text,
     error: code && { code, message: message.join("\n") },
   };

@@ -5,7 +5,7 @@
 import { existsSync } from "node:fs";
 import { RunError } from "../../core/errors.ts";
 import type { ThinkingLevel } from "../../core/schema.ts";
-import { locate } from "../../isolation/worktree.ts";
+import { locate } from "../../isolation/worktree/create.ts";
 import { NO_ATTEMPT } from "../../process/verdict.ts";
 import { conversationFile } from "../../store/conversations.ts";
 import { type StepHistory, stepConversationFile } from "../../store/histories.ts";

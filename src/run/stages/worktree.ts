@@ -2,49 +2,96 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { RunError } from "../../core/errors.ts";
-import { createWorktree, reopenWorktree } from "../../isolation/worktree.ts";
-import { closeWorktree } from "../../isolation/worktree-work.ts";
-import { idleWorktrees, idOf, type Worktree, worktreeHomes } from "../../store/worktrees.ts";
+import type { Role } from "../../core/role.ts";
+import { withLandingTurn } from "../../isolation/landing/turn.ts";
+import { closeWorktree } from "../../isolation/worktree/close.ts";
+import { createWorktree, type Needs, reopenWorktree, runSetups } from "../../isolation/worktree/create.ts";
+import { removeWorktree } from "../../isolation/worktree/remove.ts";
+import type { Attempt } from "../../process/verdict.ts";
+import { stepsOf } from "../../roles/find.ts";
+import { allWorktrees, findIdleWorktree, idOf, type Worktree, worktreeHomes } from "../../store/worktrees.ts";
 import { oneLine } from "../../text/printable.ts";
-import { withNotes } from "../attempts.ts";
+import { describeChecks, failedAttempt } from "../attempts.ts";
 import type { Scope, Stage, Task } from "../scope.ts";
+import { directoryOf } from "./workplace.ts";
 
 const REPLACED =
   "The user has taken or discarded your earlier changes. Your files are now a new copy of the user's, so read a file again before you rely on it.";
 
 export const inWorktree: Stage = async (task, scope, next) => {
-  const { role, history, step } = task;
+  const { role, history, step, cwd, text } = task;
   if (!role.worktree || task.worktree) return next(task);
 
   const earlier = history.worktrees[step];
-  const waiting = earlier && waitingWorktree(earlier.id);
-  const worktree = await (waiting ? reopenWorktree(waiting, scope.runId) : makeWorktree(task, scope, earlier?.id));
-  const attempt = await next({ ...task, worktree, worktreeNews: earlier?.hadWork && !waiting ? REPLACED : undefined });
-  const { notes, isKept } = await closeWorktree(worktree);
+  const owner = { run: scope.runId, runs: history.runs, role: role.name, task: oneLine(text, 200) };
+  const needs = needsOf(role, task.roleDirectory ?? cwd, task, scope);
+  const waiting = earlier && (await reopen(earlier.id, owner, scope));
+  const worktree =
+    waiting ??
+    (await preparing(task, scope, (signal) =>
+      createWorktree({ cwd, needs, owner, id: earlier?.id ?? owner.run, signal }),
+    ));
+
+  const work = async (): Promise<Attempt> => {
+    if (waiting?.needsSetup) await preparing(task, scope, (signal) => runSetups(waiting, needs, signal));
+    return next({ ...task, worktree, worktreeNews: earlier?.hadWork && !waiting ? REPLACED : undefined });
+  };
+  const attempt = await work().catch(failedAttempt);
+  const { notes, isKept } = await closeWorktree(
+    worktree,
+    attempt.checks.map(({ command }) => command),
+  );
   history.worktrees[step] = { id: idOf(worktree), hadWork: isKept };
-  return { ...withNotes(attempt, ...notes), worktrees: [...attempt.worktrees, ...(isKept ? [idOf(worktree)] : [])] };
+  return {
+    ...attempt,
+    // What a check has proved of this worktree stands, whatever other steps do elsewhere.
+    checks: [],
+    hasChangedFiles: false,
+    notes: [...describeChecks(attempt), ...attempt.notes, ...notes],
+    worktrees: [...attempt.worktrees, ...(isKept ? [idOf(worktree)] : [])],
+  };
 };
 
-/** Undefined if it is gone. */
-function waitingWorktree(id: string): Worktree | undefined {
-  if (!worktreeHomes().some((home) => existsSync(join(home, id)))) return undefined;
-  const worktree = idleWorktrees().find((one) => idOf(one) === id);
-  if (worktree && !worktree.isApplied) return worktree;
-  const why = worktree ? `is applied in part. Finish that, then use /subagents discard ${id}` : "is in use or damaged";
-  throw new RunError("BAD_CALL", `that run's worktree ${why}.`);
+/** The `link` and `setup` of the role, and of every step that will share its worktree. */
+function needsOf(role: Role, cwd: string, task: Task, scope: Scope): Needs[] {
+  const steps = role.steps ? stepsOf(role, scope.setup.catalog) : [];
+  return [
+    ...(typeof role.worktree === "object" ? [{ ...role.worktree, cwd }] : []),
+    ...steps.flatMap((step) => needsOf(step.role, directoryOf(step.role, task.base) ?? cwd, task, scope)),
+  ];
 }
 
-async function makeWorktree({ role, cwd, text }: Task, scope: Scope, id: string | undefined): Promise<Worktree> {
-  const { runId, setup, controls, report } = scope;
+/** Undefined if the worktree is gone. */
+async function reopen(
+  id: string,
+  { run, runs }: Pick<Worktree, "run" | "runs">,
+  scope: Scope,
+): Promise<Worktree | undefined> {
+  const takeUp = async (recovered: string[]): Promise<Worktree | undefined> => {
+    scope.host.warn(...recovered);
+    const worktree = findIdleWorktree(id);
+    if (worktree?.isUnready) await removeWorktree(worktree);
+    if (!worktreeHomes().some((home) => existsSync(join(home, id)))) return undefined;
+    if (!worktree) throw new RunError("BAD_CALL", "that run's worktree is in use or damaged.");
+    return reopenWorktree(worktree, { run, runs });
+  };
+  const repository = allWorktrees().find((one) => idOf(one) === id)?.repository;
+  return repository ? withLandingTurn(repository, takeUp, scope.controls.signal) : takeUp([]);
+}
+
+/** Runs `work` within the role's `timeout`, and shows the wait. */
+async function preparing<Result>(
+  { role }: Task,
+  { setup, controls, report }: Scope,
+  work: (signal: AbortSignal) => Promise<Result>,
+): Promise<Result> {
   const deadline = new AbortController();
   const seconds = role.timeout ?? setup.settings.timeout;
   const tooLong = new RunError("TIMEOUT", `making its worktree took more than ${seconds} s. Raise \`timeout\`.`);
   const timer = seconds && setTimeout(() => deadline.abort(tooLong), seconds * 1000);
-  const signal = AbortSignal.any([controls.signal, deadline.signal]);
-  const owner = { run: runId, role: role.name, task: oneLine(text, 200) };
   report({ type: "wait", reason: "making a worktree" });
   try {
-    return await createWorktree({ ...(typeof role.worktree === "object" && role.worktree), cwd, owner, id, signal });
+    return await work(AbortSignal.any([controls.signal, deadline.signal]));
   } finally {
     clearTimeout(timer || undefined);
     report({ type: "wait", reason: undefined });

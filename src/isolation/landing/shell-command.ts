@@ -1,0 +1,22 @@
+/** The shell command in a reply's `Apply:` line. It lands work just as `/subagents apply` does. */
+import { agentPath, packagePath, statePath } from "../../core/paths.ts";
+import { piCommand } from "../../host/cli.ts";
+import { writePrivate } from "../../store/files.ts";
+import { shellQuoted } from "../../text/printable.ts";
+
+export const RUN_TO_APPLY_ENV = "PI_SUBAGENT_APPLY";
+
+/** A script keeps the line short for a model to copy. It starts this same Pi, since only Pi can load this package. */
+export function applyCommand(id: string): string {
+  const pi = [
+    ...piCommand(),
+    ...["--agent-dir", agentPath(), "--offline", "--no-session", "--no-approve", "--no-extensions"],
+    ...["--extension", packagePath("src", "apply.ts"), "-p"],
+  ];
+  const script = `#!/bin/sh
+# Lands a run's work, as /subagents apply does. pi-subagent writes this file.
+[ $# -eq 1 ] || { echo "Give the id of one run, and nothing else." >&2; exit 2; }
+cd / && ${RUN_TO_APPLY_ENV}=$1 exec ${pi.map(shellQuoted).join(" ")} </dev/null
+`;
+  return `sh ${shellQuoted(writePrivate(statePath("apply"), script))} ${id}`;
+}

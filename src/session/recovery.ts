@@ -1,0 +1,18 @@
+/** A landing that a killed Pi left half done is finished or rolled back before anything else happens in its repository. */
+import { lazy } from "../core/concurrency.ts";
+import { messageOf } from "../core/errors.ts";
+import { realPath, repositoryOf, statePath } from "../core/paths.ts";
+import { listFolder } from "../store/files.ts";
+
+const landings = lazy(() => import("../store/landings.ts"));
+const turn = lazy(() => import("../isolation/landing/turn.ts"));
+
+/** Returns what to tell the user. */
+export async function recoverLandings(cwd: string): Promise<string[]> {
+  if (listFolder(statePath("landings"), /\.(writing|written)$/).length === 0) return [];
+  const repository = repositoryOf(realPath(cwd));
+  if (!repository || (await landings()).listLandings(repository, "writing", "written").length === 0) return [];
+  return (await turn())
+    .withLandingTurn(repository, async (recovered) => recovered)
+    .catch((error) => [messageOf(error)]);
+}
