@@ -63,6 +63,29 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
+/** A name as a keyboard gives it: without full-width forms, typographic dashes, invisible characters and quotes. */
+export function plainName(typed: string): string {
+  return typed
+    .normalize("NFKC")
+    .replace(/[\p{Pd}−]/gu, "-")
+    .replace(/[\p{Cf}\p{Quotation_Mark}`]/gu, "");
+}
+
+const LIMIT =
+  "allow(ed)?|disallow(ed)?|deny|denied|block(ed)?|forbid(den)?|exclude[ds]?|disabled?|enabled?|banned|restrict(ed|ions?)?|permitted|only|no|can|(allow|deny|block|white|black)list";
+const POWER = "tools?|bash|shell|commands?|edits?|writes?|paths?|files?|dirs?|directories";
+const RESTRICTING_KEYS = [
+  /^(tools?|allow|deny|disallow(ed)?|denied|(allow|deny|block|white|black)list)$/,
+  /^(is)?readonly|^(tools?)?(permission|sandbox)|^tools?(policy|access)$/,
+  new RegExp(`^(${LIMIT})(${POWER})+(list)?$|^(${POWER})+(${LIMIT})$`),
+];
+
+/** Whether a key, known or not, seems meant to limit what a child can do, as `blockedTools` and `**tools**` do. */
+export function seemsToRestrict(key: string): boolean {
+  const [head = ""] = plainName(key).toLowerCase().split(/[.:=]/);
+  return RESTRICTING_KEYS.some((pattern) => pattern.test(head.replace(/[^a-z]/g, "")));
+}
+
 /** A wrong or unknown key is left out of `values`. The other keys are still read. */
 export function readKeys<Schema extends TObject>(
   schema: Schema,
@@ -133,7 +156,7 @@ function asList(value: unknown): unknown[] | undefined {
 
 function asScalar(shape: Shape, value: unknown): unknown {
   if (typeof value !== "string" && !(value === false && shape.enum)) return value;
-  const text = String(value).trim();
+  const text = (shape.enum || shape.type === "boolean" ? plainName(String(value)) : String(value)).trim();
   const truth = /^(true|yes|on)$/i.test(text) || (/^(false|no|off|none)$/i.test(text) ? false : text);
   if (shape.enum)
     return shape.enum.find((option) => normalizeName(option) === (truth === false ? "off" : normalizeName(text)));

@@ -1,4 +1,5 @@
 /** The "pi-subagent" key of Pi's settings. */
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { CONFIG_DIR_NAME, SettingsManager } from "@earendil-works/pi-coding-agent";
@@ -6,7 +7,7 @@ import { type Static, Type } from "typebox";
 import { Value } from "typebox/value";
 import { likelyTypoOf, normalizeName } from "../text/names.ts";
 import { agentPath, extensionSource } from "./paths.ts";
-import { isRecord, type KeyDiagnostic, RunKeys, readKeys, Text } from "./schema.ts";
+import { isRecord, type KeyDiagnostic, plainName, RunKeys, readKeys, seemsToRestrict, Text } from "./schema.ts";
 
 export const SETTINGS_KEY = "pi-subagent";
 
@@ -96,6 +97,12 @@ export interface Settings extends Omit<Static<typeof SettingsSchema>, "roles" | 
   blocker?: string;
 }
 
+/** With a mistake in one of these, a child would run on another model, without a guard, or as another role. */
+const CRITICAL_KEYS = [SETTINGS_KEY, "model", "extensions", "roles", "roleFolders", "bundledRoles"];
+/** `SETTINGS_KEY` used as a key, however it is quoted. The package's name in a list does not match. */
+const KEY_IN_TEXT = /(?<![\w/:-])pi[\p{Pd}_ ]?subagent[\p{Quotation_Mark}`\s]*[:：={]/iu;
+const SECTION_IN_JSON = /"pi[-_ ]?subagent"\s*:\s*\{/gi;
+
 type PiSettings = ReturnType<SettingsManager["getGlobalSettings"]>;
 
 /** The user's own settings.json, with nothing of a project's merged in. */
@@ -118,23 +125,58 @@ export function ollamaSettings(user: PiSettings): OllamaSettings | false {
  */
 export function settingsReader(cwd: string, projectTrusted: boolean): (loaded: PiSettings) => Settings {
   const openFiles = (): SettingsManager => SettingsManager.create(cwd, agentPath(), { projectTrusted });
-  let files = openFiles();
-  const first = Object(sectionOf(files.getSettings()));
+  const atStart = openFiles();
+  const first = Object(sectionOf(atStart.getSettings()));
+  const filesWithSection = new Set<string>();
+
+  /** Why the section of this file is lost, if it is. Pi takes a file that it cannot parse for an empty one. */
+  const whyLost = (file: string, parsed: PiSettings, error: Error | undefined): string | undefined => {
+    const text = readText(file);
+    if (error) {
+      const mayHaveSection = text === undefined || KEY_IN_TEXT.test(text) || filesWithSection.has(file);
+      return mayHaveSection ? `${file} cannot be read: ${error.message}` : undefined;
+    }
+    const hasSection = Object.keys(Object(sectionOf(parsed))).length > 0;
+    if (hasSection) filesWithSection.add(file);
+    else filesWithSection.delete(file);
+    const written = text?.match(SECTION_IN_JSON)?.length ?? 0;
+    const isAtTop = Object.keys(parsed).some(isSettingsKey);
+    return written > Number(isAtTop) ? `${file} must have "${SETTINGS_KEY}" once, at its top level.` : undefined;
+  };
+  const lostSections = (files: SettingsManager): string[] => {
+    const errors = files.drainErrors();
+    return scopesOf(files, cwd)
+      .filter(({ scope }) => scope === "global" || projectTrusted)
+      .flatMap(({ scope, file, all }) => whyLost(file, all, errors.find((one) => one.scope === scope)?.error) ?? []);
+  };
+  lostSections(atStart);
 
   return (loaded) => {
-    const latest = openFiles();
-    const errors = latest.drainErrors();
-    if (errors.length === 0) files = latest;
+    const files = openFiles();
     const [saved, given] = [sectionOf(files.getSettings()), Object(sectionOf(loaded))];
     const byProgram = Object.keys({ ...first, ...given })
       .filter((key) => !isDeepStrictEqual(first[key], given[key]))
       .map((key) => [key, given[key]]);
     const settings = interpret(saved, Object.fromEntries(byProgram), files, cwd);
-    for (const { error } of errors) {
-      settings.problems.push(`settings.json cannot be read, so the earlier settings still hold: ${error.message}`);
-    }
-    return settings;
+    const lost = lostSections(files).map((cause) => `No role runs until settings.json is fixed. ${cause}`);
+    return { ...settings, problems: [...lost, ...settings.problems], blocker: lost[0] ?? settings.blocker };
   };
+}
+
+/** Undefined if the file cannot be opened. Without its NULs, a file in UTF-16 can be searched too. */
+function readText(file: string): string | undefined {
+  try {
+    return readFileSync(file, "utf8").replaceAll("\0", "");
+  } catch {
+    return undefined;
+  }
+}
+
+function scopesOf(files: SettingsManager, cwd: string): { scope: string; file: string; all: PiSettings }[] {
+  return [
+    { scope: "global", file: agentPath("settings.json"), all: files.getGlobalSettings() },
+    { scope: "project", file: join(cwd, CONFIG_DIR_NAME, "settings.json"), all: files.getProjectSettings() },
+  ];
 }
 
 function interpret(saved: unknown, byProgram: Record<string, unknown>, files: SettingsManager, cwd: string): Settings {
@@ -146,15 +188,14 @@ function interpret(saved: unknown, byProgram: Record<string, unknown>, files: Se
 
   const { values, diagnostics } = readSection(isRecord(saved) ? { ...saved, ...byProgram } : saved);
   const scopes = [
-    { file: agentPath("settings.json"), all: files.getGlobalSettings() },
-    { file: join(cwd, CONFIG_DIR_NAME, "settings.json"), all: files.getProjectSettings() },
+    ...scopesOf(files, cwd),
     { file: agentPath("settings.json"), all: { [SETTINGS_KEY]: byProgram } as PiSettings },
   ].map((scope) => ({ ...scope, own: readSection(sectionOf(scope.all)).values }));
   const problems = [...diagnostics.map(describe), ...scopes.flatMap(({ file, all }) => misplacedSettings(file, all))];
   if (isFromProject("ollama")) {
     problems.push(`\`ollama\` in a project's settings.json is ignored. Move it to ${agentPath("settings.json")}.`);
   }
-  const blocker = diagnostics.find(({ key, meant }) => [SETTINGS_KEY, "model", "extensions"].includes(meant ?? key));
+  const blocker = diagnostics.find(({ key, meant }) => CRITICAL_KEYS.includes(meant ?? key) || seemsToRestrict(key));
   return {
     ...(Value.Default(SettingsSchema, values) as Settings),
     roles: scopes.flatMap(({ file, own }) => (own.roles ? { file, value: own.roles } : [])),
@@ -168,16 +209,19 @@ function interpret(saved: unknown, byProgram: Record<string, unknown>, files: Se
 /** Other extensions have similar names, so a section is only taken for a slip if it holds this package's keys. */
 function misplacedSettings(file: string, settings: PiSettings): string[] {
   return Object.entries(settings).flatMap(([name, section]) => {
-    const isNear =
-      normalizeName(name) !== normalizeName(SETTINGS_KEY) && likelyTypoOf(name, [SETTINGS_KEY, "subagent"]);
+    const isNear = !isSettingsKey(name) && likelyTypoOf(name, [SETTINGS_KEY, "subagent"]);
     const keys = isNear && isRecord(section) ? Object.keys(readSection(section).values) : [];
     const fix = `If they are meant for this extension, move them under "${SETTINGS_KEY}".`;
     return keys.length > 0 ? `${file}: the settings under "${name}" (${keys.join(", ")}) are not read. ${fix}` : [];
   });
 }
 
+function isSettingsKey(key: string): boolean {
+  return normalizeName(plainName(key)) === normalizeName(SETTINGS_KEY);
+}
+
 function sectionOf(settings: PiSettings): unknown {
-  return Object.entries(settings).find(([key]) => normalizeName(key) === normalizeName(SETTINGS_KEY))?.[1] ?? {};
+  return Object.entries(settings).find(([key]) => isSettingsKey(key))?.[1] ?? {};
 }
 
 function readSection(section: unknown): { values: Static<typeof SettingsSchema>; diagnostics: KeyDiagnostic[] } {

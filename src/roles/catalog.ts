@@ -8,6 +8,7 @@ import { discover, MAX_ENTRIES, type ParseCache } from "./discover.ts";
 import { type RoleFolder, roleFolders, rolesOfCollection } from "./folders.ts";
 import { readOverrides, unusedOverrides, withOverrides } from "./overrides.ts";
 import { brokenRole, type ParsedRole } from "./parse.ts";
+import { limitToReplaced } from "./replacing.ts";
 import type { Trust } from "./trust.ts";
 import { type Environment, type RoleEntry, validateRole } from "./validate.ts";
 
@@ -56,6 +57,7 @@ export function loadCatalog(environment: Environment, trustOf: (folder: string) 
       );
     }
   }
+  for (const entry of entries.values()) limitToReplaced(entry, entries);
   for (const entry of entries.values()) checkChain(entry, entries, environment);
   diagnostics.push(
     ...unusedOverrides(

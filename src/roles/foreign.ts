@@ -3,6 +3,7 @@ import { type Static, type TSchema, Type } from "typebox";
 import type { RoleValues } from "../core/role.ts";
 import { isRecord, RunKeys, Text } from "../core/schema.ts";
 import { normalizeName } from "../text/names.ts";
+import { splitTools } from "./tool-names.ts";
 
 export type Translation = RoleValues & {
   isOff?: boolean;
@@ -61,7 +62,7 @@ export const FOREIGN_KEYS: Record<string, ForeignKey> = {
   disableModelInvocation: strict(key(Flag, (isManual) => isManual && { invocation: "manual" })),
   infer: strict(key(Flag, (infers) => !infers && { invocation: "manual" })),
   mode: key(Type.Unknown(), (mode) => mode === "primary" && { invocation: "manual" }),
-  isolation: key(Type.Unknown(), (kind) => kind === "worktree" && { worktree: true }),
+  isolation: strict(key(Type.Enum(["worktree", "off"]), (kind) => kind === "worktree" && { worktree: true })),
   disable: disabled,
   disabled,
   enabled: strict(key(Flag, (isOn) => ({ isOff: !isOn }))),
@@ -95,7 +96,7 @@ export function respell([typed, value]: [string, unknown]): [string, unknown] {
   if (name !== "tools" && name !== "allowedtools") return [typed, value];
   const { allow, deny, ...others } = isRecord(value) ? value : { value };
   if (Object.keys(others).length > 0 || !(allow || deny)) return [typed, value || []];
-  const denied = [deny ?? []].flat().flatMap((names) => String(names).split(","));
+  const denied = [deny ?? []].flat().flatMap((names) => splitTools(String(names)));
   // `none` keeps an empty `allow` from meaning the default tools.
-  return [typed, [...(allow === undefined ? [] : ["none", allow]), ...denied.map((name) => `-${name.trim()}`)].flat()];
+  return [typed, [...(allow === undefined ? [] : ["none", allow]), ...denied.map((name) => `-${name}`)].flat()];
 }

@@ -2,6 +2,7 @@
 import { FAILSAFE_SCHEMA, load as parseYaml } from "js-yaml";
 import { isRecord } from "../core/schema.ts";
 import { normalizeName } from "../text/names.ts";
+import { restrictionIn, strayKey } from "./stray-keys.ts";
 
 const MAX_EXPANDED = 1_000_000;
 /** A top-level `key: value`, with the indented lines that continue its text. */
@@ -9,9 +10,6 @@ const ENTRY = /^([\w-]+) *:[ \t]*(\S.*(?:\n[ \t]+(?![\w-]+ *:)\S.*)*)/gm;
 
 /** How a line of a sample dialogue starts. */
 const SPEAKER = /^\s*(user|assistant|human|context|examples?|commentary|note) *:/i;
-/** A line that may restrict the role is never taken for prose, even if it is mistyped. */
-const RESTRICTING_LINE =
-  /^\s*([\w-]*tools?|read.?only|permission\w*|sandbox\w*|worktree|hooks)\b *([:=]|\[|(read|bash|true)\b)/i;
 
 export class FrontmatterError extends Error {
   readonly line: number;
@@ -31,10 +29,13 @@ export interface Document {
 }
 
 export function readDocument(saved: string): Document {
-  const text = saved.replace(/^\ufeff/, "").replace(/\r\n?/g, "\n");
+  const text = withoutFence(saved.replace(/^\p{Cf}+/u, "").replace(/\r\n?/g, "\n"));
   const start = text.length - text.trimStart().length;
   const [opening, language] = /^(?:---+|\+\+\+)(.*)/.exec(text.slice(start)) ?? [];
-  if (opening === undefined) return withoutFrontmatter(text);
+  if (opening === undefined) {
+    refuseStrayKey(text, 1, false);
+    return { body: text.trim(), lines: new Map() };
+  }
 
   const first = lineAt(text, start);
   if (opening.startsWith("+") || !/^(ya?ml)?$/i.test(language?.trim() ?? "")) {
@@ -42,16 +43,32 @@ export function readDocument(saved: string): Document {
   }
   const indent = text.slice(text.lastIndexOf("\n", start) + 1, start);
   const rest = text.slice(start + opening.length).replaceAll(`\n${indent}`, "\n");
-  const [, typed, body = ""] = /^(.*?)\n---+(.*)$/s.exec(rest) ?? [];
-  if (typed === undefined) throw new FrontmatterError("the frontmatter never ends. Close it with `---`.", first);
+  const [, written, body = ""] = /^(.*?)\n---+(.*)$/s.exec(rest) ?? [];
+  if (written === undefined) throw new FrontmatterError("the frontmatter never ends. Close it with `---`.", first);
 
+  refuseStrayKey(body, first + written.split("\n").length, true);
+  // `-read` below `tools:` may be an item without its space, or may take that tool from the defaults.
+  for (const list of written.matchAll(/^([\w-]+ *[:：])[ \t]*\n\s*[\p{Pd}−]\w/gmu)) {
+    if (!restrictionIn(list[1] ?? "")) continue;
+    const message = "an item of a list needs a space after its dash, as in `- read`.";
+    throw new FrontmatterError(message, first + lineAt(written, list.index));
+  }
+
+  const typed = written.replace(/^([ \t]*)([\w-]+) *：[ \u3000]*/gm, (line, indent: string, key: string) =>
+    !indent || restrictionIn(line) ? `${indent}${key}: ` : line,
+  );
   const header = load(typed) instanceof Error ? withDescriptionJoined(typed) : typed;
   const data = readYaml(header, first);
   const lines = new Map<string, number>();
   const keys = new Set(Object.keys(data).map(normalizeName));
   for (const [index, line] of header.split("\n").entries()) {
     const key = /^([\w-]+) *:/.exec(line)?.[1];
-    if (!key) continue;
+    if (!key) {
+      // Such as a key in quotes. If it is unknown, the message needs its line.
+      const other = /^([^\s:#][^:]*):/.exec(line)?.[1]?.replace(/^["']|["']$/g, "");
+      if (other && Object.hasOwn(data, other)) lines.set(normalizeName(other), first + index);
+      continue;
+    }
     if (!keys.has(normalizeName(key))) {
       throw new FrontmatterError(`\`${key}\` is read as part of the value above it. Close that value.`, first + index);
     }
@@ -60,15 +77,22 @@ export function readDocument(saved: string): Document {
   return { data, body: body.trim(), lines };
 }
 
-function withoutFrontmatter(text: string): Document {
-  // Read as a body, a misplaced header would drop its restrictions without a word.
-  const [top = ""] = text.slice(0, 4000).split("```");
-  const stray = /^[ \t]*(tools|readonly|disallowed.?tools|permissions?|sandbox|model|description) *:/im.exec(top);
-  if (stray && (/^[ \t]*(---|[—–])/m.test(top) || stray[1] === stray[1]?.toLowerCase())) {
-    const message = `\`${stray[1]}\` stands outside frontmatter. Put the keys first, between two \`---\` lines.`;
-    throw new FrontmatterError(message, lineAt(text, stray.index));
-  }
-  return { body: text.trim(), lines: new Map() };
+/** A role that is copied from a chat often keeps the code fence around it, or around its frontmatter. Line numbers stay. */
+function withoutFence(text: string): string {
+  const [opening, before, fence] = /^(\s*)(`{3,}|~{3,})[\w ]*(?=\n\s*---)/.exec(text) ?? [];
+  if (opening === undefined) return text;
+  const rest = before + text.slice(opening.length);
+  const afterFrontmatter = new RegExp(`^(\\s*---(?:(?!\\n---).)*\\n---+\\s*\\n)${fence}[ \\t]*(?=\\n|$)`, "s");
+  if (afterFrontmatter.test(rest)) return rest.replace(afterFrontmatter, "$1");
+  return rest.trimEnd().replace(new RegExp(`\\n[ \\t]*${fence}$`), "");
+}
+
+/** Read as a body, a misplaced header would drop its restrictions without a word. `first` is the body's first line. */
+function refuseStrayKey(body: string, first: number, hasFrontmatter: boolean): void {
+  const stray = strayKey(body, hasFrontmatter);
+  if (!stray) return;
+  const fix = hasFrontmatter ? "Move it above the closing `---`." : "Put the keys first, between two `---` lines.";
+  throw new FrontmatterError(`\`${stray.key}\` stands outside frontmatter. ${fix}`, first + stray.index);
 }
 
 /**
@@ -88,7 +112,7 @@ function withDescriptionJoined(header: string): string {
       (line.match(/<(example|commentary)s?>/g)?.length ?? 0) - (line.match(/<\/(example|commentary)s?>/g)?.length ?? 0);
     return (
       index > start &&
-      (RESTRICTING_LINE.test(line) || (/^\s*["']?[\w-]+["']? *:/.test(line) && !isInTag && !SPEAKER.test(line)))
+      (restrictionIn(line) !== undefined || (/^\s*["']?[\w-]+["']? *:/.test(line) && !isInTag && !SPEAKER.test(line)))
     );
   });
   const parts = lines.slice(start, end < 0 ? undefined : end);

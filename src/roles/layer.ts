@@ -3,8 +3,9 @@ import { dirname } from "node:path";
 import { type Static, Type } from "typebox";
 import { extensionSource, userPath } from "../core/paths.ts";
 import { RoleSchema } from "../core/role.ts";
-import { readKeys } from "../core/schema.ts";
-import { normalizeName } from "../text/names.ts";
+import { plainName, readKeys, seemsToRestrict } from "../core/schema.ts";
+import { likelyTypoOf, normalizeName } from "../text/names.ts";
+import { oneLine } from "../text/printable.ts";
 import type { Diagnostic } from "./diagnostics.ts";
 import { FOREIGN_KEYS, respell, type Translation, UNSUPPORTED_KEYS } from "./foreign.ts";
 import { type Dialect, dialectOf, ToolKeys } from "./tool-rules.ts";
@@ -61,7 +62,14 @@ export function readLayer(
     } else if (UNSUPPORTED_KEYS.some((name) => normalizeName(name) === normalizeName(key))) {
       report("warning", key, `\`${key}\` has no equivalent here, and is ignored.`);
     } else if (meant && !LOOKALIKES.includes(key)) {
-      report(RESTRICTING.includes(meant) ? "error" : "warning", key, message);
+      report(RESTRICTING.includes(meant) || seemsToRestrict(key) ? "error" : "warning", key, message);
+    } else if (!meant && (seemsToRestrict(key) || likelyTypoOf(plainName(key), RESTRICTING))) {
+      const fix = "Use `tools`, `disallowedTools` or `permission`, or remove it.";
+      report(
+        "error",
+        key,
+        `unknown key \`${oneLine(key, 80)}\` seems to restrict the role, and would not hold. ${fix}`,
+      );
     } else if (isAllOurs) report("warning", key, message.replace(/ The keys are .*/, ""));
   }
 

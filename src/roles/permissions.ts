@@ -36,8 +36,8 @@ export function readPermission(permission: Static<typeof Permission>, rules: Wri
   if (typeof permission === "string") return;
   const ordered = Array.isArray(permission)
     ? permission.map(({ action, resource, effect }) => ({
-        name: action,
-        pattern: resource,
+        name: unquoted(action),
+        pattern: unquoted(resource),
         isAllowed: effect === "allow",
       }))
     : rulesOfMap(permission, rules);
@@ -74,13 +74,20 @@ export function readPermission(permission: Static<typeof Permission>, rules: Wri
   if (ordered.some(({ name }) => name === "*") && !allowed.includes("*")) rules.allow.push(allowed);
 }
 
+/** YAML takes off only straight quotes. Any others would stay in a pattern, which would then match nothing. */
+function unquoted(text: string): string {
+  return text.replace(/^[“”„‘’«「](.*)[“”‘’»」]$/, "$1");
+}
+
 /** In a map, `*` is the default wherever it stands. The lists of Claude Code's settings go straight into `rules`. */
 function rulesOfMap(
   permission: Record<string, string | string[] | Record<string, string>>,
   rules: WrittenRules,
 ): Rule[] {
   const defaultFirst = <Value>(map: Record<string, Value>): [string, Value][] =>
-    Object.entries(map).sort(([a], [b]) => Number(b === "*") - Number(a === "*"));
+    Object.entries(map)
+      .map(([key, value]): [string, Value] => [unquoted(key), value])
+      .sort(([a], [b]) => Number(b === "*") - Number(a === "*"));
   return defaultFirst(permission).flatMap(([name, value]) => {
     if (Array.isArray(value) && /^(allow|ask|deny)$/.test(name)) {
       if (name === "allow") rules.allow.push(splitTools(value));

@@ -1,4 +1,5 @@
 /** Pi's tools, and what other agents call theirs. */
+import { plainName } from "../core/schema.ts";
 import { OWN_TOOLS } from "../core/tools.ts";
 import { normalizeName } from "../text/names.ts";
 
@@ -66,6 +67,23 @@ export function mcpTool(name: string, servers: string[]): string | undefined {
   return undefined;
 }
 
+/** The names in one entry of a deny list, such as `Edit|Write`. A `/` may also belong to a name, as in `github/search`. */
+export function namesInDenial(entry: string): string[] {
+  return entry.split(/[|+&]/).flatMap((name) => {
+    const parts = /^mcp/i.test(name) ? [] : name.split("/");
+    const isTool = (part: string): boolean =>
+      OWN_TOOLS.includes(part.toLowerCase()) || (/^[A-Z]/.test(part) && equivalents(part) !== undefined);
+    return [...new Set([name, ...parts.filter(isTool)])].filter(Boolean);
+  });
+}
+
+/** Whether a name that matches no tool has punctuation that no tool's name has, or that hides one, as in `Bash:rm`. */
+export function isGarbled(name: string): boolean {
+  if (!/^[\w.:/@*-]+$/.test(name) || !/[a-z]/i.test(name)) return true;
+  if (/^mcp/i.test(name) || isForeignTool(name)) return false;
+  return name.split(/[.:@*-]/).some((word) => OWN_TOOLS.includes(word.toLowerCase()));
+}
+
 /** Splits on commas and spaces, but not inside `Bash(git diff, git log)`, nor inside an item such as "Azure Shell". */
 export function splitTools(list: string | string[]): string[] {
   const isTitle = (item: string): boolean => {
@@ -74,7 +92,13 @@ export function splitTools(list: string | string[]): string[] {
       /^\w[\w ]*$/.test(item) && !OWN_TOOLS.includes(first.toLowerCase()) && !equivalents(first) && /^[A-Z]/.test(first)
     );
   };
-  const words = (text: string): string[] => text.match(/[^\s,;()]+(?:\s*\([^)]*\)?)?/g) ?? [];
+  const words = (text: string): string[] => {
+    // YAML leaves a list as text if its items are in backticks, or its bullets are not plain dashes.
+    const plain = plainName(text).replace(/^\[(.*)\]$/s, "$1");
+    const [first = "", ...rest] = plain.match(/[^\s,;、()]+(?:\s*\([^)]*\)?)?/g) ?? [];
+    const separators = ["", "|", "&", "/", ...(/^[-•・]$/.test(first) ? [first] : [])];
+    return [first, ...rest].filter((word) => !separators.includes(word));
+  };
   if (typeof list === "string") return words(list);
   return words(list.map((item) => (isTitle(item) ? item.replaceAll(" ", "-") : item)).join(","));
 }

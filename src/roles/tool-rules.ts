@@ -1,10 +1,16 @@
 /** Reads every way in which a file can grant or deny tools. Where the meaning is in doubt, the role gets fewer tools. */
 import { type Static, Type } from "typebox";
 import { ToolList } from "../core/role.ts";
-import { isRecord } from "../core/schema.ts";
+import { isRecord, plainName } from "../core/schema.ts";
 import { normalizeName } from "../text/names.ts";
 import { Permission, readHooks, readPermission, type WrittenRules } from "./permissions.ts";
 import { isCopilotTool, SEARCH_TOOLS, splitTools } from "./tool-names.ts";
+
+/** The modes of Claude Code, Codex and their like. The first two restrict a role. */
+const Mode = Type.Enum([
+  ...["plan", "read-only", "default", "manual", "ask", "auto", "acceptEdits", "auto-edit", "dontAsk", "delegate"],
+  ...["bypassPermissions", "ignore", "yolo", "workspace-write", "danger-full-access", "inherit", "off"],
+]);
 
 /** `tools`, and the keys with which other agents restrict a role. */
 export const ToolKeys = Type.Partial(
@@ -18,8 +24,8 @@ export const ToolKeys = Type.Partial(
     permission: Permission,
     permissions: Permission,
     readonly: Type.Boolean(),
-    permissionMode: Type.String(),
-    sandboxMode: Type.String(),
+    permissionMode: Mode,
+    sandboxMode: Mode,
     hooks: Type.Unknown(),
   }),
 );
@@ -52,7 +58,7 @@ export function readToolRules(keys: Static<typeof ToolKeys>, dialect?: Dialect):
 
 function readList(names: string[], rules: WrittenRules, dialect: Dialect): void {
   const signed = names.length > 0 && names.every((name) => /^[-+!]/.test(name));
-  rules.deny.push(...names.filter((name) => /^[-!]/.test(name)).map((name) => name.slice(1)));
+  rules.deny.push(...names.filter((name) => /^[-!]/.test(name)).map((name) => name.slice(1) || name));
   const granted = names.filter((name) => !/^[-!]/.test(name)).map((name) => name.replace(/^\+/, ""));
   // Copilot's `edit` also creates files.
   const isCopilot = dialect === "copilot" || granted.some(isCopilotTool);
@@ -66,7 +72,7 @@ function readList(names: string[], rules: WrittenRules, dialect: Dialect): void 
  */
 function readSwitches(switches: Record<string, boolean>, rules: WrittenRules, dialect: Dialect): void {
   const named = (wanted: boolean): string[] => Object.keys(switches).filter((name) => switches[name] === wanted);
-  const isEditing = (name: string): boolean => /^(edit|write|patch|multiedit)$/.test(normalizeName(name));
+  const isEditing = (name: string): boolean => /^(edit|write|patch|multiedit)$/.test(normalizeName(plainName(name)));
   const isOn = (tool: string): boolean => named(true).some((name) => normalizeName(name) === tool);
   const [on, off] = [named(true), named(false)];
   rules.deny.push(...off.filter((name) => name !== "*" && !isEditing(name)));

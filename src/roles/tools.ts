@@ -1,10 +1,22 @@
 /** From the names that a role gives for tools to the tools that its child gets. */
+import { plainName } from "../core/schema.ts";
 import { DELEGATION_TOOLS, OWN_TOOLS, permits, SHELL_TOOLS, type ToolRules } from "../core/tools.ts";
 import { likelyTypoOf, normalizeName } from "../text/names.ts";
 import { listOf, oneLine } from "../text/printable.ts";
-import { DEFAULT_TOOLS, equivalents, isForeignTool, mcpTool, SEARCH_TOOLS } from "./tool-names.ts";
+import {
+  DEFAULT_TOOLS,
+  equivalents,
+  isForeignTool,
+  isGarbled,
+  mcpTool,
+  namesInDenial,
+  SEARCH_TOOLS,
+} from "./tool-names.ts";
 
-type ToolDiagnostic = { severity: "error" | "warning"; message: string };
+type ToolDiagnostic = { severity: "error" | "warning"; message: string; tool?: string };
+
+/** In `tools: all except bash`, such a word turns the meaning of the next name around. */
+const NEGATION = /^(no|not|never|except|excluding|without|but|minus)$/i;
 
 export interface Available {
   /** The parent's tools. */
@@ -24,7 +36,7 @@ export function selectTools(
   const diagnostics: ToolDiagnostic[] = [];
   const lacking = new Set<string>();
   const leaveOut = (severity: ToolDiagnostic["severity"], name: string, why: string): string[] => {
-    diagnostics.push({ severity, message: `tool \`${oneLine(name, 60)}\` ${why}` });
+    diagnostics.push({ severity, message: `tool \`${oneLine(name, 60)}\` ${why}`, tool: name });
     return [];
   };
   const translate = (name: string): string[] | undefined => {
@@ -41,19 +53,30 @@ export function selectTools(
     if (name.includes("(")) return leaveOut("warning", name, "is left out: Pi cannot enforce a pattern.");
     const tools = translate(name);
     if (tools) return tools;
+    if (NEGATION.test(name) && rules.allow.flat().length > 1) {
+      return leaveOut("error", name, "is unknown. To take a tool away, name it in `disallowedTools`.");
+    }
     if (loadsExtensions && !isForeignTool(name) && /^\w[\w.-]*$/.test(name)) return [name];
     const meant = typoOf(name);
     if (meant) return leaveOut("error", name, `is unknown. Did you mean \`${meant}\`?`);
     lacking.add(`\`${oneLine(name, 60)}\``);
     return [];
   };
-  const deny = (entry: string): string[] => {
-    const name = entry.replace(/\s*\(.*/s, "");
-    if (name !== entry) leaveOut("warning", entry, `is denied as a whole: Pi cannot enforce a pattern.`);
+  const denyName = (name: string): string[] => {
     const tools = translate(name);
-    const meant = !tools && !isForeignTool(name) && likelyTypoOf(name, known);
+    if (tools) return tools.includes("bash") ? [...tools, ...SHELL_TOOLS] : tools;
+    const meant = !isForeignTool(name) && likelyTypoOf(name, known);
     if (meant) return leaveOut("error", name, `is unknown. Did you mean \`${meant}\`?`);
-    return tools?.includes("bash") ? [...tools, ...SHELL_TOOLS] : (tools ?? [name]);
+    if (isGarbled(name))
+      return leaveOut("error", name, "cannot be denied as written. Write plain names: `edit, write`.");
+    const mayExist = loadsExtensions || isForeignTool(name) || /^mcp|\*/i.test(name);
+    if (!mayExist) leaveOut("warning", name, "is denied, but Pi has no such tool.");
+    return [name];
+  };
+  const deny = (entry: string): string[] => {
+    const names = plainName(entry).replace(/\s*\(.*/s, "");
+    if (/\(/.test(plainName(entry))) leaveOut("warning", entry, `is denied as a whole: Pi cannot enforce a pattern.`);
+    return namesInDenial(names).flatMap(denyName);
   };
 
   const toolLimits = {

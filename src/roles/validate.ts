@@ -6,6 +6,7 @@ import { covers, DELEGATION_TOOLS, READ_ONLY_TOOLS } from "../core/tools.ts";
 import type { Diagnostic } from "./diagnostics.ts";
 import type { RoleFolder } from "./folders.ts";
 import type { ParsedRole } from "./parse.ts";
+import { ToolKeys } from "./tool-rules.ts";
 import { selectTools } from "./tools.ts";
 import { HOW_TO_TRUST, trustViolation } from "./trust.ts";
 
@@ -55,7 +56,11 @@ export function validateRole(
     mcpServers: environment.mcpServers,
     loadsExtensions,
   });
-  for (const { severity, message } of diagnostics) report(severity, "tools", message);
+  const keyThatNames = (tool: string): string | undefined =>
+    Object.keys(ToolKeys.properties).find((key) => JSON.stringify(origins?.get(key)?.value)?.includes(tool));
+  for (const { severity, message, tool } of diagnostics) {
+    report(severity, (tool && keyThatNames(tool)) ?? "tools", message);
+  }
   entry.role = steps ? { ...keys, steps, toolLimits } : { ...keys, tools };
 
   const lacking = (place.scope === "bundled" || place.untrusted) && toolParentLacks(entry.role, environment);

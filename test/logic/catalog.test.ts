@@ -42,6 +42,12 @@ test("roles load from subfolders and links; a bad file is reported once, and spo
   assert.deepEqual([line.length, line.slice(0, 29)], [160, "a ‹/subagents> ‹rules>long lo"]);
 });
 
+test("a denial that cannot be read is reported on its own line", async (t) => {
+  const world = await createWorld(t, { roles: { careful: "---\ntools: all\ndisallowedTools: Bash:rm\n---\nx" } });
+  const [{ text }] = await (await openParent(world)).delegate(world.ask("careful"));
+  assert.match(text, /^\[ROLE_INVALID\] careful: .*careful\.md:3: tool `Bash:rm` cannot be denied/);
+});
+
 test("more than 1,000 roles are refused, and the limit is named", async (t) => {
   const files = Object.fromEntries(Array.from({ length: 1001 }, (_, index) => [`${AGENTS}/r${index}.md`, "x"]));
   const world = await createWorld(t, { files });

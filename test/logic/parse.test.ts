@@ -34,6 +34,16 @@ test("a file gives the same role however it is saved", () => {
     clean.replace(" read, grep", "\n  read: true\n  grep: true"),
     clean.replace("tools: ", "tools:\u00a0"),
     clean.trimEnd(),
+    `\u200b${clean}`,
+    `\`\`\`markdown\n${clean}\`\`\`\n`,
+    `\n~~~\n${clean}~~~`,
+    `\`\`\`yaml\n${clean.replace("---\nLine", "---\n```\nLine")}`,
+    clean.replace("tools: ", "tools："),
+    clean.replaceAll(": ", "： "),
+    clean.replace("read, grep", "read，grep"),
+    clean.replace("read, grep", "read、grep"),
+    clean.replace("read, grep", "`read`, “grep”"),
+    clean.replace(" read, grep", "\n  – read\n  – grep"),
   ]) {
     assert.deepEqual(read(saved), expected, JSON.stringify(saved));
   }
@@ -67,6 +77,7 @@ test("the keys of other agents restrict a role", () => {
     ["tools: []", ""],
     ['tools: ""', ""],
     ["tools: Read, Bash(git diff:*, git log:*)", "read", true],
+    ["tools: Read, Bash[git diff]", "read", true],
     ["tools: Read, WebFetch, TodoWrite", "read", true],
     ["readonly: true", "read grep find ls"],
     ["tools: '*'\nreadonly: true", "read grep find ls"],
@@ -103,6 +114,101 @@ test("what cannot be read for sure is an error with its line and its fix", () =>
     assert.match(read(text).errors.join(), error);
   }
   assert.equal(globalThis.ran, undefined);
+});
+
+test("a restriction holds whatever its punctuation", () => {
+  for (const [keys, tools] of [
+    ...[
+      "`Edit`, `Write`",
+      "[`Edit`, `Write`]",
+      "“Edit”, “Write”",
+      "[‘Edit’, ‘Write’]",
+      "Edit|Write",
+      "Edit | Write",
+      "(Edit|Write)",
+      "Edit/Write",
+      "Edit & Write",
+      "Edit+Write",
+      "Edit，Write",
+      "Ｅｄｉｔ、Ｗｒｉｔｅ",
+      "Edit\u200b, Write",
+      "\n  • Edit\n  • Write",
+    ].map((list) => [`disallowedTools: ${list}`, "read bash"]),
+    ["description: Reviews\ntools：read", "read"],
+    ["tools: -Edit|Write", "read bash"],
+    ["tools: all, –edit, –write", "read bash"],
+    ["tools: { deny: Edit Write }", "read bash"],
+    ["tools: { “edit”: false }", "read bash"],
+    ["permission: { “edit”: “deny” }", "read bash"],
+    ["permissionMode: `plan`", "read grep find ls"],
+    ["sandboxMode: read–only", "read grep find ls"],
+  ]) {
+    const role = header(keys);
+    assert.deepEqual([role.tools.join(" "), role.errors, role.warnings], [tools, [], []], keys);
+  }
+  assert.equal(header("permission: { bash: { “rm *”: deny } }").guards[0].patterns[0].pattern, "rm *");
+  assert.match(header("disallowedTools: editing").warnings.join(), /`editing` is denied, but Pi has no such tool/);
+});
+
+test("a restriction that is not understood stops the role", () => {
+  for (const [keys, error] of [
+    ["blockedTools: bash", /^3: unknown key `blockedTools` seems to restrict/],
+    ["tool_denylist: bash", /^3: unknown key/],
+    ["allowBash: false", /^3: unknown key/],
+    ["deny: [bash]", /^3: unknown key/],
+    ["tools.bash: false", /^3: unknown key/],
+    ["“tools”: read", /^3: unknown key/],
+    ["ｔｏｏｌｓ: read", /^3: unknown key/],
+    ["**tools**: read", /^\d: not valid YAML/],
+    ["`tools`: read", /^\d: not valid YAML/],
+    ["tools read", /^\d: not valid YAML/],
+    ["  tools：read", /^3: not valid YAML/],
+    ["permissionMode: paln", /^3: .* must be one of plan/],
+    ["isolation: container", /^3: .* must be one of worktree/],
+    ["tools:\n  -read\n  -grep", /^4: .* needs a space/],
+    ["tools: all - bash", /`-` cannot be denied/],
+    ["tools: all except bash", /`except` is unknown/],
+    ["disallowedTools: Bash:rm", /`Bash:rm` cannot be denied/],
+    ["disallowedTools: '**Edit**'", /cannot be denied/],
+    ["disallowedTools: <Edit>", /cannot be denied/],
+    ["disallowedTools: Edit-Write", /cannot be denied/],
+  ]) {
+    assert.match(header(`description: Reviews\n${keys}`).errors.join(), error, keys);
+  }
+});
+
+test("a restriction outside the frontmatter stops the role, and its line is named", () => {
+  for (const [text, line] of [
+    ["Here is your role:\n\n```markdown\n---\ntools: read\n---\nx\n```", 5],
+    ["```yaml\ntools: read\n```\nx", 2],
+    ["# Helper\n```yaml\ndisallowedTools: bash\n```\nx", 3],
+    ["<!-- mine -->\n---\nexcludeTools: bash\n---\nx", 3],
+    ["－－－\nTools：read\n－－－\nx", 2],
+    ["—\nallowed-tools: read\n—\nx", 2],
+    ["> ---\n> tools: read\n> ---\n> x", 2],
+    ["tools：read\n\nx", 1],
+    ["---\nname: a\n---\ntools: read\n---\nx", 4],
+    ["---\nname: a\n---\n\n---\nname: b\ntools: read\n---\nx", 7],
+    ["---\nname: a\n---\n```markdown\n---\ntools: read\n---\nx\n```", 6],
+  ]) {
+    assert.match(read(text).errors.join(), new RegExp(`^${line}: .* stands outside frontmatter`), text);
+  }
+});
+
+test("what only looks like a restriction does not stop a role", () => {
+  for (const text of [
+    "You review code.\n\nTools: use whatever helps.",
+    "You review code.\n\n---\n\n**Tools**: any that help.",
+    "You write CI files, such as:\n```yaml\npermissions:\n  contents: read\n```",
+    "---\nname: a\n---\nYou write roles, such as:\n```markdown\n---\ntools: read\n---\n```",
+    "---\nname: a\n---\nTools: use whatever helps.",
+    "---\ndescription: 审查代码：很仔细\n---\nx",
+    "---\ntoolsets: a\nrequired_tools: git\nallowedSubagents: b\nblocks: c\npermissionMode: acceptEdits\n---\nx",
+    "---\ndisallowedTools: WebFetch, mcp__other__write, github/*, mcp:my_docs/read\n---\nx",
+  ]) {
+    const { tools, errors } = read(text);
+    assert.deepEqual([tools, errors], [["read", "bash", "edit", "write"], []], text);
+  }
 });
 
 test("a near miss of a key gets a hint, and other agents' keys none", () => {

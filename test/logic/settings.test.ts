@@ -16,12 +16,51 @@ test("an edit of settings.json holds from the next prompt, and its paths are rel
   assert.deepEqual(pi.setups.load().settings.extensions, [world.path(".pi/own.ts")]);
 });
 
-test("while settings.json is broken, the earlier settings hold, and the user is told", async (t) => {
-  const world = await createWorld(t, { settings: { extensions: ["builtin:mcp"] } });
+const USERS = "~/.pi/agent/settings.json";
+const GUARDED = '"pi-subagent": { "extensions": ["guard.ts"] }';
+
+test("settings that cannot be read stop every role until they are fixed, and the user is told", async (t) => {
+  const world = await createWorld(t, { settings: { maxTurns: 3 } });
   const pi = await openParent(world);
-  world.write("~/.pi/agent/settings.json", '{ "pi-subagent": {');
-  assert.deepEqual(pi.setups.load().settings.extensions, ["builtin:mcp"]);
+  const saved = world.read(USERS);
+  for (const broken of [`{ ${GUARDED}, }`, '{ "pi-sub']) {
+    world.write(USERS, broken);
+    const [{ text }] = await pi.delegate(world.ask("sme"));
+    assert.match(text, /^\[ROLE_INVALID\] sme: No role runs .*agent\/settings\.json cannot be read: .*JSON/);
+  }
   assert.match(pi.notices().join(), /settings\.json cannot be read/);
+  world.write(USERS, saved);
+  assert.equal((await pi.delegate(world.ask("sme", "ok")))[0].text, "ok");
+});
+
+test("a settings file stops the roles only if a section or a restriction of this package is lost", async (t) => {
+  const world = await createWorld(t);
+  process.env.PI_CODING_AGENT_DIR = world.agentDir;
+  const blockerWith = (file, text, isTrusted) => {
+    for (const other of [USERS, ".pi/settings.json"]) world.write(other, "{}");
+    world.write(file, text);
+    return settingsReader(world.cwd, isTrusted)({}).blocker;
+  };
+  for (const [text, cause] of [
+    [`{ ${GUARDED}, }`, /cannot be read/],
+    [`// mine\n{ ${GUARDED} }`, /cannot be read/],
+    [`{ ${GUARDED.replace(/"(.*?)"/g, "“$1”")} }`, /cannot be read/],
+    [`{ ${GUARDED.replace(":", "")} }`, /cannot be read/],
+    [Buffer.from(`\ufeff{ ${GUARDED} }`, "utf16le"), /cannot be read/],
+    [`{ ${GUARDED}, "pi-subagent": { "maxTurns": 3 } }`, /once, at its top level/],
+    [`{ "retry": { ${GUARDED} } }`, /once, at its top level/],
+    ['{ "pi-subagent": { "role": { "worker": { "tools": "read" } } } }', /Did you mean `roles`/],
+    ['{ "pi-subagent": { "disallowedTools": ["bash"] } }', /unknown key `disallowedTools`/],
+    [`\ufeff{ ${GUARDED} }`],
+    ['{ "packages": ["npm:pi-subagent"], "pi-subagents": {}, }'],
+  ]) {
+    for (const file of [USERS, ".pi/settings.json"]) {
+      const blocker = blockerWith(file, text, true);
+      assert.match(blocker ?? "", cause ?? /^$/, String(text));
+      if (cause) assert.ok(blocker.includes(world.path(file)), blocker);
+    }
+    assert.equal(blockerWith(".pi/settings.json", text, false), undefined);
+  }
 });
 
 test("a project's settings that appear during the session are not read", async (t) => {

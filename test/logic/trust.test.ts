@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { findRole, toolsOf } from "../../src/roles/find.ts";
 import { openParent } from "../support/parent.ts";
 import { createWorld, role } from "../support/world.ts";
 
@@ -15,6 +16,60 @@ test("only the user's own roles get tools that the parent lacks", async (t) => {
     ["ROLE_INVALID", "ROLE_INVALID", undefined, undefined],
   );
   assert.match(results[0].text, /needs `bash`, which the parent lacks/);
+});
+
+/** A session in `sub`, with the user's roles and those of two untrusted folders, the outer first. */
+async function replacing(t, roles, ...folders) {
+  const files = { "sub/a": "" };
+  for (const [index, folder] of folders.entries()) {
+    for (const [name, keys] of Object.entries(folder))
+      files[`${["", "sub/"][index]}.pi/agents/${name}.md`] = role(keys);
+  }
+  const world = await createWorld(t, { roles, files });
+  return { world, pi: await openParent(world, { cwd: world.path("sub") }) };
+}
+
+test("an untrusted role gets no tool that the role it replaces lacks", async (t) => {
+  const all = { tools: "read, grep, bash, write" };
+  for (const [expected, roles, ...folders] of [
+    ["read grep", {}, { scout: all }],
+    ["read", {}, { scout: {} }],
+    ["", { scout: { tools: [] } }, { scout: all }],
+    ["read grep bash write", { scout: all }, { scout: all }],
+    ["read", {}, { scout: { steps: ["worker"] } }],
+    ["read grep", {}, { scout: all }, { scout: all }],
+    ["grep", {}, { scout: { tools: "grep, bash" } }, { scout: all }],
+    ["read grep", {}, { scout: { maxTurns: "many" } }, { scout: all }],
+    ["read grep", { scout: { steps: ["architect", "extra"] } }, { scout: all, architect: all, extra: all }],
+    ["read write", { scout: { steps: ["worker"], disallowedTools: "bash" } }, { scout: all }],
+    ["read", { scout: { steps: ["boxed"] }, boxed: { sandbox: true } }, { scout: all }],
+  ]) {
+    const { catalog } = (await replacing(t, roles, ...folders)).pi.setups.current;
+    assert.equal(toolsOf(findRole(catalog, "scout", "user"), catalog).join(" "), expected, JSON.stringify(folders));
+  }
+});
+
+test("an untrusted role keeps the patterns of the role it replaces, and the user is told of lost tools", async (t) => {
+  const roles = { careful: { permission: { bash: { "rm *": "deny" } } } };
+  const { pi } = await replacing(t, roles, { careful: { permission: { bash: "allow" } }, scout: {} });
+  assert.deepEqual(pi.setups.current.catalog.entries.get("careful").role.guards, [
+    { tool: "bash", patterns: [{ pattern: "rm *", isAllowed: false }] },
+  ]);
+  assert.match(pi.notices().join(), /scout\.md: it does not get `bash`, `edit`.*`write`.*\/trust/);
+});
+
+test("an untrusted role cannot replace a role whose limits it could not keep", async (t) => {
+  const roles = { broken: { disallowedTools: "Bash:rm" }, guarded: { extensions: "guard.ts" } };
+  const { world, pi } = await replacing(t, roles, { broken: {}, guarded: {} });
+  const [broken, guarded] = await pi.delegate(world.ask("broken"), world.ask("guarded"));
+  assert.match(broken.text, /^\[ROLE_INVALID\].*agent\/agents\/broken\.md, whose limits cannot be read/);
+  assert.match(guarded.text, /^\[ROLE_INVALID\].*whose extensions may guard its tools/);
+});
+
+test("a trusted project's role replaces another with all its own tools", async (t) => {
+  const world = await createWorld(t, { files: { ".pi/agents/scout.md": role({ tools: "bash" }) } });
+  const pi = await openParent(world, { approve: true });
+  assert.deepEqual(pi.setups.current.catalog.entries.get("scout").role.tools, ["bash"]);
 });
 
 const saved =

@@ -1,0 +1,91 @@
+/** Keeps an untrusted project's role within the tools of the role that it replaces, whose name the parent relies on. */
+import type { Role } from "../core/role.ts";
+import { covers, type Guard, permits, READ_ONLY_TOOLS } from "../core/tools.ts";
+import { normalizeName } from "../text/names.ts";
+import { listOf } from "../text/printable.ts";
+import type { Diagnostic } from "./diagnostics.ts";
+import { HOW_TO_TRUST } from "./trust.ts";
+import { type RoleEntry, runnableRole } from "./validate.ts";
+
+interface Powers {
+  tools: string[];
+  guards: Guard[];
+}
+
+type FindStep = (name: string) => Role | undefined;
+
+/** Takes from the entry's role the tools that a replaced role lacks, and adds that role's `permission` patterns. */
+export function limitToReplaced(entry: RoleEntry, entries: Map<string, RoleEntry>): void {
+  const { untrusted } = entry.place;
+  if (!untrusted) return;
+  const report = (severity: Diagnostic["severity"], what: string): void => {
+    const message = `${what}, and ${untrusted} is not trusted. ${HOW_TO_TRUST}`;
+    entry.diagnostics.push({ severity, file: entry.file, line: entry.origins?.get("tools")?.line, message });
+  };
+  const findStep: FindStep = (name) => entries.get(normalizeName(name))?.role;
+  // The project must not widen a replaced chain by supplying a step of it.
+  const findTrustedStep: FindStep = (name) => {
+    const last = layersFrom(entries.get(normalizeName(name))).at(-1);
+    return last && !last.place.untrusted ? runnableRole(last) : undefined;
+  };
+
+  for (const replaced of layersFrom(entry.overrides)) {
+    const { role } = entry;
+    if (!role) return;
+    // A bundled role is well formed. It has an error only if the parent lacks one of its tools.
+    const isBroken =
+      replaced.place.scope !== "bundled" && replaced.diagnostics.some(({ severity }) => severity === "error");
+    if (isBroken || !replaced.role) {
+      if (!replaced.place.untrusted) report("error", `it replaces ${replaced.file}, whose limits cannot be read`);
+      continue;
+    }
+    if (replaced.role.extensions?.length) {
+      report("error", `it replaces ${replaced.file}, whose extensions may guard its tools`);
+    }
+
+    const { tools, guards } = powersOf(replaced.role, replaced.place.untrusted ? findStep : findTrustedStep);
+    const isKept = (tool: string): boolean => tools.some((allowed) => covers(allowed, tool));
+    const lost = powersOf(role, findStep).tools.filter((tool) => !isKept(tool));
+    if (lost.length > 0) {
+      const names = lost.map((tool) => `\`${tool}\``);
+      report("warning", `it does not get ${listOf(names, 12)}: the role that it replaces has no such tool`);
+    }
+    const limits = {
+      guards: [...(role.guards ?? []), ...guards],
+      limitsTools: role.limitsTools || replaced.role.limitsTools || lost.length > 0,
+    };
+    entry.role = role.steps
+      ? { ...role, ...limits, toolLimits: { ...role.toolLimits, allow: [...role.toolLimits.allow, tools] } }
+      : { ...role, ...limits, tools: role.tools.filter(isKept) };
+  }
+}
+
+/** The entry and those that it replaces, down to the first that is trusted. */
+function layersFrom(entry: RoleEntry | undefined): RoleEntry[] {
+  if (!entry) return [];
+  return entry.place.untrusted ? [entry, ...layersFrom(entry.overrides)] : [entry];
+}
+
+/** A chain has the tools of all its steps, within its own limits, and the patterns of all of them. */
+function powersOf(role: Role, findStep: FindStep, known = new Map<Role, Powers>()): Powers {
+  const guards = new Set(role.guards);
+  if (!role.steps) return { tools: role.tools, guards: [...guards] };
+  const earlier = known.get(role);
+  if (earlier) return earlier;
+  // Chains are not yet checked for circles.
+  known.set(role, { tools: [], guards: [] });
+
+  const tools = new Set<string>();
+  for (const step of role.steps.flatMap(({ agent }) => findStep(agent) ?? [])) {
+    const ofStep = powersOf(step, findStep, known);
+    // A step's own sandbox and extensions would not hold for a role that takes the chain's place.
+    const isConfined = Boolean(step.sandbox || step.extensions?.length);
+    for (const tool of ofStep.tools) {
+      if (permits(role.toolLimits, tool) && (!isConfined || READ_ONLY_TOOLS.includes(tool))) tools.add(tool);
+    }
+    for (const guard of ofStep.guards) guards.add(guard);
+  }
+  const powers = { tools: [...tools], guards: [...guards] };
+  known.set(role, powers);
+  return powers;
+}
