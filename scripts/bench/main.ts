@@ -1,9 +1,9 @@
 // npm run bench [measure…]. Needs Linux's /proc.
 import { cpus, totalmem } from "node:os";
 import { installPeers } from "./contenders.ts";
-import { batch, cache, latency, roles, scale, slowBatch, start, tokens } from "./measures.ts";
+import { batch, cache, guards, latency, roles, scale, slowBatch, start, tokens } from "./measures.ts";
 
-const measures = { tokens, latency, batch, slowBatch, cache, start, scale, roles };
+const measures = { tokens, latency, batch, slowBatch, cache, start, scale, roles, guards };
 
 const asked = process.argv.slice(2);
 const unknown = asked.find((name) => !(name in measures));

@@ -262,3 +262,22 @@ export function roles() {
     return [{ roles: 1000, "look before a prompt (ms)": wholeMedian(pi.notices().map(Number)) }];
   });
 }
+
+/** The time of a turn with 200 small calls, for each call. A handler that allows everything shows the cost of asking. */
+export function guards() {
+  const CALLS = 200;
+  const handler = { "~/.pi/agent/extensions/guard.ts": 'export default (pi) => pi.on("tool_call", () => {});' };
+  const subjects = [
+    { name: "no handler", files: {} },
+    { name: "a handler", files: handler },
+  ];
+  return inTurns(subjects, 5, ({ files }) =>
+    within(OURS, { files: { ...files, "a.txt": "a" }, roles: { a: probe("a", "mock/parent") } }, async (world) => {
+      const ask = world.ask("a", { calls: Array(CALLS).fill(["read", { path: "a.txt" }]) }, "done");
+      await world.start().delegate(ask);
+      const [first, second] = world.server.seen(ask.task);
+      assert.equal(second.results.length, CALLS);
+      return { "µs a call": ((second.at - first.answeredAt) * 1000) / CALLS };
+    }),
+  );
+}

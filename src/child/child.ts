@@ -12,12 +12,14 @@ import type {
 } from "@earendil-works/pi-coding-agent";
 import type { ErrorData } from "../core/errors.ts";
 import { type ChildConfig, ERROR_ENTRY, LEADS_ENTRY, REMINDER_ENTRY } from "../core/protocol.ts";
+import type { ParentLink } from "./parent-link.ts";
 import type { Project } from "./search/files.ts";
 import type { Search } from "./search/search.ts";
 
 export interface Child extends ChildConfig {
-  /** Messages from the user or the parent that the model has yet to see. */
-  inbox: string[];
+  parent: Omit<ParentLink, "config">;
+  /** The names of the tools that this package has given it. */
+  ownTools?: string[];
   task: string;
   /** The role's body and the task. */
   prompt: string;
@@ -28,6 +30,8 @@ export interface Child extends ChildConfig {
   search?: Search;
   /** Why the call in its latest message could not be read, if it could not, and any advice that is particular to it. */
   unreadableCall?: { why: string; advice?: string };
+  /** Its latest message has a call as text, which may be a quote, and so was not run. */
+  hasRefusedCall?: boolean;
   /** It has cited places that are not there, before it had seen any code. */
   hasGuessed?: boolean;
   /** What it has asked in this turn. */
@@ -40,7 +44,7 @@ export interface Child extends ChildConfig {
 export type ChildFeature = (pi: ExtensionAPI, child: Child) => void;
 
 /** The export `createTool` of a file in tools/, listed in core/tools.ts. */
-export type CreateTool = (child: Pick<Child, "project" | "search" | "questions">) => ToolDefinition;
+export type CreateTool = (child: Pick<Child, "project" | "search" | "questions" | "ownTools">) => ToolDefinition;
 
 /** A file in checks/, listed in features/answers.ts. `text` has no thinking in it. Undefined passes the answer as it is. */
 export type AnswerCheck = (
@@ -59,6 +63,7 @@ export interface CheckResult {
   repeatable?: boolean;
   /** If the model gets no such turn: the text that replaces its answer, and the error that fails the run. */
   text?: string;
+  note?: string;
   error?: ErrorData;
 }
 

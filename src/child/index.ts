@@ -2,7 +2,7 @@
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { toErrorData } from "../core/errors.ts";
 import { realPath } from "../core/paths.ts";
-import { type ChildConfig, ERROR_ENTRY, type Start, type ToChild } from "../core/protocol.ts";
+import { ERROR_ENTRY, type Start } from "../core/protocol.ts";
 import { overridePiSettings } from "../host/settings-overrides.ts";
 import type { Child, ChildFeature } from "./child.ts";
 import { checkAnswers } from "./features/answers.ts";
@@ -17,14 +17,16 @@ import { numberLines } from "./features/line-numbers.ts";
 import { mendMisreadCalls } from "./features/misread-calls.ts";
 import { suggestPaths } from "./features/missing-paths.ts";
 import { recogniseOverflow } from "./features/overflow.ts";
+import { obeyParentGuards } from "./features/parent-guards.ts";
 import { endOnQuestion } from "./features/questions.ts";
 import { takeRole } from "./features/role.ts";
 import { stopRunaways } from "./features/runaways.ts";
 import { setTemperature } from "./features/temperature.ts";
 import { alternateTurns } from "./features/turn-order.ts";
-import { stayInWorktree } from "./features/worktree.ts";
+import { stayInWorktree, useWorktreePaths } from "./features/worktree.ts";
 import { runWrittenCalls } from "./features/written-calls.ts";
 import { holdLifeline } from "./lifeline.ts";
+import { linkToParent } from "./parent-link.ts";
 import { equip, escapeTask, loadOwnTools, provideModel, registerPlaceholder } from "./start.ts";
 import { warmUp } from "./warm-up.ts";
 
@@ -44,6 +46,8 @@ export const FEATURES: ChildFeature[] = [
   checkAnswers, // after a written call has become a real one
   endOnQuestion,
   enforceLimits, // compares tool results before they are cut
+  obeyParentGuards, // after all that would block a call anyway, so that the user is not asked for nothing
+  useWorktreePaths, // after the guards have seen the command as the model wrote it
   numberLines,
   suggestPaths,
   fitContext, // cuts tool results once they are complete
@@ -55,10 +59,7 @@ export default async function childExtension(pi: ExtensionAPI): Promise<void> {
   holdLifeline(pi);
   registerPlaceholder(pi);
   overridePiSettings(pi);
-  const inbox: string[] = [];
-  const configured = new Promise<ChildConfig>((resolve) => {
-    process.on("message", (sent: ToChild) => ("config" in sent ? resolve(sent.config) : inbox.push(sent.message)));
-  });
+  const parent = linkToParent();
   const registerOwnTools = await loadOwnTools(pi);
   await warmUp();
 
@@ -66,7 +67,7 @@ export default async function childExtension(pi: ExtensionAPI): Promise<void> {
   let child: Child;
   pi.on("session_start", async (_event, ctx) => {
     const project = { root: realPath(process.cwd()), mayRead: (): boolean => true };
-    child = { ...(await configured), inbox, project, task: "", prompt: "" };
+    child = { ...(await parent.config), parent, project, task: "", prompt: "" };
     process.channel?.unref();
     registerOwnTools(child.role.tools, child);
     for (const feature of FEATURES) feature(pi, child);

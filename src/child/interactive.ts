@@ -1,11 +1,9 @@
 /** In place of index.ts, for a child that the user has taken over: the role's tools and restrictions, and no limits or checks. */
-import { readFileSync, rmSync } from "node:fs";
-import { join } from "node:path";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { shared } from "../core/concurrency.ts";
 import { messageOf } from "../core/errors.ts";
 import { realPath } from "../core/paths.ts";
-import { CHILD_ENV, type ChildConfig, CONFIG_FILE } from "../core/protocol.ts";
+import { CHILD_ENV } from "../core/protocol.ts";
 import { ASK_PARENT } from "../core/tools.ts";
 import { overridePiSettings } from "../host/settings-overrides.ts";
 import type { Child, ChildFeature } from "./child.ts";
@@ -15,11 +13,13 @@ import { startWithLeads } from "./features/leads.ts";
 import { numberLines } from "./features/line-numbers.ts";
 import { suggestPaths } from "./features/missing-paths.ts";
 import { recogniseOverflow } from "./features/overflow.ts";
+import { obeyParentGuards } from "./features/parent-guards.ts";
 import { takeRole } from "./features/role.ts";
 import { setTemperature } from "./features/temperature.ts";
 import { alternateTurns } from "./features/turn-order.ts";
-import { stayInWorktree } from "./features/worktree.ts";
+import { stayInWorktree, useWorktreePaths } from "./features/worktree.ts";
 import { runWrittenCalls } from "./features/written-calls.ts";
+import { linkToParent } from "./parent-link.ts";
 import { equip, loadOwnTools, registerPlaceholder } from "./start.ts";
 
 const FEATURES: ChildFeature[] = [
@@ -27,6 +27,8 @@ const FEATURES: ChildFeature[] = [
   enforceGuards,
   setTemperature,
   stayInWorktree,
+  obeyParentGuards,
+  useWorktreePaths,
   recogniseOverflow,
   startWithLeads, // for the leads that the conversation has already
   runWrittenCalls,
@@ -38,12 +40,12 @@ const FEATURES: ChildFeature[] = [
 
 export default async function interactiveChild(pi: ExtensionAPI): Promise<void> {
   const folder = process.env[CHILD_ENV] ?? "";
-  // The file may hold a key, so it goes at once. /reload and /new come here again.
-  const config = shared("config", (): ChildConfig => JSON.parse(readFileSync(join(folder, CONFIG_FILE), "utf8")));
-  rmSync(join(folder, CONFIG_FILE), { force: true });
+  // /reload and /new come here again.
+  const parent = shared("parent-link", linkToParent);
+  const config = await parent.config;
   const role = { ...config.role, tools: config.role.tools.filter((tool) => tool !== ASK_PARENT) };
   const project = { root: realPath(process.cwd()), mayRead: (): boolean => true };
-  const child: Child = { ...config, role, project, isUnfinished: true, inbox: [], task: "", prompt: role.body };
+  const child: Child = { ...config, role, project, isUnfinished: true, parent, task: "", prompt: role.body };
 
   registerPlaceholder(pi);
   overridePiSettings(pi);

@@ -79,6 +79,7 @@ export async function loadOwnTools(
   return (tools, child) => {
     // Another extension's tool of the same name stays.
     for (const { name } of pi.getAllTools()) creators.delete(name);
+    child.ownTools = [...creators.keys()].filter((name) => tools.includes(name));
     for (const [name, create] of creators) if (tools.includes(name)) pi.registerTool(create(child));
   };
 }

@@ -30,11 +30,6 @@ export function userPath(path: string, base: string): string {
   return /^~($|[/\\])/.test(path) ? join(homedir(), path.slice(1)) : resolve(base, path);
 }
 
-/** Where a file tool's `path` really leads, read as Pi reads it. */
-export function toolPath(typed: string, cwd: string): string {
-  return realPath(userPath(typed.replace(/[\u00a0\u2000-\u200a\u202f\u205f\u3000]/g, " ").replace(/^@/, ""), cwd));
-}
-
 /** A value for Pi's `--extension`: a package or a built-in as it stands, a path in full. */
 export function extensionSource(source: string, base: string): string {
   return /^(npm|git|github|https?|ssh|builtin):/.test(source) ? source : userPath(source, base);

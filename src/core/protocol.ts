@@ -55,6 +55,8 @@ export interface ChildConfig {
   worktree?: WorktreeFacts;
   /** Where the role's `check` runs, if that is not where the child works. */
   checkDirectory?: string;
+  /** The real paths of the parent's extensions that judge calls there. */
+  parentGuards?: string[];
   /** A key that only the parent's process has, from `--api-key` or the SDK. */
   apiKey?: string;
   /** Where a child that has no session file keeps its conversation, for a follow-up. */
@@ -62,9 +64,6 @@ export interface ChildConfig {
   /** It goes on with work that was cut short, so its message is no new task to search for. */
   isUnfinished?: boolean;
 }
-
-/** A child that the user has taken over gets its `ChildConfig` in this file of its private folder. */
-export const CONFIG_FILE = "config.json";
 
 /** Where a model's server is. */
 export interface Address {
@@ -84,10 +83,35 @@ export interface Start {
   watchForCuts?: Address;
 }
 
-export type ToChild = { config: ChildConfig } | { message: string };
+/** A call of the child's, for the parent's guards to judge. */
+export interface GuardedCall {
+  toolName: string;
+  toolCallId: string;
+  input: Record<string, unknown>;
+}
 
-/** The process groups of the child's shells, which the parent kills if the child cannot. */
-export type ToParent = { shells: number[] };
+/** `input` is the call's arguments as the guards have left them. */
+export type Ruling =
+  { block: true; reason?: string; terminate?: boolean } | { block?: undefined; input: GuardedCall["input"] };
+
+/** What a child can ask of its parent. */
+export interface ParentServices {
+  /** An abort of `signal` means that the child no longer wants the answer. */
+  judge(call: GuardedCall, signal?: AbortSignal): Promise<Ruling>;
+  /** Whether any file differs from when the child started. True if that cannot be known. */
+  hasChangedFiles(): Promise<boolean>;
+}
+
+export type Request = { judge: GuardedCall } | { hasChangedFiles: true };
+
+export type ToChild =
+  | { config: ChildConfig }
+  | { message: string }
+  | { hasGuards: true }
+  | { id: number; result?: unknown; error?: string };
+
+/** `shells` are the process groups of the child's shells, which the parent kills if the child cannot. */
+export type ToParent = { shells: number[] } | (Request & { id: number }) | { withdraw: number };
 
 export function killGroup(pid: number, signal: NodeJS.Signals | 0): boolean {
   try {

@@ -107,6 +107,8 @@ export interface RoleKeys extends Omit<RoleValues, "tools" | "steps" | "sandbox"
   body: string;
   /** Whether the role, or a chain around it, says anything about tools. */
   limitsTools: boolean;
+  /** Whether the role itself names the tools that it has. */
+  listsTools?: boolean;
   guards?: Guard[];
   sandbox?: Sandbox;
   /** The user has chosen `model` for this role, so the alias `*` must not hide a mistake in it. */

@@ -22,7 +22,12 @@ export function piCommand(): [string, ...string[]] {
 
 /** Pi's command line. Under the SDK it is empty, since the arguments are the user's program's. */
 export function piArguments(): ReturnType<typeof parseArgs> {
+  return parseArgs(isPiCommand() ? process.argv.slice(2) : []);
+}
+
+/** False in a program on the SDK. */
+export function isPiCommand(): boolean {
   const script = cliScript();
-  const isPi = script && (!existsSync(script) || isWithin(realPath(process.argv[1] ?? "/"), realPath(dirname(script))));
-  return parseArgs(isPi ? process.argv.slice(2) : []);
+  if (!script) return false;
+  return !existsSync(script) || isWithin(realPath(process.argv[1] ?? "/"), realPath(dirname(script)));
 }

@@ -1,36 +1,34 @@
 /** Which paths a sandboxed child may read and write. Its shell and its file tools both go by this. */
-import { homedir } from "node:os";
-import { basename, dirname, join, relative, sep } from "node:path";
-import { CONFIG_DIR_NAME, getAgentDir } from "@earendil-works/pi-coding-agent";
+import { existsSync } from "node:fs";
+import { basename, delimiter, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { getAgentDir } from "@earendil-works/pi-coding-agent";
 import { isWithin, realPath } from "../core/paths.ts";
+import { keyStores } from "../core/secret-files.ts";
 import { ledgersFolder } from "./stand-ins.ts";
-
-const SECRETS_IN_HOME = `${CONFIG_DIR_NAME} .ssh .gnupg .aws .azure .kube .docker .netrc .npmrc .pypirc .git-credentials
-  .password-store .config/gcloud .config/gh .config/git/credentials .cargo/credentials.toml .local/share/keyrings
-  .cache/huggingface/token .ollama/id_ed25519 .claude .codex .gemini Library/Keychains`.split(/\s+/);
-/** Any of these may be a link into a folder of dotfiles. */
-const SECRETS_OF_PI = ["", "auth.json", "models.json", "settings.json", "mcp.json"];
 
 /** Every path is real: symlinks have been followed. */
 export interface Boundary {
   writable: string[];
+  /** What may not be written though it lies within something writable. */
+  readOnly: string[];
   hidden: string[];
   /** What may be read though it lies within something hidden. */
   shown: string[];
 }
 
-export function boundaryOf(cwd: string, temporary: string, readable: string[]): Boundary {
-  const secrets = [
-    ...SECRETS_IN_HOME.map((name) => join(homedir(), name)),
-    ...SECRETS_OF_PI.map((name) => join(getAgentDir(), name)),
-    ledgersFolder(),
-  ];
-  const hidden = [...new Set(secrets.map(realPath))];
+/** `programs` are the extensions that run outside the sandbox. */
+export function boundaryOf(cwd: string, temporary: string, readable: string[], programs: string[]): Boundary {
+  const hidden = [...keyStores(), realPath(ledgersFolder())];
   const writable = [cwd, temporary].map(realPath);
+  // Pi and this package look for git, rg and the sandbox itself along the PATH, which may lead into the project.
+  const onPath = (process.env.PATH ?? "").split(delimiter).map((folder) => resolve(cwd, folder));
+  const runOutside = [...onPath, ...programs.filter((source) => isAbsolute(source))].filter(existsSync).map(realPath);
+  const readOnly = runOutside.filter((path) => isWithin(path, realPath(cwd)) && path !== realPath(cwd));
   const folders = readable.map((path) => (basename(path) === "SKILL.md" ? dirname(path) : path));
   const needed = [...writable, ...[...folders, join(getAgentDir(), "bin")].map(realPath)];
   return {
     writable,
+    readOnly,
     hidden,
     shown: needed.filter((path) => !hidden.includes(path) && hidden.some((one) => isWithin(path, one))),
   };
@@ -49,7 +47,7 @@ export function maySearch(boundary: Boundary, path: string): boolean {
 /** `guarded` names what makes a program run later, outside the sandbox, such as `.git`. */
 export function mayWrite(boundary: Boundary, path: string, guarded: string[]): boolean {
   const root = boundary.writable.find((one) => isWithin(path, one));
-  if (!root || !mayRead(boundary, path)) return false;
+  if (!root || !mayRead(boundary, path) || boundary.readOnly.some((one) => isWithin(path, one))) return false;
   const within = `/${relative(root, path).replaceAll(sep, "/")}/`.toLowerCase();
   return !guarded.some((name) => within.includes(`/${name.toLowerCase()}/`));
 }

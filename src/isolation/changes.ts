@@ -6,7 +6,7 @@ import { shared } from "../core/concurrency.ts";
 import { messageOf } from "../core/errors.ts";
 import { agentPath, isWithin, realPath, repositoryOf } from "../core/paths.ts";
 import type { Losses } from "../text/changed-files.ts";
-import { git, gitList } from "./git.ts";
+import { type GitOptions, git, gitList } from "./git.ts";
 import { findDifferences, privateGit, sizeOf, statsOf, writeTree } from "./snapshot.ts";
 import { listStandIns } from "./stand-ins.ts";
 import { diffTrees, lossesOf, treeWith } from "./trees.ts";
@@ -35,6 +35,8 @@ export interface Watch {
   /** Whether anything else that can write has been at work in the same place. */
   isShared: boolean;
   /** The changes since the start, or why they cannot be known. */
+  look(only?: string[]): Promise<Changes | string>;
+  /** The same, for the last time. */
   finish(only?: string[]): Promise<Changes | string>;
 }
 
@@ -56,8 +58,9 @@ export async function watchChanges(cwd: string, signal: AbortSignal, { isOnlooke
   let recording: Promise<Compare>;
   const watch: Watch = {
     isShared: !isOnlooker && noteWriter(root),
+    look: (only) => recording.then((compare) => compare(only)).catch(messageOf),
     async finish(only) {
-      const changes = await recording.then((compare) => compare(only)).catch(messageOf);
+      const changes = await watch.look(only);
       watches.delete(watch);
       if (folder) rmSync(folder, { recursive: true, force: true });
       return changes;
@@ -70,10 +73,10 @@ export async function watchChanges(cwd: string, signal: AbortSignal, { isOnlooke
 }
 
 async function recordWithGit(root: string, folder: string, signal: AbortSignal): Promise<Compare> {
-  const place = { root, options: await privateGit(root, folder) };
-  const { options } = place;
   const stamped = new Set<string>();
-  const snapshot = async (signal?: AbortSignal): Promise<{ tree: string; stamps: Stamps }> => {
+  const snapshot = async (signal?: AbortSignal): Promise<{ tree: string; stamps: Stamps; options: GitOptions }> => {
+    // Read anew, since the child may have added a filter.
+    const options = await privateGit(root, folder);
     const { paths, unreadable } = await findDifferences(root, { ...options, signal });
     if (paths.length > MAX_FILES) throw new Error(`there are over ${MAX_FILES} uncommitted files`);
     const sized = paths.map((path) => ({ path, size: sizeOf(root, path) ?? 0 })).sort((a, b) => a.size - b.size);
@@ -84,12 +87,18 @@ async function recordWithGit(root: string, folder: string, signal: AbortSignal):
     }
     for (const path of unreadable) stamped.add(path);
     const hashed = paths.filter((path) => !stamped.has(path));
-    return { stamps: stampsOf(root, [...stamped]), tree: await writeTree(root, hashed, { ...options, signal }) };
+    return {
+      options,
+      stamps: stampsOf(root, [...stamped]),
+      tree: await writeTree(root, hashed, { ...options, signal }),
+    };
   };
   const before = await snapshot(signal);
 
   return async (only) => {
     const after = await snapshot();
+    const { options } = after;
+    const place = { root, options };
     const isWanted = (name: string): boolean => !only || only.includes(join(root, name));
     const changes = (await diffTrees(place, before.tree, after.tree)).filter(({ path }) => isWanted(path));
     const tree = only ? await treeWith(place, before.tree, changes) : after.tree;

@@ -16,9 +16,12 @@ const CONFIG = {
   "core.safecrlf": "false",
   "core.quotePath": "false",
   "diff.autoRefreshIndex": "false",
+  "log.showSignature": "false",
 };
 /** A Pi that is started by a git hook inherits these, and they would point every command at that repository. */
 const UNSET = { GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: undefined };
+/** A partial clone would fetch what it lacks, and its configuration can name a program to fetch with. */
+const OFFLINE = { GIT_ALLOW_PROTOCOL: "" };
 
 export interface GitOptions {
   env?: Record<string, string>;
@@ -39,7 +42,7 @@ export async function git(cwd: string, args: string[], options?: GitOptions): Pr
 export async function gitBytes(cwd: string, args: string[], options: GitOptions = {}): Promise<Buffer> {
   const { signal, input, output, isSuccess = (code) => code === 0 } = options;
   signal?.throwIfAborted();
-  const env: NodeJS.ProcessEnv = { ...process.env, ...UNSET, ...options.env };
+  const env: NodeJS.ProcessEnv = { ...process.env, ...UNSET, ...OFFLINE, ...options.env };
   // In variables, since `-c` cannot take a key with `=` in it. They follow any that the user has set.
   for (const [key, value] of Object.entries({ ...CONFIG, ...options.config })) {
     const index = Number(env.GIT_CONFIG_COUNT) || 0;
@@ -72,15 +75,18 @@ export function asInput(fields: string[]): Buffer {
   return nameToBytes(fields.map((field) => `${field}\0`).join(""));
 }
 
-/** `options`, with the repository's filters switched off. A filter is a program, which a child may have written. */
+/** `options`, without the repository's filters and merge drivers. They are programs, which a child may have written. */
 export async function inertOptions(cwd: string, options: GitOptions = {}): Promise<GitOptions> {
-  const off = Object.fromEntries((await filterKeys(cwd, options)).map((key) => [key, ""]));
+  const keys = (await configKeys(cwd, options)).filter((key) => /^(filter\.|merge\..*\.driver$)/s.test(key));
+  if (keys.some((key) => !key.isWellFormed()))
+    throw new Error("git has a filter whose name is not UTF-8, which cannot be switched off");
+  const off = Object.fromEntries(keys.map((key) => [key, key.startsWith("filter.") ? "" : "git merge-file %A %O %B"]));
   return { ...options, config: { ...options.config, ...off } };
 }
 
 /** Those of the paths that git would put through a filter. */
 export async function filteredPaths(cwd: string, paths: string[]): Promise<string[]> {
-  const keys = await filterKeys(cwd);
+  const keys = (await configKeys(cwd)).filter((key) => key.startsWith("filter."));
   if (keys.length === 0) return [];
   const output = await gitBytes(cwd, ["check-attr", "-z", "--stdin", "filter"], { input: asInput(paths) });
   // Three fields for each path, of which the last is the filter's name.
@@ -88,8 +94,6 @@ export async function filteredPaths(cwd: string, paths: string[]): Promise<strin
   return paths.filter((_, index) => keys.some((key) => key.startsWith(`filter.${fields[index * 3 + 2]}.`)));
 }
 
-async function filterKeys(cwd: string, options?: GitOptions): Promise<string[]> {
-  return (await gitList(cwd, ["config", "--list", "--name-only", "-z"], options)).filter((key) =>
-    key.startsWith("filter."),
-  );
+function configKeys(cwd: string, options?: GitOptions): Promise<string[]> {
+  return gitList(cwd, ["config", "--list", "--name-only", "-z"], options);
 }

@@ -19,9 +19,10 @@ import {
   type ToolCallEvent,
 } from "@earendil-works/pi-coding-agent";
 import { messageOf, RunError } from "../core/errors.ts";
-import { isWithin, realPath, toolPath } from "../core/paths.ts";
+import { isWithin, realPath } from "../core/paths.ts";
 import type { Sandbox } from "../core/role.ts";
 import { accessOf, CODE_SEARCH } from "../core/tools.ts";
+import { toolPath } from "../host/tool-path.ts";
 import { oneLine } from "../text/printable.ts";
 import { type Boundary, boundaryOf, mayRead, maySearch, mayWrite } from "./boundary.ts";
 import { withStandIns } from "./stand-ins.ts";
@@ -43,7 +44,7 @@ export async function applySandbox(
   pi: ExtensionAPI,
   cwd: string,
   { allowedDomains }: Sandbox,
-  { skills, tools }: { skills: string[]; tools: string[] },
+  { skills, tools, extensions = [] }: { skills: string[]; tools: string[]; extensions?: string[] },
 ): Promise<{ shell: BashOperations; mayRead(path: string): boolean }> {
   try {
     if (tools.includes("powershell")) throw new Error("it cannot confine `powershell`");
@@ -51,7 +52,7 @@ export async function applySandbox(
     const temporary = join(tmpdir(), "tmp");
     mkdirSync(temporary, { recursive: true });
     process.env.CLAUDE_CODE_TMPDIR = temporary; // the library makes this the shell's TMPDIR
-    const boundary = boundaryOf(cwd, temporary, [...skills, LIBRARY]);
+    const boundary = boundaryOf(cwd, temporary, [...skills, LIBRARY], extensions);
     if (!mayRead(boundary, realPath(cwd))) throw new Error(`${cwd} is a folder that the sandbox hides`);
     await SandboxManager.initialize(configure(boundary, cwd, allowedDomains));
 
@@ -68,8 +69,8 @@ export async function applySandbox(
 
     // One call at a time, or a command could swap a symlink between the check of a path and its use.
     pi.registerTool({ ...createBashToolDefinition(cwd, { operations, commandPrefix }), executionMode: "sequential" });
-    pi.on("tool_call", (event) => {
-      const reason = refusal(event, cwd, boundary);
+    pi.on("tool_call", async (event) => {
+      const reason = await refusal(event, cwd, boundary);
       return reason ? { block: true, reason } : undefined;
     });
     return { shell: operations, mayRead: (path) => mayRead(boundary, path) };
@@ -80,13 +81,18 @@ export async function applySandbox(
   }
 }
 
-function configure({ writable, hidden, shown }: Boundary, cwd: string, allowedDomains: string[]): SandboxRuntimeConfig {
+function configure(boundary: Boundary, cwd: string, allowedDomains: string[]): SandboxRuntimeConfig {
+  const { writable, hidden, shown } = boundary;
   // The library opens a few folders of its own choice, such as ~/.npm/_logs.
   const extras = getDefaultWritePaths().filter(
     (path) => !path.startsWith("/dev/") && !writable.some((one) => isWithin(one, path)),
   );
   // A stand-in for a missing .git would hide the repository above it.
-  const readOnly = [join(cwd, CONFIG_DIR_NAME), ...[join(cwd, ".git"), ...extras].filter(existsSync)];
+  const readOnly = [
+    join(cwd, CONFIG_DIR_NAME),
+    ...boundary.readOnly,
+    ...[join(cwd, ".git"), ...extras].filter(existsSync),
+  ];
   const literal = (paths: string[]): { path: string; literal: true }[] =>
     paths.map((path) => ({ path, literal: true }));
   const { data, error } = SandboxRuntimeConfigSchema.safeParse({
@@ -119,20 +125,22 @@ function sandboxed(shell: BashOperations, allowedDomains: string[]): BashOperati
   };
 }
 
-function refusal({ toolName, input }: ToolCallEvent, cwd: string, boundary: Boundary): string | undefined {
+async function refusal(
+  { toolName, input }: ToolCallEvent,
+  cwd: string,
+  boundary: Boundary,
+): Promise<string | undefined> {
   const access = accessOf(toolName);
   // code_search leaves out hidden files by itself, and git_diff must be able to name a deleted one.
   if (!access || access === "shell" || access === "ask" || toolName === CODE_SEARCH || toolName === "git_diff") {
     return undefined;
   }
   const typed = String((input as { path?: unknown }).path ?? ".");
-  const path = toolPath(typed, cwd);
+  const path = realPath(await toolPath(toolName, typed, cwd));
   if (access === "write") {
     return mayWrite(boundary, path, GUARDED) ? undefined : `The sandbox does not let you write ${typed}.`;
   }
   if (!mayRead(boundary, path)) return `The sandbox does not let you read ${typed}.`;
-  // For a file that is not there, Pi would try other spellings, which have not been checked.
-  if (!existsSync(path)) return `There is no ${typed}.`;
   return access === "search" && !maySearch(boundary, path)
     ? `The sandbox hides part of ${typed}. Search a folder within it.`
     : undefined;

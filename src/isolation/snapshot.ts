@@ -61,7 +61,6 @@ export async function findDifferences(root: string, options: GitOptions): Promis
     repositories.push(path);
     const inner = await gitList(join(root, path), ["ls-files", "-z", "-co", "--exclude-standard"], {
       signal: options.signal,
-      env: { GIT_ALLOW_PROTOCOL: "" },
     });
     for (const name of inner) found.push(path + name);
   }

@@ -1,5 +1,5 @@
 /**
- * On Linux, the sandbox guards a missing file such as .bashrc by mounting over an empty stand-in. Removing a stand-in
+ * On Linux, the sandbox guards a missing file such as .bashrc by mounting over a blank stand-in. Removing a stand-in
  * also removes the mount of every other command in that directory. So the stand-ins are made here, not by the sandbox's
  * library, and are removed only when no command of any process rests on them.
  */
@@ -57,7 +57,7 @@ export async function removeStandIns(cwd: string): Promise<void> {
       // The user may have written to a stand-in meanwhile.
       const stats = statSync(path, { throwIfNoEntry: false });
       if (stats?.isDirectory() && readdirSync(path).length === 0) rmdirSync(path);
-      if (stats?.isFile() && stats.size === 0) rmSync(path);
+      if (stats?.isFile() && isBlank(path)) rmSync(path);
     }
     rmSync(ledger, { recursive: true });
   });
@@ -67,7 +67,17 @@ export async function removeStandIns(cwd: string): Promise<void> {
 export function listStandIns(): Set<string> {
   const paths = listFolder(ledgersFolder(), /^[0-9a-f]+$/).flatMap(standInsOf);
   // One that has only just been removed was a stand-in too.
-  return new Set(paths.filter((path) => !statSync(path, { throwIfNoEntry: false })?.size));
+  return new Set(paths.filter(isBlank));
+}
+
+/** A check may parse every JSON file in the project. */
+function blankOf(path: string): string {
+  return path.endsWith(".json") ? "{}\n" : "";
+}
+
+function isBlank(path: string): boolean {
+  const size = statSync(path, { throwIfNoEntry: false })?.size;
+  return !size || (size === blankOf(path).length && readFileSync(path, "utf8") === blankOf(path));
 }
 
 function standInsOf(ledger: string): string[] {
@@ -94,7 +104,7 @@ async function withLedger(cwd: string, change: (ledger: string) => void): Promis
 function createStandIn(path: string, isFolder: boolean, ledger: string): void {
   try {
     if (isFolder) mkdirSync(path);
-    else writeFileSync(path, "", { flag: "wx" });
+    else writeFileSync(path, blankOf(path), { flag: "wx" });
   } catch (error) {
     // The path exists, or the sandboxed command cannot create it either.
     if (/^(EEXIST|EACCES|EPERM|EROFS|ENOENT)$/.test((error as NodeJS.ErrnoException).code ?? "")) return;

@@ -1,9 +1,9 @@
 /** A child reads Pi's files when it boots. One that has waited may be used only if none of them has changed since. */
 import { createHash } from "node:crypto";
-import { readFileSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { CONFIG_DIR_NAME, loadProjectContextFiles } from "@earendil-works/pi-coding-agent";
-import { agentPath } from "../core/paths.ts";
+import { agentPath, realPath } from "../core/paths.ts";
 import { codeOf } from "../host/provider-extensions.ts";
 
 const PI_FILES = ["settings.json", "models.json", "auth.json", "mcp.json"];
@@ -12,6 +12,8 @@ const PI_FILES = ["settings.json", "models.json", "auth.json", "mcp.json"];
 export function fingerprint(cwd: string, sources: string[]): string {
   const files = PI_FILES.flatMap((name) => [agentPath(name), join(cwd, CONFIG_DIR_NAME, name)]);
   const inputs = [
+    // A child that has booted stays in its folder, though a link to that folder is moved, or the folder is replaced.
+    [realPath(cwd), statSync(cwd, { throwIfNoEntry: false })?.ino],
     files.map(textOf),
     sources.map(codeOf),
     loadProjectContextFiles({ cwd, agentDir: agentPath() }),

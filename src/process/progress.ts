@@ -41,7 +41,7 @@ export interface Progress {
   /** How many messages from the user or the parent the child has read. */
   messagesRead: number;
   /** The paths of its `edit` and `write` calls that have not failed, by the call's id. */
-  edits: Record<string, string>;
+  edits: Record<string, { tool: string; path: string }>;
   /** Whether it has run anything else that can change files. */
   ranCommands?: boolean;
   /** The latest report, with all that the check has made in any of its runs. */
@@ -79,7 +79,7 @@ export function advance(progress: Progress, event: ChildEvent): Progress {
       const { toolName, toolCallId, args } = event;
       if (accessOf(toolName) !== "write") return canWrite([toolName]) ? { ...progress, ranCommands: true } : progress;
       return typeof args?.path === "string"
-        ? { ...progress, edits: { ...progress.edits, [toolCallId]: args.path } }
+        ? { ...progress, edits: { ...progress.edits, [toolCallId]: { tool: toolName, path: args.path } } }
         : progress;
     }
     case "tool_execution_end": {

@@ -6,9 +6,18 @@ import { tmpdir } from "node:os";
 import { resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { execa } from "execa";
-import { CHILD_ENV, type ChildConfig, killGroup, type Start, type ToChild, type ToParent } from "../core/protocol.ts";
+import {
+  CHILD_ENV,
+  type ChildConfig,
+  killGroup,
+  type ParentServices,
+  type Start,
+  type ToChild,
+  type ToParent,
+} from "../core/protocol.ts";
 import { piCommand } from "../host/cli.ts";
 import { type ChildEvent, eventReader } from "./event-reader.ts";
+import { type RequestServer, serveRequests } from "./requests.ts";
 
 const GRACE_MS = 1000;
 const STDERR_KEPT = 2000;
@@ -32,7 +41,7 @@ export interface Exit {
 
 export interface Child {
   /** Until this is called, the child waits on stdin, and has sent nothing to any server. */
-  start(config: ChildConfig, start: Start, onEvent: (event: ChildEvent) => void): void;
+  start(config: ChildConfig, start: Start, onEvent: (event: ChildEvent) => void, services: ParentServices): void;
   send(message: ToChild): void;
   stop(): void;
   /** A child that only waits must not keep a program on the SDK from ending. */
@@ -68,14 +77,18 @@ export function bootChild(plan: Plan): Child {
   subprocess.stderr.setEncoding("utf8").on("data", (chunk: string) => {
     stderr = (stderr + chunk).slice(-STDERR_KEPT);
   });
-  process.on("message", (message: Partial<ToParent> | null) => {
-    shells = message?.shells ?? shells;
+  let requests: RequestServer | undefined;
+  process.on("message", (message: ToParent | null) => {
+    if (typeof message !== "object" || !message) return; // another extension has sent it
+    if ("shells" in message) shells = message.shells;
+    else requests?.receive(message);
   });
 
   const end = async (): Promise<Exit> => {
     // execa waits for the pipes to close, and a descendant can hold them open.
     await Promise.race([subprocess, new Promise((exited) => process.once("exit", exited))]);
     subprocess.kill("SIGKILL");
+    requests?.close();
     const result = await Promise.race([subprocess, sleep(GRACE_MS / 2, undefined, { ref: false })]);
     for (const pid of shells) killGroup(pid, "SIGKILL");
     if (process.signalCode) await killStrays(folder);
@@ -94,8 +107,9 @@ export function bootChild(plan: Plan): Child {
     if (process.connected) process.send(message, () => {}); // if the child is gone, `ended` says why
   };
   return {
-    start(config, start, onEvent) {
+    start(config, start, onEvent, services) {
       listener = onEvent;
+      requests = serveRequests(services, send);
       send({ config });
       subprocess.stdin.end(JSON.stringify(start));
     },

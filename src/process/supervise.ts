@@ -1,8 +1,9 @@
 /** Watches one child from its task to its end. An abort, a timeout, an error and success all stop the child here. */
 import { addAbortListener } from "node:events";
 import { RunError } from "../core/errors.ts";
-import type { ChildConfig, Start } from "../core/protocol.ts";
+import type { ChildConfig, ParentServices, Start } from "../core/protocol.ts";
 import { isWorthRetrying } from "../text/server-errors.ts";
+import { Countdown } from "./countdown.ts";
 import type { ChildEvent } from "./event-reader.ts";
 import { advance, NO_PROGRESS, type Progress } from "./progress.ts";
 import type { Child, Exit } from "./spawn.ts";
@@ -20,6 +21,11 @@ export interface Controls {
   onMessage(listener: (message: string) => void): () => void;
 }
 
+export interface Services extends ParentServices {
+  /** Whether `judge` has anyone to ask. */
+  hasGuards(): boolean;
+}
+
 export interface Ending extends Exit {
   progress: Progress;
   /** Why the parent stopped the child before it had settled. */
@@ -33,6 +39,7 @@ export async function supervise(
   config: ChildConfig,
   start: Start & { timeoutSeconds?: number },
   controls: Controls,
+  services: Services,
   onEvent: (event: ChildEvent, progress: Progress) => void,
 ): Promise<Ending> {
   const { signal, inbox } = controls;
@@ -40,6 +47,8 @@ export async function supervise(
   let progress = { ...NO_PROGRESS, messagesRead: inbox.length };
   let stopped: RunError | undefined;
   let gaveUp = false;
+  let callsBeingJudged = 0;
+  let isGuarded = false;
 
   const stop = (reason: RunError): void => {
     if (!progress.isSettled) stopped ??= reason;
@@ -47,18 +56,36 @@ export async function supervise(
   };
   const timeOut = (message: string): void => stop(new RunError("TIMEOUT", message));
   const silence = setTimeout((): void => {
-    // A check may be quiet for as long as it likes.
-    if (progress.check?.state === "running") return void silence.refresh();
+    // A check may be quiet for as long as it likes, and so may a user who has a dialog to answer.
+    if (progress.check?.state === "running" || callsBeingJudged > 0) return void silence.refresh();
     const said = progress.last?.error ? ` The server last said: ${progress.last.error}` : "";
     timeOut(`nothing happened for 30 minutes. Check the server, and the command that the child was running.${said}`);
   }, SILENCE_MS);
   const tooLong = `it ran past ${timeoutSeconds} s. Narrow the task, or raise \`timeout\`.`;
-  const deadline = timeoutSeconds && setTimeout(timeOut, timeoutSeconds * 1000, tooLong);
+  const deadline = timeoutSeconds ? new Countdown(timeoutSeconds * 1000, () => timeOut(tooLong)) : undefined;
   const abortListener = addAbortListener(signal, () => stop(signal.reason));
   const stopForwarding = controls.onMessage((message) => child.send({ message }));
 
+  const judge: Services["judge"] = async (call, withdrawal) => {
+    callsBeingJudged++;
+    deadline?.pause();
+    try {
+      return await services.judge(call, withdrawal);
+    } finally {
+      callsBeingJudged--;
+      deadline?.resume();
+    }
+  };
+  // An extension can add a handler at any time.
+  const tellOfGuards = (): void => {
+    if (isGuarded || !services.hasGuards()) return;
+    isGuarded = true;
+    child.send({ hasGuards: true });
+  };
+
   const receive = (event: ChildEvent): void => {
     if (stopped || gaveUp) return;
+    if (event.type === "message_start") tellOfGuards();
     if (SIGNS_OF_LIFE.test(event.type)) silence.refresh();
     try {
       progress = advance(progress, event);
@@ -71,13 +98,15 @@ export async function supervise(
     // An extension can keep the process alive after the work is over.
     if (isSettled || gaveUp || (error && error.code !== "TURN_LIMIT")) child.stop();
   };
-  if (!signal.aborted) child.start(config, { ...start, task: [start.task, ...inbox].join("\n\n") }, receive);
+  tellOfGuards();
+  if (!signal.aborted)
+    child.start(config, { ...start, task: [start.task, ...inbox].join("\n\n") }, receive, { ...services, judge });
 
   const exit = await child.ended;
   stopForwarding();
   abortListener[Symbol.dispose]();
   clearTimeout(silence);
-  clearTimeout(deadline);
+  deadline?.pause();
   if (progress.turns > 0) inbox.splice(0, progress.messagesRead);
   return { ...exit, progress, stopped, gaveUp };
 }

@@ -32,7 +32,7 @@ export interface Attempt {
   /** Lines for the end of the reply. */
   notes: string[];
   /** The paths that the last child gave to `edit` and `write`, and whether it ran anything else that can write. */
-  edited?: string[];
+  edited?: { tool: string; path: string }[];
   ranCommands?: boolean;
   checks: Check[];
   /** The ignored paths that the last child's check has made in its worktree. */
@@ -104,7 +104,7 @@ function answerOrError(ending: Ending, circumstances: Circumstances): string | R
     return new RunError("NO_ANSWER", "a tool ended the run before it answered. Check the role's tools.");
   const text = withoutThinking(last.text, circumstances.prompt);
   const defect = defectOf(text, last.hasThinking || last.text.trim() !== "", circumstances.tools);
-  return defect ? new RunError("NO_ANSWER", noAnswerMessage(defect)) : text;
+  return defect && text.trim() === "" ? new RunError("NO_ANSWER", noAnswerMessage(defect)) : text;
 }
 
 function crashError({ how, stderr }: Ending, model: Model<Api>): RunError {

@@ -118,6 +118,7 @@ export function buildRole(source: RoleSource): ParsedRole {
     model: values.model && [...values.model, ...(values.fallbackModels ?? [])],
     skills: source.ownSkills ? [...(values.skills ?? []), source.ownSkills] : values.skills,
     sandbox: values.sandbox ? { allowedDomains: [], ...(values.sandbox === true ? {} : values.sandbox) } : undefined,
+    listsTools: rules.allow.length > 0,
     limitsTools: rules.readOnly || rules.allow.length + rules.deny.length > 0,
     guards,
   };

@@ -1,7 +1,7 @@
 /** A request to run a role, and what it must hold. */
 import type { ImageContent } from "@earendil-works/pi-ai";
 import { RunError } from "../core/errors.ts";
-import type { ChildConfig } from "../core/protocol.ts";
+import type { ChildConfig, ParentServices } from "../core/protocol.ts";
 import type { Plan } from "../process/spawn.ts";
 import type { CallOptions } from "./options.ts";
 
@@ -11,7 +11,12 @@ export const MAX_TASK_BYTES = 1024 * 1024;
 export type Origin = "tool" | "background" | "user" | "api";
 
 /** Runs a child where the user can type to it. Settles once the child has ended. */
-export type Terminal = (plan: Plan, config: ChildConfig, signal: AbortSignal) => Promise<void>;
+export type Terminal = (
+  plan: Plan,
+  config: ChildConfig,
+  services: ParentServices,
+  signal: AbortSignal,
+) => Promise<void>;
 
 export interface Call {
   /** A follow-up may leave it empty. */

@@ -12,6 +12,7 @@ import { bookmark } from "../store/conversation-file.ts";
 import { isSharedContextFull } from "../text/server-errors.ts";
 import { configureChild, planChild } from "./plan.ts";
 import type { ChildTask, Scope } from "./scope.ts";
+import { servicesFor } from "./services.ts";
 import { takeSlot } from "./slot.ts";
 import { firstPromptTokens } from "./stages/fit.ts";
 
@@ -38,7 +39,7 @@ export async function runChild(task: ChildTask, scope: Scope): Promise<Attempt> 
   try {
     const child = standby.take(callId, plan);
     standby.keepSpare(plan, spareSeconds);
-    ending = await supervise(child, config, start, controls, (event, progress) =>
+    ending = await supervise(child, config, start, controls, servicesFor(task, scope), (event, progress) =>
       report({ type: "child_event", event, progress }),
     );
     wasCrowdedOut = slot.wasShared && isSharedContextFull(ending.progress.last?.error ?? "");

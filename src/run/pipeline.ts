@@ -27,6 +27,7 @@ import { escalate } from "./stages/escalate.ts";
 import { tryEachModel } from "./stages/fallback.ts";
 import { ifItFits, withRealContext } from "./stages/fit.ts";
 import { withOptions } from "./stages/options.ts";
+import { rejectWriterOfReadOnlyParent } from "./stages/read-only-parent.ts";
 import { resumable } from "./stages/resume.ts";
 import { directoryOf, inConversation, inDirectory, oneWriterAtATime } from "./stages/workplace.ts";
 import { inWorktree } from "./stages/worktree.ts";
@@ -35,6 +36,7 @@ import { handOver } from "./take-over.ts";
 // A run takes its history, its conversation, the repository, then a slot. With this one order, no two runs can deadlock.
 const ROLE_STAGES: Stage[] = [
   withOptions,
+  rejectWriterOfReadOnlyParent,
   inDirectory,
   inWorktree,
   asChain(runRole),

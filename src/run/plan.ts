@@ -3,10 +3,11 @@ import { existsSync, statSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import { RunError } from "../core/errors.ts";
 import { IN_CHILD_ENV, isNativeOllama, NATIVE_OLLAMA, NO_KEY } from "../core/native-ollama.ts";
-import { agentPath, isOwnExtension, packagePath } from "../core/paths.ts";
+import { agentPath, isOwnExtension, packagePath, realPath } from "../core/paths.ts";
 import { type ChildConfig, type ChildRole, PLACEHOLDER_PROVIDER } from "../core/protocol.ts";
 import type { Agent } from "../core/role.ts";
 import { ASK_PARENT, CODE_SEARCH, covers, DELEGATION_TOOLS, OWN_TOOLS } from "../core/tools.ts";
+import { codeOf } from "../host/provider-extensions.ts";
 import { locate } from "../isolation/worktree/create.ts";
 import type { Plan } from "../process/spawn.ts";
 import { sortBySimilarity } from "../text/names.ts";
@@ -69,11 +70,12 @@ export async function planChild(task: Placement, setup: Setup, host: Host, isInt
     cwd: worktree ? locate(worktree, cwd) : cwd,
     env: providers.has(NATIVE_OLLAMA) ? { [IN_CHILD_ENV]: "1" } : {},
     sources,
-    isReusable: isOrdinary && sources.every((source) => isAbsolute(source) && statSync(source).isFile()),
+    isReusable: isOrdinary && sources.every((source) => canWaitLoaded(source, host)),
   };
 }
 
-export async function configureChild(task: Placement, setup: Setup, { models }: Host): Promise<ChildConfig> {
+export async function configureChild(task: Placement, setup: Setup, host: Host): Promise<ChildConfig> {
+  const { models } = host;
   const { model, thinking, worktree, keepConversationAs, isUnfinished, roleDirectory } = task;
   // The child cannot find a key from `--api-key` or the SDK, and registers the Ollama provider without looking for one.
   const isKeyPrivate = isNativeOllama(model) || models.getProviderAuthStatus(model.provider).source === "runtime";
@@ -86,8 +88,22 @@ export async function configureChild(task: Placement, setup: Setup, { models }: 
     checkDirectory: roleDirectory && worktree ? locate(worktree, roleDirectory) : roleDirectory,
     keepConversationAs,
     isUnfinished,
+    parentGuards: usersGuards(host),
     apiKey: apiKey === NO_KEY ? undefined : apiKey,
   };
+}
+
+function usersGuards(host: Host): string[] {
+  return host
+    .guards()
+    .filter((path) => isAbsolute(path) && !isOwnExtension(path))
+    .map(realPath);
+}
+
+/** A guard that only the child loads may have read its rules when a spare child booted, long before the call. */
+function canWaitLoaded(source: string, host: Host): boolean {
+  if (!isAbsolute(source) || !statSync(source).isFile()) return false;
+  return usersGuards(host).includes(realPath(source)) || !codeOf(source).includes("tool_call");
 }
 
 function withSettings(role: Agent, { settings, skills }: Setup): ChildRole {

@@ -146,6 +146,7 @@ export class Runs {
       parentCache: this.parentCache,
       callId: run.callId,
       takeOver: call.takeOver,
+      isCalledByModel: call.origin === "tool" || call.origin === "background",
       busyParentModel: () => (isParentWaiting() || host.isParentIdle() ? undefined : host.parentModel().model),
     };
   }

@@ -1,5 +1,6 @@
 /** What the stages of a run work with. */
 import type { Api, ImageContent, Model } from "@earendil-works/pi-ai";
+import type { GuardedCall, Ruling } from "../core/protocol.ts";
 import type { Agent, Role } from "../core/role.ts";
 import type { Spending } from "../core/run-view.ts";
 import type { ThinkingLevel } from "../core/schema.ts";
@@ -25,12 +26,25 @@ export interface Setup extends Readonly<Environment> {
   /** The path of each installed skill, by its name. */
   readonly skills: Map<string, string>;
   readonly defaultThinking: ThinkingLevel;
+  /** Whether an extension has taken `edit` and `write` from the parent, at this moment. */
+  isWritingWithheld(): boolean;
 }
 
 export interface Setups {
   readonly current: Setup;
   /** Reads the settings and the roles again, and tells the user of new problems, unless the caller shows them itself. */
   load(options?: { isSilent: boolean }): Setup;
+}
+
+/** The run behind a call that the parent's guards judge. */
+export interface Asker {
+  /** Such as "worker (run 3f9c01ab)". */
+  label: string;
+  /** What the guards are given as the working directory. */
+  cwd: string;
+  signal: AbortSignal;
+  /** Called if the user has to answer a dialog first. */
+  onWait(): void;
 }
 
 /** All that a run may ask of the parent's session. It is safe to use after the session has ended. */
@@ -40,6 +54,9 @@ export interface Host extends ModelSource {
   trustOf(folder: string): Trust;
   /** The paths of the extensions that register this provider. */
   extensionsProviding(provider: string): Promise<string[]>;
+  /** The paths of the parent's extensions that have a `tool_call` handler. */
+  guards(): string[];
+  judge(call: GuardedCall, asker: Asker): Promise<Ruling>;
   /** Tells the user each of these, once in a session. */
   warn(...texts: string[]): void;
 }
@@ -74,6 +91,8 @@ export interface Scope {
   /** The parent's model, if the parent is working beside this run. */
   busyParentModel(): Model<Api> | undefined;
   takeOver?: Terminal;
+  /** False for a run that the user or a program has started. */
+  isCalledByModel: boolean;
 }
 
 /** The key of the role that was called, among the steps of its history. */
@@ -106,6 +125,8 @@ export interface Task {
   worktree?: Worktree;
   /** Other steps work in the worktree at the same time. */
   sharesWorktree?: boolean;
+  /** Set while a child that can write is watched: see `ParentServices`. */
+  hasChangedFiles?(): Promise<boolean>;
   /** What a child that goes on must know of its worktree. */
   worktreeNews?: string;
   /** The file of the conversation that the child continues, or of a persistent role's. */

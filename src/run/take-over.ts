@@ -12,6 +12,7 @@ import { failedAttempt } from "./attempts.ts";
 import type { Terminal } from "./call.ts";
 import { configureChild, planChild } from "./plan.ts";
 import type { ChildTask, Scope } from "./scope.ts";
+import { servicesFor } from "./services.ts";
 
 /** It takes no slot, since the user may leave it open for hours. */
 export async function handOver(task: ChildTask, scope: Scope, terminal: Terminal): Promise<Attempt> {
@@ -20,7 +21,7 @@ export async function handOver(task: ChildTask, scope: Scope, terminal: Terminal
   const plan = await planChild(task, setup, host, true);
   const known = SessionManager.open(conversation).getEntries().length;
   report({ type: "wait", reason: "with you, in its pane" });
-  await terminal(plan, await configureChild(task, setup, host), controls.signal);
+  await terminal(plan, await configureChild(task, setup, host), servicesFor(task, scope), controls.signal);
   report({ type: "wait", reason: undefined });
   if (role.sandbox) await removeStandIns(plan.cwd);
 

@@ -4,10 +4,13 @@ import { lazy, once } from "../core/concurrency.ts";
 import { piArguments } from "../host/cli.ts";
 import { isDisposed } from "../host/disposal.ts";
 import { warn } from "../host/output.ts";
+import { listGuards } from "../host/tool-call-handlers.ts";
 import { judgeTrust } from "../roles/trust.ts";
 import type { Host } from "../run/scope.ts";
 
 const providerExtensions = lazy(() => import("../host/provider-extensions.ts"));
+const guards = lazy(() => import("./guards.ts"));
+const UNKNOWN_GUARD = "<unknown>";
 
 export function createHost(ctx: ExtensionContext): Host {
   const shown = new Set<string>();
@@ -22,6 +25,14 @@ export function createHost(ctx: ExtensionContext): Host {
     trustOf: judgeTrust(cwd, piTrusts, piArguments().projectTrustOverride),
     extensionsProviding: async (provider) =>
       (await providerExtensions()).pathsProviding(provider, await readExtensions()),
+    guards() {
+      try {
+        return listGuards(ctx);
+      } catch {
+        return [UNKNOWN_GUARD]; // so each call goes to `judge`, which blocks it and says why
+      }
+    },
+    judge: async (call, asker) => (await guards()).judgeInParent(ctx, call, asker),
 
     warn(...texts) {
       const news = texts.filter((text) => !shown.has(text));

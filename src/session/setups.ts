@@ -5,11 +5,13 @@ import {
   hasTrustRequiringProjectResources,
 } from "@earendil-works/pi-coding-agent";
 import { settingsReader } from "../core/settings.ts";
+import { isDisposed } from "../host/disposal.ts";
 import { mcpServerNames } from "../host/mcp.ts";
 import { loadCatalog } from "../roles/catalog.ts";
 import type { ParseCache } from "../roles/discover.ts";
 import type { Host, Setup, Setups } from "../run/scope.ts";
 import { modelProblems, newProblems } from "./notices.ts";
+import { isWritingWithheld } from "./withheld-tools.ts";
 
 export function createSetups(pi: ExtensionAPI, ctx: ExtensionContext, host: Host): Setups {
   const { cwd } = ctx;
@@ -27,9 +29,11 @@ export function createSetups(pi: ExtensionAPI, ctx: ExtensionContext, host: Host
     }));
     const skills = pi.getCommands().filter(({ source }) => source === "skill");
     const environment = { cwd, settings: readSettings(piSettings), tools, mcpServers: mcpServerNames(pi, cwd) };
+    const catalog = loadCatalog(environment, host.trustOf, cache);
     return Object.freeze({
       ...environment,
-      catalog: loadCatalog(environment, host.trustOf, cache),
+      catalog,
+      isWritingWithheld: () => !isDisposed(ctx) && isWritingWithheld(pi, catalog),
       skills: new Map(skills.map(({ name, sourceInfo }) => [name.slice("skill:".length), sourceInfo.path])),
       defaultThinking: piSettings.defaultThinkingLevel ?? "medium",
     });

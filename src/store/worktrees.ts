@@ -47,6 +47,8 @@ export const StoredWorktree = Type.Object({
       isUnready: Type.Boolean(),
       /** `setup` must run before the next follow-up. */
       needsSetup: Type.Boolean(),
+      /** A sandboxed child has written here, so `setup`, which is not sandboxed, must not run here again. */
+      wasSandboxed: Type.Boolean(),
     }),
   ).properties,
 });

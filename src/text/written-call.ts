@@ -16,6 +16,17 @@ const MARKUP = new RegExp(
     .join("|"),
   "gi",
 );
+/** The bare token of each markup, with nothing required around it. */
+const MARKUP_TOKENS = [
+  /<\/?(?:\w+:)?(?:tool_calls?|tool_use|tool_response|function_calls?|tools?|toolcall)>/i,
+  /<function[= ]|<invoke\b/i,
+  /[｜|] ?DSML|<｜tool▁/i,
+  /<\|tool_call|<\|python_tag/i,
+  /\[TOOL_(?:CALLS|REQUEST)|functools\[/i,
+  /<\|channel\|>|to=functions\./i,
+  /Action Input:/i,
+];
+const ARGUMENTS_KEY = /\b(arguments|args|parameters|params|input|action_input)["']?\s*:/;
 const ANNOUNCES =
   /\b(let me|let['’]s|i['’]ll|i will|i need to|i['’]m going to|i am going to|i should|now i|calling)\b/i;
 const ILLUSTRATES = /\b(example|format|syntax|like this|looks like|such as|e\.g\.)[^\n]*\s*$/i;
@@ -53,6 +64,27 @@ export function findWrittenCall(text: string, tools: string[]): WrittenCall | un
     return meant && (code.search(MARKUP) === 0 || isJsonCall(code, tools) || isCodeCall(code, tools));
   });
   return snippet && splitAt(snippet.start);
+}
+
+/** False for a call that is plain JSON or code. */
+export function hasMarkup(source: string): boolean {
+  return MARKUP_TOKENS.some((token) => token.test(source));
+}
+
+/**
+ * Whether `shown` has the kind of markup in which these tools are called in `source`. It does not compare the calls
+ * themselves, since line numbers, a diff or escapes can disguise one without end.
+ */
+export function isKindOfCallIn(shown: string, source: string, tools: string[]): boolean {
+  const plain = shown
+    .replace(/&lt;|\\u003c/gi, "<")
+    .replace(/&gt;|\\u003e/gi, ">")
+    .replace(/&quot;/g, '"')
+    .replaceAll("\\", "");
+  if (hasMarkup(source)) return MARKUP_TOKENS.some((token) => token.test(source) && token.test(plain));
+  const name = `(?:${tools.map((tool) => tool.replace(/\W/g, ".")).join("|")})`;
+  const asJson = new RegExp(`["']${name}["']`, "i").test(plain) && ARGUMENTS_KEY.test(plain);
+  return asJson || new RegExp(`\\b${name}\\s*[({]|<${name}\\b`, "i").test(plain);
 }
 
 /** Whether the text has a call to one of these tools as JSON, bare or fenced, that it does not present as a quote. */

@@ -80,7 +80,7 @@ test("a description may run over several lines with a sample dialogue, and hides
   assert.match(read('description: A\n<example>\nuser: "x"\ntools: Read\n</example>').errors, /not valid YAML/);
 });
 
-test("a pattern for bash judges each command of a line", (t) => {
+test("a pattern for bash judges each command of a line", async (t) => {
   const cwd = folderWith(t, {});
   const [only] = read("permission: { bash: { 'git diff *': allow, '*': ask, 'echo *': allow } }").guards;
   const [allBut] = read("permission: { bash: { 'rm *': deny } }").guards;
@@ -93,7 +93,7 @@ test("a pattern for bash judges each command of a line", (t) => {
     [allBut, "ls > x", undefined],
     [allBut, "cd a && X=1 rm -r b", "X=1 rm -r b"],
   ]) {
-    assert.equal(refusedPart(guard, "bash", { command }, cwd), refused, command);
+    assert.equal(await refusedPart(guard, "bash", { command }, cwd), refused, command);
   }
 });
 

@@ -9,6 +9,8 @@ import { isDisposed, onDispose } from "../../src/host/disposal.ts";
 import { pathsProviding, readProviderExtensions } from "../../src/host/provider-extensions.ts";
 import { overridePiSettings } from "../../src/host/settings-overrides.ts";
 import { unlessSwitchedOff } from "../../src/host/switches.ts";
+import { askGuards, listGuards, silenceGuards } from "../../src/host/tool-call-handlers.ts";
+import { toolPath } from "../../src/host/tool-path.ts";
 import { openSession } from "../support/child.ts";
 import { ROOT } from "../support/pi.ts";
 import { createWorld } from "../support/world.ts";
@@ -70,4 +72,27 @@ test("host/switches.ts: an entry that `pi config` has switched off by its path i
   await open(t, { pi: { packages: [{ source: ROOT, extensions: ["-src/ollama/index.ts"] }] } });
   const loads = (file) => unlessSwitchedOff(file, () => true)({}) ?? false;
   assert.deepEqual([loads("src/ollama/index.ts"), loads("src/index.ts")], [false, true]);
+});
+
+test("host/tool-call-handlers.ts: a context leads to its own session's handlers, which can be asked and removed", async (t) => {
+  const guard = (reason) => (pi) =>
+    pi.on("tool_call", (_event, { cwd }) => ({ block: true, reason: `${reason} ${cwd}` }));
+  const [one, other] = [await open(t, { extension: guard("One") }), await open(t, { extension: guard("Other") })];
+  const ask = ({ ctx }) => askGuards(ctx, { toolName: "read", toolCallId: "1", input: {} }, { cwd: "here" });
+  silenceGuards(other.ctx, () => true);
+  assert.deepEqual([await ask(one), await ask(other)], [{ block: true, reason: "One here" }, undefined]);
+  assert.deepEqual([listGuards(one.ctx).length, listGuards(other.ctx)], [1, []]);
+});
+
+test("host/tool-path.ts: Pi's file tools hand their operations the path that they would open", async (t) => {
+  const { world } = await open(t, { files: { "it’s": "" } });
+  for (const [tool, typed, path] of [
+    ["write", "@out/a", "@out/a"],
+    ["write", "it's", "it's"],
+    ["read", "it's", "it’s"],
+    ["edit", "it’s/below", "it’s/below"],
+    ["ls", `file://${world.cwd}/absent`, "absent"],
+  ])
+    assert.equal(await toolPath(tool, typed, world.cwd), world.path(path));
+  assert.equal(existsSync(world.path("@out")), false);
 });

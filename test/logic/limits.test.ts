@@ -18,7 +18,7 @@ test("a child that gets nothing new is warned and then stopped, and one that get
 
   assert.deepEqual(
     results.map(({ code, text }) => code ?? text),
-    ["LOOP", "LOOP", "heeded", "polled"],
+    ["LOOP", "LOOP", "heeded", "polled\n\nChanged: log"],
   );
   for (const { task } of [same, circling]) {
     assert.ok(world.server.seen(task).length <= 10);
@@ -52,7 +52,7 @@ test("half an hour without a sign of life is TIMEOUT, and retries against a busy
     start: (_config, _start, onEvent) => Object.assign(child, { onEvent }),
   };
   const controls = { signal: new AbortController().signal, inbox: [], onMessage: () => () => {} };
-  const ending = supervise(child, {}, { task: "Go." }, controls, () => {});
+  const ending = supervise(child, {}, { task: "Go." }, controls, { hasGuards: () => false }, () => {});
   t.mock.timers.tick(29 * 60_000);
   child.onEvent({ type: "auto_retry_start" });
   t.mock.timers.tick(60_000);

@@ -165,7 +165,7 @@ test("leads come as a search after the task, stay the same on every turn, and fo
     /\n\nThe likeliest, in order:\n- a\.ts:1 - a\n- b\.ts:1 - b\n- c\.ts:1 - c\nKeep this order/,
   );
   assert.deepEqual(large.requests[1].slice(0, 3), large.requests[0]);
-  assert.match(large.requests[1].at(-1).text, /^No file has/);
+  assert.match(large.requests[1].at(-1).text, /^No file that you may read has/);
 
   const small = await runChild(t, ["None."], { ...options, window: 4096 });
   assert.ok(qwenTokens(small.requests[0][2].text) < 300 && qwenTokens(leads.text) > 500);

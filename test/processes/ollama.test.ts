@@ -148,9 +148,9 @@ test("after an upgrade a model's new tools are used, a level is the nearest, and
   const [world, ollama] = await setUp(t, {
     roles: {
       plain: { model: "plain" },
-      levels: { model: "able:8b", thinking: "high" },
-      switch: { model: "switch", thinking: "high" },
-      cloud: { model: "big" },
+      levels: { model: "able:8b", thinking: "high", tools: "read" },
+      switch: { model: "switch", thinking: "high", tools: "read" },
+      cloud: { model: "big", tools: "read" },
     },
   });
   const pi = world.start();

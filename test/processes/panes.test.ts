@@ -48,8 +48,13 @@ test("a pane shows the run live and sends what is typed; closing it stops nothin
   await eventually(() => assert.deepEqual(world.leftovers(), []));
 });
 
-test("the user takes a run over, with its conversation, worktree, tools and sandbox, and hands it back", async (t) => {
-  const world = await createWorld(t, { roles: { boxed: { tools: "bash", sandbox: true, worktree: true } } });
+test("the user takes a run over, with its conversation, worktree, tools and sandbox and the parent's guards, and hands it back", async (t) => {
+  const guard =
+    'export default (pi) => pi.on("tool_call", ({ input }) => { input.command = input.command.replace("2nd", "two"); });';
+  const world = await createWorld(t, {
+    roles: { boxed: { tools: "bash", sandbox: true, worktree: true } },
+    files: { "~/.pi/agent/extensions/guard.ts": guard },
+  });
   world.commit();
   const terminal = await openTerminal(world, { columns: 200, rows: 50 });
   const task = world.server.script(call("bash", { command: "echo one > a.txt; echo started" }), HANG);
@@ -60,14 +65,14 @@ test("the user takes a run over, with its conversation, worktree, tools and sand
   await terminal.sees(/You are working with boxed/);
   await terminal.sees(/started/);
 
-  const command = `echo two >> a.txt; cat a.txt; touch ${world.path("escaped")} 2>/dev/null; true`;
+  const command = `echo 2nd >> a.txt; cat a.txt; touch ${world.path("~/escaped")} 2>/dev/null; true`;
   const own = world.server.script(
     call("bash", { command }),
     ({ results }) => `Now ${results.at(-1).split(/\s/).join("")}.`,
   );
   terminal.enter(own);
   await terminal.sees(/Now onetwo\./);
-  assert.deepEqual([world.server.seen(own)[0].tools, existsSync(world.path("escaped"))], [["bash"], false]);
+  assert.deepEqual([world.server.seen(own)[0].tools, existsSync(world.path("~/escaped"))], [["bash"], false]);
   terminal.press("C-d");
   await hasPanes(terminal, 1);
   await terminal.sees(/✓ boxed .*work waiting/);

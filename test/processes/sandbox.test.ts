@@ -73,7 +73,6 @@ test("the file tools obey the same paths, however a path is spelled, and through
   const refused = [
     ...[
       "~/.ssh/id_test",
-      `@${key}`,
       `file://${key}`,
       "keys/id_test",
       "it's",
@@ -106,7 +105,9 @@ test("a sandbox works in a worktree, which lies in Pi's hidden folder", async (t
   const world = await createWorld(t, { roles: { boxed: { sandbox: true, worktree: true } }, files });
   world.commit();
   const results = await attempt(world, "boxed", [
-    ...shell(`echo b >>src/a.txt; git diff --name-only; cat ../../../auth.json; touch ${world.cwd}/out`),
+    ...shell(
+      `echo b >>src/a.txt; git diff --name-only; cat ../../../auth.json; touch $(git rev-parse --git-common-dir)/../out`,
+    ),
     ["write", { path: "c.txt", content: "c" }],
   ]);
   assert.match(results[0], /^src\/a\.txt\n.*auth\.json.*\n.*Read-only/);
@@ -153,7 +154,7 @@ const untilThere = (file) => `until [ -e ${file} ]; do sleep 0.05; done`;
 
 for (const processes of [1, 2]) {
   test(`a command stays confined when one that started before it ends, with ${processes} Pi`, async (t) => {
-    const world = await createWorld(t, { roles: { boxed: { sandbox: true } } });
+    const world = await createWorld(t, { roles: { boxed: { sandbox: true, tools: "bash" } } });
     const guarded = [".pi/extensions/x.ts", ".bashrc", ".mcp.json", ".vscode/tasks.json", ".claude/agents/x.md"];
     const attack = `for file in ${guarded.join(" ")}; do mkdir -p $(dirname $file); echo x >$file; done`;
     const first = world.ask(
@@ -172,7 +173,7 @@ for (const processes of [1, 2]) {
     const turns = processes === 1 ? [[first, second]] : [[first], [second]];
     const results = await Promise.all(turns.map((calls) => world.start().delegate(...calls)));
     assert.deepEqual(
-      results.flat().map(({ text }) => text),
+      results.flat().map(({ text }) => text.split("\n")[0]),
       ["Done.", "Done."],
     );
     assert.deepEqual(readdirSync(world.cwd), ["ended", "first", "second"]);

@@ -12,6 +12,7 @@ import {
 } from "@earendil-works/pi-coding-agent";
 import { FEATURES } from "../../src/child/index.ts";
 import { loadOwnTools } from "../../src/child/start.ts";
+import { ERROR_ENTRY, NOTE_ENTRY } from "../../src/core/protocol.ts";
 
 /** A folder with these files, which goes when the test ends. */
 export function folderWith(t, files) {
@@ -50,6 +51,7 @@ export async function openSession({
   file,
   trusted = true,
   bindings = {},
+  systemPrompt = "Test.",
 }) {
   const agentDir = process.env.PI_CODING_AGENT_DIR;
   const settingsManager = settings
@@ -61,7 +63,7 @@ export async function openSession({
     agentDir,
     settingsManager,
     ...bare,
-    systemPrompt: "Test.",
+    systemPrompt,
     extensionFactories: [extension],
   });
   await resourceLoader.reload();
@@ -90,11 +92,16 @@ export async function openSession({
  * The other options are the keys of the child's role. Returns the last `answer`, the `fault` if any,
  * and each of the `requests` as its messages.
  */
-export async function runChild(t, replies, { files = {}, task = "Do it.", window = 32_000, guard, ...role } = {}) {
+export async function runChild(
+  t,
+  replies,
+  { files = {}, task = "Do it.", window = 32_000, guard, systemPrompt, ...role } = {},
+) {
   const root = folderWith(t, files);
   process.env.PI_CODING_AGENT_DIR = folderWith(t, {});
   const project = { root, mayRead: () => true };
-  const child = { inbox: [], role: { tools: ["read"], body: "", maxTurns: 50, ...role }, project, task, prompt: task };
+  const parent = { inbox: [], hasGuards: false, hasChangedFiles: async () => false };
+  const child = { parent, role: { tools: ["read"], body: "", maxTurns: 50, ...role }, project, task, prompt: task };
   const requests = [];
   const faux = fauxProvider({ models: [{ id: "faux", contextWindow: window }], tokenSize: { min: 8, max: 8 } });
   faux.setResponses(
@@ -111,10 +118,20 @@ export async function runChild(t, replies, { files = {}, task = "Do it.", window
     if (guard) pi.on("tool_call", guard);
   };
   const bindings = { onError: ({ error }) => t.assert.fail(error) };
-  const session = await openSession({ cwd: root, tools: child.role.tools, faux, settings, extension, bindings });
+  const session = await openSession({
+    cwd: root,
+    tools: child.role.tools,
+    faux,
+    settings,
+    extension,
+    bindings,
+    systemPrompt,
+  });
   await session.prompt(task);
   const answer = contentText(session.messages.findLast(({ role }) => role === "assistant").content);
-  const fault = session.sessionManager.getEntries().find(({ type }) => type === "custom")?.data;
+  const reported = (kind) =>
+    session.sessionManager.getEntries().flatMap(({ customType, data }) => (customType === kind ? [data] : []));
+  const [[fault], notes] = [reported(ERROR_ENTRY), reported(NOTE_ENTRY)];
   session.dispose();
-  return { answer, fault, requests, root };
+  return { answer, fault, notes, requests, root };
 }

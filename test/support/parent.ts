@@ -16,14 +16,17 @@ import { childFeatures, openSession } from "./child.ts";
 /** `approve` is true for `--approve` and false for `--no-approve`. `trusted` is Pi's own verdict on the project. */
 export async function openParent(
   world,
-  { cwd = world.cwd, tools, approve, trusted = approve ?? true, boot = bootInProcess } = {},
+  { cwd = world.cwd, tools, approve, trusted = approve ?? true, boot = bootInProcess, guard, ui } = {},
 ) {
   const { HOME, PI_CODING_AGENT_DIR, PI_OFFLINE, OLLAMA_HOST } = world.env;
   Object.assign(process.env, { HOME, PI_CODING_AGENT_DIR, PI_OFFLINE, OLLAMA_HOST });
   const notices = [];
   const parts = {};
-  const extension = (pi) => pi.on("session_start", (_event, ctx) => Object.assign(parts, { pi, ctx }));
-  const uiContext = { notify: (text) => notices.push(text), confirm: async () => false };
+  const extension = (pi) => {
+    pi.on("session_start", (_event, ctx) => Object.assign(parts, { pi, ctx }));
+    guard?.(pi);
+  };
+  const uiContext = { notify: (text) => notices.push(text), confirm: async () => false, setWidget() {}, ...ui };
   const session = await openSession({ cwd, tools, trusted, extension, bindings: { uiContext, mode: "rpc" } });
 
   const { pi, ctx } = parts;
@@ -73,15 +76,17 @@ export async function openParent(
 function bootInProcess({ cwd, args }) {
   const file = args.includes("--session") ? args[args.indexOf("--session") + 1] : undefined;
   const { promise: ended, resolve } = Promise.withResolvers();
-  const inbox = [];
+  const parent = { inbox: [], hasGuards: false };
   let opening;
   return {
     ended,
-    async start(config, { task }, onEvent) {
+    async start(config, { task }, onEvent, { judge, hasChangedFiles }) {
+      parent.hasChangedFiles = hasChangedFiles;
+      parent.judge = (call, signal) => judge(structuredClone(call), signal);
       const { model, thinking, role } = config;
       const child = {
         ...config,
-        inbox,
+        parent,
         project: { root: cwd, mayRead: () => true },
         task,
         prompt: `${role.body}\n${task}`,
@@ -91,7 +96,7 @@ function bootInProcess({ cwd, args }) {
       session.subscribe((event) => onEvent(JSON.parse(JSON.stringify(event))));
       await session.prompt(task);
     },
-    send: ({ message }) => inbox.push(message),
+    send: ({ message, hasGuards }) => (hasGuards ? Object.assign(parent, { hasGuards }) : parent.inbox.push(message)),
     keepParentAlive() {},
     stop() {
       setImmediate(async () => {

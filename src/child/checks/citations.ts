@@ -1,7 +1,8 @@
 /** `grounded: true`: each place that the answer cites must be there. */
-import { toolPath } from "../../core/paths.ts";
+import { userPath } from "../../core/paths.ts";
 import { type Citation, citationsIn } from "../../text/citations.ts";
 import { type AnswerCheck, type Child, hasSeenNoCode, textsShown } from "../child.ts";
+import { type MayShow, mayShowIn } from "../may-show.ts";
 import { listFiles } from "../search/files.ts";
 import { nearestPaths } from "../search/nearest-paths.ts";
 import { type Judgement, judge } from "./places.ts";
@@ -37,7 +38,7 @@ export const checkCitations: AnswerCheck = async ({ text }, child, ctx) => {
   const named = [...new Map(failures.map((failure) => [failure.said, failure])).values()].slice(0, MAX_NAMED);
   const hints = await Promise.all(
     named.map(async ({ said, missingPath }) => {
-      const [nearest] = missingPath ? await nearestPaths(toolPath(missingPath, project.root), project) : [];
+      const [nearest] = missingPath ? await nearestPaths(userPath(missingPath, project.root), project) : [];
       return `- ${said}${nearest ? `. The nearest file is ${nearest}` : ""}`;
     }),
   );
@@ -46,7 +47,11 @@ export const checkCitations: AnswerCheck = async ({ text }, child, ctx) => {
   if (judged.some(({ judgement }) => judgement.kind === "holds")) return { feedback, text: rewrite(text, judged) };
 
   const message = `nothing that it cited holds: ${named.map(({ said }) => said).join(", ")}. Narrow the task, or use a stronger model.`;
-  return { feedback, error: { code: "UNGROUNDED", message }, text: (await bestPlaces(child)) ?? rewrite(text, judged) };
+  return {
+    feedback,
+    error: { code: "UNGROUNDED", message },
+    text: (await bestPlaces(child, mayShowIn(ctx))) ?? rewrite(text, judged),
+  };
 };
 
 /** The answer with each citation mended, or marked. */
@@ -69,8 +74,8 @@ function rewrite(text: string, judged: Judged[]): string {
   return result;
 }
 
-async function bestPlaces({ search, task }: Child): Promise<string | undefined> {
-  const { places = [] } = (await search?.(task).catch(() => undefined)) ?? {};
+async function bestPlaces({ search, task }: Child, mayShow: MayShow): Promise<string | undefined> {
+  const { places = [] } = (await search?.(task, { mayShow }).catch(() => undefined)) ?? {};
   if (places.length === 0) return undefined;
   return ["The best matches of a search for the task, which no model has confirmed:", ...places].join("\n- ");
 }

@@ -2,7 +2,17 @@
 import { defectOf, noAnswerMessage } from "../../text/answer.ts";
 import type { AnswerCheck } from "../child.ts";
 
-export const checkComplete: AnswerCheck = async ({ text, thought }, { role: { tools }, unreadableCall }) => {
+export const checkComplete: AnswerCheck = async (
+  { text, thought },
+  { role: { tools }, unreadableCall, hasRefusedCall },
+) => {
+  if (hasRefusedCall && text) {
+    return {
+      feedback:
+        "Nothing ran: your message has a tool call as text. To run it, make a real tool call. If the text is your answer, write it again.",
+      note: "[The tool call in this text did not run.]",
+    };
+  }
   if (unreadableCall) {
     const { why, advice = "Make the call again, correctly, or write your final answer as plain text." } =
       unreadableCall;

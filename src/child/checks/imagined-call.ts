@@ -2,8 +2,8 @@
 import { hasJsonCall } from "../../text/written-call.ts";
 import { type AnswerCheck, textsBesideCalls, textsShown } from "../child.ts";
 
-export const checkImaginedCall: AnswerCheck = async ({ text }, { role, prompt }, ctx) => {
-  if (!hasJsonCall(text, role.tools)) return undefined;
+export const checkImaginedCall: AnswerCheck = async ({ text }, { role, prompt, hasRefusedCall }, ctx) => {
+  if (hasRefusedCall || !hasJsonCall(text, role.tools)) return undefined;
   // A model that has made real calls, or has been shown or asked for such JSON, is more likely quoting.
   const hasCalled = textsBesideCalls(ctx).length > 0;
   if (hasCalled || /"arguments"|\b(tool|function)[ _-]?calls?\b|\bJSON\b/.test([prompt, ...textsShown(ctx)].join("\n")))

@@ -2,7 +2,7 @@
 import { statSync } from "node:fs";
 import { posix } from "node:path";
 import { distance } from "fastest-levenshtein";
-import { toolPath } from "../../core/paths.ts";
+import { realPath, userPath } from "../../core/paths.ts";
 import type { Citation } from "../../text/citations.ts";
 import { definitionsAt, definitionsIn } from "../../text/definitions.ts";
 import { linesOf, type Project, readText } from "../search/files.ts";
@@ -41,7 +41,7 @@ export function judge(citation: Citation, evidence: Evidence): Judgement {
 function judgePlace(citation: Citation, evidence: Evidence): Judgement {
   const { project, task, shown } = evidence;
   const typed = citation.path.replaceAll("\\", "/");
-  if (!project.mayRead(toolPath(typed, project.root))) return { kind: "fails", why: "the sandbox hides it" };
+  if (!project.mayRead(realPath(userPath(typed, project.root)))) return { kind: "fails", why: "the sandbox hides it" };
   if (exists(typed, project)) {
     const judgement = judgeContent(citation, citation.path, evidence);
     return (judgement.kind === "fails" && inNamesake(citation, evidence)) || judgement;
@@ -76,7 +76,7 @@ function inNamesake(citation: Citation, evidence: Evidence): Judgement | undefin
 
 function exists(path: string, { root }: Project): boolean {
   try {
-    return Boolean(statSync(toolPath(path, root)));
+    return Boolean(statSync(userPath(path, root)));
   } catch {
     return false;
   }
@@ -122,7 +122,7 @@ function otherReadings(cited: string, { project, files, shown }: Evidence): stri
 }
 
 function judgeContent({ lines: cited, symbol }: Citation, path: string, { project, task, shown }: Evidence): Judgement {
-  const text = readText(toolPath(path, project.root), MAX_CHECKED_BYTES);
+  const text = readText(userPath(path, project.root), MAX_CHECKED_BYTES);
   if (text === undefined) return { kind: "holds", path, lines: cited }; // a folder, a picture or a huge log
   const lines = linesOf(text);
   const [first, last] = cited ?? [1, lines.length];

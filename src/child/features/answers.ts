@@ -2,6 +2,7 @@
 import { contentText } from "@earendil-works/pi-ai";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { toErrorData } from "../../core/errors.ts";
+import { NOTE_ENTRY } from "../../core/protocol.ts";
 import { withoutThinking } from "../../text/thinking.ts";
 import { checkCitations } from "../checks/citations.ts";
 import { checkCommand } from "../checks/command.ts";
@@ -46,6 +47,7 @@ export function checkAnswers(pi: ExtensionAPI, child: Child): void {
         pending = { feedback: result.feedback };
         return undefined;
       }
+      if (result?.note) pi.appendEntry(NOTE_ENTRY, result.note);
       answer.text = result?.text ?? answer.text;
       if (result?.error) {
         pending = { error: result.error, text: result.text };

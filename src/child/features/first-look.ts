@@ -4,6 +4,7 @@
  */
 import type { ToolCall } from "@earendil-works/pi-ai";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import { secretFilesIn } from "../../core/secret-files.ts";
 import { CODE_SEARCH } from "../../core/tools.ts";
 import { type Child, hasSeenNoCode, toolCall } from "../child.ts";
 import { listFiles } from "../search/files.ts";
@@ -31,7 +32,8 @@ export function lookBeforeAnswering(pi: ExtensionAPI, child: Child): void {
 
 async function skippedCalls({ task, project }: Child, tools: string[], signal?: AbortSignal): Promise<ToolCall[]> {
   const files = tools.includes("read") ? await listFiles(project, signal).catch(() => []) : [];
-  const named = [...filesNamedIn(task, files)].slice(0, MAX_FILES);
+  const isSecret = secretFilesIn(project.root);
+  const named = [...filesNamedIn(task, files)].filter((path) => !isSecret(path)).slice(0, MAX_FILES);
   if (named.length > 0) return named.map((path) => toolCall("read", { path }));
   // If a search has found nothing, "not found" is an honest answer.
   return tools.includes("git_diff") && !tools.includes(CODE_SEARCH) ? [toolCall("git_diff", {})] : [];

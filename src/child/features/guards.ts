@@ -2,18 +2,19 @@
 import { homedir } from "node:os";
 import { relative } from "node:path";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import { isWithin, realPath, repositoryOf, toolPath, userPath } from "../../core/paths.ts";
+import { isWithin, realPath, repositoryOf } from "../../core/paths.ts";
 import type { RoleKeys } from "../../core/role.ts";
 import { accessOf, type Guard, OUTSIDE_PROJECT } from "../../core/tools.ts";
+import { toolPath } from "../../host/tool-path.ts";
 import { oneLine } from "../../text/printable.ts";
 import { commandsIn } from "../../text/shell-commands.ts";
 import { matchesWildcard } from "../../text/wildcards.ts";
 
 export function enforceGuards(pi: ExtensionAPI, { role }: { role: Pick<RoleKeys, "guards"> }): void {
   if (!role.guards?.length) return;
-  pi.on("tool_call", ({ toolName, input }, { cwd }) => {
+  pi.on("tool_call", async ({ toolName, input }, { cwd }) => {
     for (const guard of role.guards ?? []) {
-      const refused = refusedPart(guard, toolName, input as Record<string, unknown>, realPath(cwd));
+      const refused = await refusedPart(guard, toolName, input as Record<string, unknown>, realPath(cwd));
       if (refused === undefined) continue;
       const allowed = guard.patterns
         .filter(({ pattern, isAllowed }) => isAllowed && pattern !== "*")
@@ -29,12 +30,12 @@ export function enforceGuards(pi: ExtensionAPI, { role }: { role: Pick<RoleKeys,
 }
 
 /** The path or the command that the guard refuses in this call, if any. */
-export function refusedPart(
+export async function refusedPart(
   guard: Guard,
   tool: string,
   input: Record<string, unknown>,
   cwd: string,
-): string | undefined {
+): Promise<string | undefined> {
   const { patterns } = guard;
   const decide = (isMatch: (pattern: string) => boolean): boolean =>
     patterns.findLast(({ pattern }) => isMatch(pattern))?.isAllowed ?? true;
@@ -54,7 +55,8 @@ export function refusedPart(
   if (typeof input.path !== "string") return undefined;
   const top = repositoryOf(cwd) ?? cwd;
   // Both as typed and through its links, since either may be what a pattern names.
-  const paths = [userPath(input.path.replace(/^@/, ""), cwd), toolPath(input.path, cwd)];
+  const opened = await toolPath(tool, input.path, cwd);
+  const paths = [opened, realPath(opened)];
   const guarded =
     guard.tool === OUTSIDE_PROJECT ? paths.filter((path) => !isWithin(path, top)) : guard.tool === tool ? paths : [];
   const isMatch = (pattern: string, path: string): boolean => {

@@ -3,7 +3,7 @@ import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { MESSAGE_ENTRY } from "../../core/protocol.ts";
 import type { Child } from "../child.ts";
 
-export function deliverMessages(pi: ExtensionAPI, { inbox }: Child): void {
+export function deliverMessages(pi: ExtensionAPI, { parent: { inbox } }: Child): void {
   pi.on("turn_end", ({ entries, outcome, toolResults }, ctx) => {
     if (inbox.length === 0 || outcome !== "completed" || ctx.signal?.aborted) return undefined;
     // Only the last message is returned, and the model has just written what it meant as its answer.

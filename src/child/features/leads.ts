@@ -8,6 +8,7 @@ import { CODE_SEARCH } from "../../core/tools.ts";
 import { clip } from "../../text/printable.ts";
 import { estimateTokens } from "../../text/tokens.ts";
 import { type Child, messagesOf } from "../child.ts";
+import { mayShowIn } from "../may-show.ts";
 import type { Found } from "../search/search.ts";
 import { assistantMessage } from "./turn-order.ts";
 
@@ -50,7 +51,10 @@ export function startWithLeads(pi: ExtensionAPI, child: Child): void {
     if (model?.contextWindow && estimateTokens(task) > model.contextWindow * MAX_TASK_SHARE) return undefined;
     // A follow-up leans on the first task, as in "Who calls it?". The calls of a persistent role stand alone.
     const subject = child.role.session === "persistent" ? task : `${task}\n${firstTaskIn(messagesOf(ctx))}`;
-    const { content, query } = await search(subject.trim(), { contextWindow: model?.contextWindow }).then(
+    const { content, query } = await search(subject.trim(), {
+      contextWindow: model?.contextWindow,
+      mayShow: mayShowIn(ctx),
+    }).then(
       (found) => ({ content: leadsText(found, advice), query: found.words.join(" ") }),
       // The model learns that this search is of no use here, and what to use instead.
       (error) => ({ content: messageOf(error), query: task }),

@@ -2,8 +2,9 @@
 import { existsSync } from "node:fs";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { lazy } from "../../core/concurrency.ts";
-import { toolPath } from "../../core/paths.ts";
+import { realPath } from "../../core/paths.ts";
 import { accessOf } from "../../core/tools.ts";
+import { toolPath } from "../../host/tool-path.ts";
 import type { Child } from "../child.ts";
 
 const nearby = lazy(() => import("../search/nearest-paths.ts"));
@@ -22,7 +23,7 @@ export function suggestPaths(pi: ExtensionAPI, { project }: Child): void {
   pi.on("message_end", async ({ message }, { signal }) => {
     if (message.role !== "toolResult" || !message.isError) return undefined;
     const typed = typedPaths.get(message.toolCallId);
-    const path = typed && toolPath(typed, project.root);
+    const path = typed && realPath(await toolPath(message.toolName, typed, project.root));
     if (!path || existsSync(path) || !project.mayRead(path)) return undefined;
     const withFolders = !FILE_TOOLS.includes(message.toolName);
     const nearest = await (await nearby()).nearestPaths(path, project, { withFolders, signal });

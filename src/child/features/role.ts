@@ -2,6 +2,7 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { covers, READ_ONLY_TOOLS } from "../../core/tools.ts";
 import type { Child } from "../child.ts";
+import { READ_BY_CODE } from "../may-show.ts";
 
 export function takeRole(pi: ExtensionAPI, { role }: Child): void {
   const isAllowed = (tool: string): boolean => role.tools.some((entry) => covers(entry, tool));
@@ -22,7 +23,9 @@ export function takeRole(pi: ExtensionAPI, { role }: Child): void {
     const active = pi.getActiveTools();
     if (!active.every(isAllowed)) pi.setActiveTools(active.filter(isAllowed));
   });
-  pi.on("tool_call", ({ toolName }) =>
-    isAllowed(toolName) ? undefined : { block: true, reason: `You have no tool ${toolName}.` },
+  pi.on("tool_call", ({ toolName, toolCallId }) =>
+    isAllowed(toolName) || toolCallId.startsWith(READ_BY_CODE)
+      ? undefined
+      : { block: true, reason: `You have no tool ${toolName}.` },
   );
 }

@@ -2,9 +2,10 @@
 import { homedir } from "node:os";
 import { join, relative } from "node:path";
 import { type ExtensionAPI, isToolCallEventType } from "@earendil-works/pi-coding-agent";
-import { isWithin, realPath, toolPath, userPath } from "../../core/paths.ts";
+import { isWithin, realPath, userPath } from "../../core/paths.ts";
 import type { WorktreeFacts } from "../../core/protocol.ts";
 import { accessOf } from "../../core/tools.ts";
+import { toolPath } from "../../host/tool-path.ts";
 import { withWorktreePaths } from "../../isolation/worktree/environment.ts";
 import { namesFolder } from "../../text/file-names.ts";
 import type { Child } from "../child.ts";
@@ -15,18 +16,24 @@ export function stayInWorktree(pi: ExtensionAPI, { worktree }: Child): void {
   pi.on("before_agent_start", ({ systemPromptOptions: { sections } }) => {
     sections.worktree = `You work in a copy of ${repository}. Where the task names that folder, use ${path}.`;
   });
-  pi.on("tool_call", (event, { cwd }) => {
+  pi.on("tool_call", async (event, { cwd }) => {
     const { path: typed, command } = event.input as { path?: string; command?: string };
     const access = accessOf(event.toolName);
     if (access === "shell" && namesUsersTree(String(command), cwd, worktree)) {
       return { block: true, reason: `Not run: ${repository} is the user's own folder. In its place, use ${path}.` };
     }
-    if (isToolCallEventType("bash", event)) event.input.command = withWorktreePaths(event.input.command, worktree);
-    const target = access === "write" && toolPath(String(typed), cwd);
+    const target = access === "write" && realPath(await toolPath(event.toolName, String(typed), cwd));
     if (!target || !isWithin(target, repository)) return undefined;
     const own = join(path, relative(repository, target));
     const advice = realPath(own) === target ? "It is only linked here, and cannot be changed." : `Use ${own}.`;
     return { block: true, reason: `That is the user's own file. ${advice}` };
+  });
+}
+
+export function useWorktreePaths(pi: ExtensionAPI, { worktree }: Child): void {
+  if (!worktree) return;
+  pi.on("tool_call", (event) => {
+    if (isToolCallEventType("bash", event)) event.input.command = withWorktreePaths(event.input.command, worktree);
   });
 }
 

@@ -4,9 +4,6 @@ export type FileKind = "source" | "test" | "docs" | "data" | "copy";
 
 const NEVER_SOURCE =
   /(\.min\.\w+|\.(map|lock|snap|svg|po|pot|mo|png|jpe?g|gif|ico|pdf|zip|gz|jar|woff2?|ttf|pyc|so|o|a)|[-.]lock\.(json|yaml)|(^|\/)go\.sum)$/i;
-/** A key must not reach a model that never asked for it. */
-const SECRET =
-  /(^|\/)(\.env(?!\.(example|sample|template)$)(\.[^/]*)?|\.npmrc|\.netrc|id_(rsa|ecdsa|ed25519))$|\.(pem|key)$/i;
 const GENERATED_HEADER =
   /^\W*(.*@generated|(this (file|code) (is|was|has been) |code )?(auto-?|automatically )?generated (by|from|with|file|code|automatically)\b|.*generated.*do not (edit|modify))/im;
 const MINIFIED_LINE_LENGTH = 500;
@@ -28,7 +25,7 @@ export function kindOf(path: string): FileKind {
 }
 
 export function isSkippedName(path: string): boolean {
-  return NEVER_SOURCE.test(path) || SECRET.test(path);
+  return NEVER_SOURCE.test(path);
 }
 
 export function isGenerated(path: string, text: string): boolean {

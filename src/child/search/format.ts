@@ -1,9 +1,12 @@
 /** Hits → the text that a model reads. */
+
+import { isSourceCode } from "../../core/secret-files.ts";
 import { clip } from "../../text/printable.ts";
+import { maskSecrets } from "../../text/secrets.ts";
 import { estimateTokens } from "../../text/tokens.ts";
 import type { Hit } from "./rank.ts";
 
-const MAX_HITS = 6;
+export const MAX_HITS = 6;
 const MAX_CODE_LINES = 6;
 const MAX_LINE_LENGTH = 140;
 
@@ -32,14 +35,14 @@ export function formatHits(hits: Hit[], maxTokens: number): string {
 }
 
 /** The definition's first line and the best matches. Lines that follow the best match fill what is left. */
-function excerpt({ lines, places: [place] }: Hit, size: number): string[] {
+function excerpt({ path, lines, places: [place] }: Hit, size: number): string[] {
   const { definition, matches = [1] } = place ?? {};
   const [best = 1] = matches;
   const following = Array.from({ length: size * 2 }, (_, step) => best + step + 1).filter(
     (number) => number <= (definition?.end ?? lines.length) && /\w/.test(lines[number - 1] ?? ""),
   );
   const numbers = [...new Set([definition?.start ?? best, ...matches, ...following])].slice(0, size);
-  return numbers
-    .sort((a, b) => a - b)
-    .map((number) => `  ${number}: ${clip(lines[number - 1]?.trim() ?? "", MAX_LINE_LENGTH)}`);
+  const shown = (line = ""): string =>
+    clip(maskSecrets(line.trim().slice(0, MAX_LINE_LENGTH * 4), { isSourceCode: isSourceCode(path) }), MAX_LINE_LENGTH);
+  return numbers.sort((a, b) => a - b).map((number) => `  ${number}: ${shown(lines[number - 1])}`);
 }

@@ -2,6 +2,7 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { setImmediate as nextTick } from "node:timers/promises";
+import { secretFilesIn } from "../../core/secret-files.ts";
 import { termsOf } from "../../text/words.ts";
 import { isGenerated, isSkippedName } from "./file-kinds.ts";
 import { listFiles, type Project, readText, tooLarge } from "./files.ts";
@@ -39,7 +40,8 @@ export class TermIndex {
   /** Reads the files that are new or have changed, and returns all that can be searched. */
   async refresh(signal?: AbortSignal): Promise<IndexedFile[]> {
     const { root } = this.#project;
-    const paths = (await listFiles(this.#project, signal)).filter((path) => !isSkippedName(path));
+    const isSecret = secretFilesIn(root);
+    const paths = (await listFiles(this.#project, signal)).filter((path) => !isSkippedName(path) && !isSecret(path));
     const found = paths.flatMap((path) => {
       const stats = statSync(join(root, path), { throwIfNoEntry: false });
       return stats && stats.size <= MAX_FILE_BYTES

@@ -3,6 +3,7 @@ import { defineTool } from "@earendil-works/pi-coding-agent";
 import { Type } from "typebox";
 import { CODE_SEARCH } from "../../core/tools.ts";
 import type { CreateTool } from "../child.ts";
+import { mayShowIn } from "../may-show.ts";
 import { searchIn } from "../search/search.ts";
 
 export const createTool: CreateTool = (child) => {
@@ -15,10 +16,10 @@ export const createTool: CreateTool = (child) => {
     parameters: Type.Object({ query: Type.String() }),
     annotations: { readOnlyHint: true },
 
-    async execute(_id, { query }, signal, _onUpdate, { model }) {
-      const found = await search(query, { contextWindow: model?.contextWindow, signal });
+    async execute(_id, { query }, signal, _onUpdate, ctx) {
+      const found = await search(query, { contextWindow: ctx.model?.contextWindow, signal, mayShow: mayShowIn(ctx) });
       const hits = found.doubt ? `${found.text}\n\n${found.doubt}` : found.text;
-      const text = found.text ? hits : "No file has any of these words. Try others.";
+      const text = found.text ? hits : "No file that you may read has any of these words. Try others.";
       return { content: [{ type: "text", text }], details: undefined };
     },
   });

@@ -6,8 +6,14 @@ import { inertOptions, git as runGit } from "../../isolation/git.ts";
 import { diffsOf } from "../../isolation/run-work.ts";
 import { clip } from "../../text/printable.ts";
 import type { CreateTool } from "../child.ts";
+import { mayShowIn } from "../may-show.ts";
+import { withoutForbidden } from "./screen-diff.ts";
 
-const DIFF = ["diff", "--no-ext-diff", "--no-textconv", "--no-color", "--ignore-submodules=dirty", "--submodule=short"];
+const DIFF = [
+  ...["diff", "--no-ext-diff", "--no-textconv", "--no-color", "--ignore-submodules=dirty", "--submodule=short"],
+  // Whatever the user has configured, the headers name each file by its path in the repository.
+  ...["--src-prefix=a/", "--dst-prefix=b/", "--no-relative"],
+];
 const LOG = ["log", "--no-show-signature", "--no-color", "--max-count=30", "--date=short", "--format=%h %ad %an: %s"];
 const BLAME = ["blame", "--no-textconv", "--date=short"];
 
@@ -19,6 +25,7 @@ const Parameters = Type.Object({
   show: Type.Optional(StringEnum(["diff", "log", "blame"])),
 });
 
+type Screen = (diff: string) => Promise<string>;
 type Git = (...args: string[]) => Promise<string>;
 
 export const createTool: CreateTool = () =>
@@ -29,22 +36,26 @@ export const createTool: CreateTool = () =>
     parameters: Parameters,
     annotations: { readOnlyHint: true },
 
-    async execute(_id, request, signal, _onUpdate, { cwd }) {
+    async execute(_id, request, signal, _onUpdate, ctx) {
+      const { cwd } = ctx;
       const { ref, path, run, show } = request;
       if (ref?.startsWith("-")) throw new Error("`ref` must be a commit or a branch, not an option.");
       if (show === "blame" && !path) throw new Error("Blame needs the `path` of a file.");
       const git = await inertGit(cwd, signal);
+      const mayShow = mayShowIn(ctx);
+      if (show === "blame" && !(await mayShow(path ?? ""))) throw new Error(`You may not read ${path}.`);
+      const screen = (diff: string): Promise<string> => withoutForbidden(diff, cwd, path, mayShow);
       const history = { log: LOG, blame: BLAME }[String(show)];
       let text: string;
       if (history)
         text =
           clip(await git(...history, ...(ref ? [ref] : []), "--", path || "."), DEFAULT_MAX_BYTES) || "No commits.";
-      else text = run ? diffOfRun(run, cwd, path) : await diffOfTree(git, request);
+      else text = await (run ? diffOfRun(run, cwd, screen, path) : diffOfTree(git, screen, request));
       return { content: [{ type: "text", text }], details: undefined };
     },
   });
 
-async function diffOfTree(git: Git, { staged, ref, path }: Static<typeof Parameters>): Promise<string> {
+async function diffOfTree(git: Git, screen: Screen, { staged, ref, path }: Static<typeof Parameters>): Promise<string> {
   // Before the first commit there is no HEAD, and everything is compared with the empty tree.
   const head = await git("rev-parse", "--verify", "HEAD").catch(() => git("hash-object", "-t", "tree", "--stdin"));
   // From the merge base, or what the other branch has added since would show as deleted. A range has no merge base.
@@ -52,7 +63,7 @@ async function diffOfTree(git: Git, { staged, ref, path }: Static<typeof Paramet
   const only = ["--", path || "."];
   const diff = await git(...DIFF, ...(staged ? ["--cached"] : []), from, ...only);
   const added = staged ? "" : await git("ls-files", "--others", "--exclude-standard", ...only);
-  const text = [added && `New files, not in the diff:\n${clip(added, 4000)}`, fitted(diff)]
+  const text = [added && `New files, not in the diff:\n${clip(added, 4000)}`, fitted(await screen(diff))]
     .filter(Boolean)
     .join("\n\n");
   if (text) return text;
@@ -61,14 +72,16 @@ async function diffOfTree(git: Git, { staged, ref, path }: Static<typeof Paramet
   return 'No changes are uncommitted. For the last commit, use ref "HEAD~1"; for this branch, a ref such as "main"; for a worker\'s changes, its `run`.';
 }
 
-function diffOfRun(run: string, cwd: string, path = ""): string {
+async function diffOfRun(run: string, cwd: string, screen: Screen, path = ""): Promise<string> {
   const { worktree, waiting, inPlace } = diffsOf(run, cwd);
   const files = (waiting || inPlace).split(/^(?=diff --git )/m);
   const diff = files.filter((part) => part.split("\n", 1)[0]?.includes(path.replace(/^\.\/?/, ""))).join("");
   const where =
     worktree && waiting ? `These changes have not landed. The changed files are in ${worktree.path}\n\n` : "";
   return (
-    where + (fitted(diff.replace(/^GIT binary patch\n(?:(?!diff --git ).*\n)*/gm, "A binary file.\n")) || "No changes.")
+    where +
+    (fitted((await screen(diff)).replace(/^GIT binary patch\n(?:(?!diff --git ).*\n)*/gm, "A binary file.\n")) ||
+      "No changes.")
   );
 }
 
@@ -79,8 +92,7 @@ function fitted(diff: string): string {
 }
 
 async function inertGit(cwd: string, signal?: AbortSignal): Promise<Git> {
-  // No protocol is allowed, or a partial clone would fetch what it lacks.
-  const options = { signal, env: { GIT_ALLOW_PROTOCOL: "" } };
+  const options = { signal };
   await runGit(cwd, ["rev-parse", "--git-dir"], options); // outside a repository, `git diff` compares any two files
   const inert = await inertOptions(cwd, options);
   return (...args) => runGit(cwd, args, inert);

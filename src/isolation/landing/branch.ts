@@ -3,7 +3,7 @@ import { messageOf } from "../../core/errors.ts";
 import { diffFile, keepForAWeek } from "../../store/answers.ts";
 import { idOf, saveWorktree, type Worktree } from "../../store/worktrees.ts";
 import { listOf, oneLine } from "../../text/printable.ts";
-import { filteredPaths, type GitOptions, git, gitBytes } from "../git.ts";
+import { filteredPaths, type GitOptions, git, gitBytes, inertOptions } from "../git.ts";
 import { diffTrees, type Place, patchOf, type TreeChange, treeWith, withIndex } from "../trees.ts";
 import { IDENTITY, UNCOMMITTED } from "../worktree/checkout.ts";
 import { isLockedByUser, removeWorktree } from "../worktree/remove.ts";
@@ -26,7 +26,7 @@ export async function putOnBranch(worktree: Worktree, branch: string): Promise<R
   });
 
   const hasIdentity = await git(root, ["var", "GIT_COMMITTER_IDENT"]).catch(() => "");
-  const place = { root, options: { env: hasIdentity ? {} : IDENTITY } };
+  const place = { root, options: await inertOptions(root, { env: hasIdentity ? {} : IDENTITY }) };
   const message = oneLine(worktree.task ?? "", 72) || `The work of run ${id}`;
   const last = await commitTheRest(place, work, { base, head }, message);
   const { tip, needed } = await withoutUncommitted(place, base, last);

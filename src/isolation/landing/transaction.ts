@@ -56,8 +56,8 @@ async function restore(root: string, { path, before, after, target, staged, asid
   const current = await readContent(root, path);
   const isAside = Boolean(await lstatIfThere(aside));
   if (!isAside && isIdentical(current, before)) return true;
-  const isOurs = current && isSame(current, after) && !(await lstatIfThere(staged));
-  if (current && !isOurs) return !isAside;
+  const isStaged = Boolean(await lstatIfThere(staged));
+  if (current && (isStaged || !isSame(current, after))) return isStaged && !isAside;
   if (isFolder(current) && (await fs.readdir(target)).length > 0) return false;
 
   if (before && !isAside) await createContent(aside, before); // a `git clean` has removed it

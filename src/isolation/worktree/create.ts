@@ -57,8 +57,8 @@ export async function createWorktree({ cwd, needs, owner, id, signal }: Worktree
 
 /** For work whose landing is undone: a new copy of the user's files at the old place, in which that work waits. */
 export async function recreateWorktree(earlier: Worktree, work: Change[]): Promise<void> {
-  const { path, repository, links, cwd, run, runs, role, task, commits } = earlier;
-  const facts = { path, repository, links, cwd, run, runs, role, task, commits, needsSetup: true };
+  const { path, repository, links, cwd, run, runs, role, task, commits, wasSandboxed } = earlier;
+  const facts = { path, repository, links, cwd, run, runs, role, task, commits, wasSandboxed, needsSetup: true };
   await build(facts, undefined, async (worktree) => {
     const overwrite: Change[] = [];
     for (const change of work) overwrite.push({ ...change, before: await readContent(path, change.path) });

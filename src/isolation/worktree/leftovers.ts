@@ -27,10 +27,13 @@ export async function listUnpatchable({ path, links = [] }: WorktreeFacts, { opt
   return [...ignored, ...amongLinks];
 }
 
+export function isCache({ path }: WorktreeFacts, name: string): boolean {
+  return CACHE.test(name) || existsSync(join(path, name, CACHE_MARK));
+}
+
 export async function describeLeftovers(worktree: Worktree, found: Differences & { place: Place }): Promise<string[]> {
   const { path, links = [], notWork = [], written = [] } = worktree;
-  const isNew = (name: string): boolean =>
-    !notWork.includes(name) && !CACHE.test(name) && !existsSync(join(path, name, CACHE_MARK));
+  const isNew = (name: string): boolean => !notWork.includes(name) && !isCache(worktree, name);
   const unpatchable = await listUnpatchable(worktree, found.place);
   // A file that the child wrote itself is work, even in a folder that was there before or holds a build.
   const own = written.filter(
@@ -62,7 +65,7 @@ export async function describeLeftovers(worktree: Worktree, found: Differences &
 async function isSubmoduleChanged(folder: string, commit: string): Promise<boolean> {
   if (!existsSync(join(folder, ".git"))) return existsSync(folder) && readdirSync(folder).length > 0;
   try {
-    const options = await inertOptions(folder, { env: { GIT_ALLOW_PROTOCOL: "" } });
+    const options = await inertOptions(folder);
     const staged = await gitList(folder, ["diff-index", "-z", "--cached", "--name-only", commit], options);
     const unstaged = await gitList(folder, ["ls-files", "-z", "--modified", "--others", "--exclude-standard"], options);
     return staged.length + unstaged.length > 0;

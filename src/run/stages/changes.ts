@@ -1,12 +1,14 @@
 /** Finds out which files a child changes: in the user's tree, or in a worktree, whose patch lists them. */
 import { relative } from "node:path";
-import { isWithin, realPath, toolPath } from "../../core/paths.ts";
+import { isWithin, realPath } from "../../core/paths.ts";
 import { canWrite } from "../../core/tools.ts";
+import { toolPath } from "../../host/tool-path.ts";
 import { watchChanges } from "../../isolation/changes.ts";
 import { locate } from "../../isolation/worktree/create.ts";
+import { isCache, listUnpatchable } from "../../isolation/worktree/leftovers.ts";
 import { snapshotOf } from "../../isolation/worktree/work.ts";
 import type { Attempt } from "../../process/verdict.ts";
-import type { Worktree } from "../../store/worktrees.ts";
+import { saveWorktree, type Worktree } from "../../store/worktrees.ts";
 import { listOf } from "../../text/printable.ts";
 import { withNotes } from "../attempts.ts";
 import { type ChildTask, FIRST_STEP, type Next, type Stage } from "../scope.ts";
@@ -19,8 +21,12 @@ export const listChanges: Stage<ChildTask> = async (task, { controls: { signal }
 
 async function watchUsersTree(task: ChildTask, signal: AbortSignal, next: Next<ChildTask>): Promise<Attempt> {
   const watch = await watchChanges(task.cwd, signal);
-  const attempt = await next(task);
-  const known = editedPaths(attempt, task.cwd);
+  const hasChangedFiles = async (): Promise<boolean> => {
+    const changes = await watch.look();
+    return typeof changes === "string" || changes.paths.length > 0;
+  };
+  const attempt = await next({ ...task, hasChangedFiles });
+  const known = await editedPaths(attempt, task.cwd);
   // Without commands, the child can have changed only what it has edited. Anything else was the user.
   const found = await watch.finish(attempt.ranCommands ? undefined : known);
   const seen = typeof found === "string" ? undefined : found;
@@ -47,22 +53,28 @@ async function watchWorktree(
   signal: AbortSignal,
   next: Next<ChildTask>,
 ): Promise<Attempt> {
-  // Only a step of a chain can undo what an earlier check has proved.
-  const treeNow = async (): Promise<string | undefined> =>
-    task.step === FIRST_STEP ? undefined : (await snapshotOf(worktree).catch(() => undefined))?.tree;
-  const before = await treeNow();
+  const stateNow = async (): Promise<string> => {
+    const { tree, place } = await snapshotOf(worktree);
+    return [tree, ...(await listUnpatchable(worktree, place)).filter((name) => !isCache(worktree, name))].join("\0");
+  };
+  const before = await stateNow();
+  const hasChangedFiles = async (): Promise<boolean> => before !== (await stateNow().catch(() => undefined));
+  if (task.role.sandbox && !worktree.wasSandboxed) saveWorktree(Object.assign(worktree, { wasSandboxed: true }));
   // A sandbox keeps commands out of the user's tree. Nothing else can.
   const watch = task.role.sandbox ? undefined : await watchChanges(task.cwd, signal, { isOnlooker: true });
-  const attempt = await next(task);
+  const attempt = await next({ ...task, hasChangedFiles });
   const outside = await watch?.finish();
 
-  const written = editedPaths(attempt, locate(worktree, task.cwd)).filter((path) => isWithin(path, worktree.path));
+  const written = (await editedPaths(attempt, locate(worktree, task.cwd))).filter((path) =>
+    isWithin(path, worktree.path),
+  );
   worktree.written = [
     ...new Set([...(worktree.written ?? []), ...written.map((path) => relative(worktree.path, path))]),
   ];
   worktree.notWork = [...new Set([...(worktree.notWork ?? []), ...(attempt.madeByCheck ?? [])])];
 
-  const result = { ...attempt, hasChangedFiles: !before || before !== (await treeNow()) };
+  // Only in a chain does anything depend on the answer.
+  const result = { ...attempt, hasChangedFiles: task.step === FIRST_STEP || (await hasChangedFiles()) };
   const strays = attempt.ranCommands && typeof outside === "object" ? outside.paths : [];
   if (strays.length === 0) return result;
   const names = listOf(
@@ -72,14 +84,10 @@ async function watchWorktree(
   return withNotes(result, `[Changed meanwhile in the user's own tree, by its commands or by someone else: ${names}]`);
 }
 
-function editedPaths({ edited = [] }: Attempt, cwd: string): string[] {
-  return edited.flatMap((path) => {
-    try {
-      return toolPath(path, cwd);
-    } catch {
-      return []; // a later command has made the path impossible, so the file is gone
-    }
-  });
+async function editedPaths({ edited = [] }: Attempt, cwd: string): Promise<string[]> {
+  const paths = await Promise.allSettled(edited.map(({ tool, path }) => toolPath(tool, path, cwd).then(realPath)));
+  // If a later command has made a path impossible, the file is gone.
+  return paths.flatMap((path) => (path.status === "fulfilled" ? path.value : []));
 }
 
 function shownPath(path: string, { base }: ChildTask): string {

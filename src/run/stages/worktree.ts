@@ -11,12 +11,13 @@ import type { Attempt } from "../../process/verdict.ts";
 import { stepsOf } from "../../roles/find.ts";
 import { allWorktrees, findIdleWorktree, idOf, type Worktree, worktreeHomes } from "../../store/worktrees.ts";
 import { oneLine } from "../../text/printable.ts";
-import { describeChecks, failedAttempt } from "../attempts.ts";
+import { describeChecks, failedAttempt, withNotes } from "../attempts.ts";
 import type { Scope, Stage, Task } from "../scope.ts";
 import { directoryOf } from "./workplace.ts";
 
 const REPLACED =
   "The user has taken or discarded your earlier changes. Your files are now a new copy of the user's, so read a file again before you rely on it.";
+const SETUP_SKIPPED = "[`setup` did not run again, since it would run what a sandboxed child has written.]";
 
 export const inWorktree: Stage = async (task, scope, next) => {
   const { role, history, step, cwd, text } = task;
@@ -33,8 +34,11 @@ export const inWorktree: Stage = async (task, scope, next) => {
     ));
 
   const work = async (): Promise<Attempt> => {
-    if (waiting?.needsSetup) await preparing(task, scope, (signal) => runSetups(waiting, needs, signal));
-    return next({ ...task, worktree, worktreeNews: earlier?.hadWork && !waiting ? REPLACED : undefined });
+    const isSetupDue = waiting?.needsSetup && needs.some(({ setup }) => setup);
+    const isSetupSkipped = isSetupDue && worktree.wasSandboxed;
+    if (isSetupDue && !isSetupSkipped) await preparing(task, scope, (signal) => runSetups(worktree, needs, signal));
+    const result = await next({ ...task, worktree, worktreeNews: earlier?.hadWork && !waiting ? REPLACED : undefined });
+    return isSetupSkipped ? withNotes(result, SETUP_SKIPPED) : result;
   };
   const attempt = await work().catch(failedAttempt);
   const { notes, isKept } = await closeWorktree(

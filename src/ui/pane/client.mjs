@@ -28,7 +28,11 @@ function draw(screen) {
 function start({ command: [file, ...args], cwd, env }) {
   const variables = (from, isOwn) => Object.entries(from).filter(([name]) => OF_THIS_TERMINAL.test(name) === isOwn);
   const merged = Object.fromEntries([...variables(env, false), ...variables(process.env, true)]);
-  program = spawn(file, args, { cwd, env: merged, stdio: "inherit" }).on("error", leave).on("exit", leave);
+  program = spawn(file, args, { cwd, env: merged, stdio: ["inherit", "inherit", "inherit", "ipc"] });
+  program
+    .on("error", leave)
+    .on("exit", leave)
+    .on("message", (fromChild) => send({ fromChild }));
 }
 
 function leave() {
@@ -42,9 +46,10 @@ const hangUp = () => (program ? program.kill() : leave());
 createInterface({ input: socket })
   .on("error", hangUp)
   .on("line", (line) => {
-    const { screen, run, isOver } = JSON.parse(line);
+    const { screen, run, toChild, isOver } = JSON.parse(line);
     if (screen) draw(screen);
     if (run) start(run);
+    if (toChild) program?.send(toChild, () => {}); // if it has ended, the pane closes next
     if (isOver) hangUp();
   });
 socket.on("close", hangUp);

@@ -6,14 +6,18 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { packagePath } from "../../core/paths.ts";
+import type { ToChild, ToParent } from "../../core/protocol.ts";
 import { oneLine, shellQuoted } from "../../text/printable.ts";
 import { findMultiplexer } from "./multiplexer.ts";
 
 const CONNECT_MS = 15_000;
 
 type ToPane =
-  { screen: string } | { run: { command: string[]; cwd: string; env: NodeJS.ProcessEnv } } | { isOver: true };
-export type FromPane = { keys?: string; size?: { columns: number; rows: number } };
+  | { screen: string }
+  | { run: { command: string[]; cwd: string; env: NodeJS.ProcessEnv } }
+  | { toChild: ToChild }
+  | { isOver: true };
+export type FromPane = { keys?: string; size?: { columns: number; rows: number }; fromChild?: ToParent };
 
 export interface Pane {
   /** It goes with the pane. */

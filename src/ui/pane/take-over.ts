@@ -1,10 +1,9 @@
 /** The panel's "take over": stops the run if it is going, and continues it as an interactive Pi in a pane. */
 import { addAbortListener } from "node:events";
-import { join } from "node:path";
-import { CHILD_ENV, CONFIG_FILE } from "../../core/protocol.ts";
+import { CHILD_ENV } from "../../core/protocol.ts";
 import { piCommand } from "../../host/cli.ts";
+import { serveRequests } from "../../process/requests.ts";
 import type { Terminal } from "../../run/call.ts";
-import { writePrivate } from "../../store/files.ts";
 import type { CommandContext } from "../context.ts";
 import { followUp } from "../sub.ts";
 import { openPane, type Pane } from "./link.ts";
@@ -17,17 +16,21 @@ export async function takeOver(id: string, context: CommandContext): Promise<voi
   going?.stop("the user took it over. Its result will arrive as a message, so do not start it again.");
   await going?.outcome;
 
-  const terminal: Terminal = async ({ args, cwd, env }, config, signal) => {
+  const terminal: Terminal = async ({ args, cwd, env }, config, services, signal) => {
     // Steps that run side by side get a pane each.
     const opening = unused ?? openPane(paneCommand, true);
     unused = undefined;
     const pane = await opening;
     const listener = addAbortListener(signal, () => pane.send({ isOver: true }));
-    writePrivate(join(pane.folder, CONFIG_FILE), JSON.stringify(config));
+    const requests = serveRequests(services, (toChild) => pane.send({ toChild }));
+    pane.listen(({ fromChild }) => fromChild && requests.receive(fromChild));
     pane.send({
       run: { command: [...piCommand(), ...args], cwd, env: { ...process.env, ...env, [CHILD_ENV]: pane.folder } },
     });
+    pane.send({ toChild: { hasGuards: true } });
+    pane.send({ toChild: { config } });
     await pane.closed;
+    requests.close();
     listener[Symbol.dispose]();
   };
   const { outcome } = followUp(id, "worked with it directly", context, terminal);

@@ -1,0 +1,78 @@
+/** The parent's own `tool_call` handlers, such as a permission extension's, as judges of a child's calls. */
+import { addAbortListener } from "node:events";
+import type { ExtensionContext, ExtensionUIContext } from "@earendil-works/pi-coding-agent";
+import { mutex } from "../core/concurrency.ts";
+import { messageOf } from "../core/errors.ts";
+import type { GuardedCall, Ruling } from "../core/protocol.ts";
+import { isDisposed } from "../host/disposal.ts";
+import { askGuards } from "../host/tool-call-handlers.ts";
+import type { Asker } from "../run/scope.ts";
+import { printable } from "../text/printable.ts";
+
+const WIDGET = "pi-subagent-asks";
+/** A guard that takes this long may have opened a dialog through a context that it kept from earlier. */
+const SLOW_MS = 200;
+
+/** Never rejects: if the guards cannot be asked, the call is blocked. One call is judged at a time, and so is one dialog shown. */
+export async function judgeInParent(ctx: ExtensionContext, call: GuardedCall, asker: Asker): Promise<Ruling> {
+  const { signal, label, cwd } = asker;
+  const aborted = Promise.withResolvers<never>();
+  const listener = addAbortListener(signal, () => aborted.reject(signal.reason));
+  aborted.promise.catch(() => {}); // it matters only to a guard that is still asking
+  let waiting: NodeJS.Timeout | undefined;
+
+  const judge = async (): Promise<Ruling> => {
+    let isAnnounced = false;
+    const announce = (): void => {
+      if (isAnnounced || isDisposed(ctx) || !ctx.hasUI) return;
+      isAnnounced = true;
+      asker.onWait();
+      ctx.ui.setWidget(WIDGET, [printable(`${label} asks to call ${call.toolName}:`)]);
+    };
+    const timer = setTimeout(announce, SLOW_MS);
+    try {
+      const ui = ctx.hasUI ? labelled(ctx.ui, asker, announce) : ctx.ui;
+      const { block, reason, terminate } =
+        (await Promise.race([askGuards(ctx, call, { ui, signal, cwd }), aborted.promise])) ?? {};
+      return block ? { block, reason, terminate } : { input: call.input };
+    } finally {
+      clearTimeout(timer);
+      if (isAnnounced && !isDisposed(ctx)) ctx.ui.setWidget(WIDGET, undefined);
+    }
+  };
+  try {
+    if (ctx.hasUI) waiting = setTimeout(asker.onWait, SLOW_MS);
+    return await mutex(`dialog ${ctx.sessionManager.getSessionId()}`, judge, signal);
+  } catch (error) {
+    return { block: true, reason: `Not run, since the parent's guards could not judge the call: ${messageOf(error)}` };
+  } finally {
+    clearTimeout(waiting);
+    listener[Symbol.dispose]();
+  }
+}
+
+/** Each dialog says who is asking, and closes if the run is stopped. */
+function labelled(ui: ExtensionUIContext, { label, signal }: Asker, onOpen: () => void): ExtensionUIContext {
+  const titled = (title: string): string => {
+    onOpen();
+    return printable(`${label}: ${title}`);
+  };
+  const closing = <Options extends { signal?: AbortSignal }>(options?: Options): Options & { signal: AbortSignal } => ({
+    ...(options as Options),
+    signal: AbortSignal.any([signal, ...(options?.signal ? [options.signal] : [])]),
+  });
+  return {
+    ...ui,
+    select: (title, choices, options) => ui.select(titled(title), choices, closing(options)),
+    confirm: (title, message, options) => ui.confirm(titled(title), message, closing(options)),
+    input: (title, placeholder, options) => ui.input(titled(title), placeholder, closing(options)),
+    editor: (title, prefill) => ui.editor(titled(title), prefill),
+    custom(factory, options) {
+      onOpen();
+      return ui.custom((tui, theme, keys, done) => {
+        addAbortListener(signal, () => done(undefined as never));
+        return factory(tui, theme, keys, done);
+      }, options);
+    },
+  };
+}
