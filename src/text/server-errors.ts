@@ -9,6 +9,8 @@ const PART_OF_MODEL_MISSING = /\b(tensor|key)\b.{0,200}not found/i;
 const OVERFLOW =
   /(input length|prompt).{0,30} (exceeds|is longer than) the (model's maximum |available )?context|n_keep\b.{0,20}>= ?n_ctx|when context (the )?overflows|reached context length of/i;
 const OVERFLOW_MARK = "context_length_exceeded";
+const UNPARSED_CALL =
+  /XML syntax error|expected element type <|(error parsing|failed to parse) (the )?(tool call|XML|input at pos)|tool call parsing failed|^invalid character '.+' (after|in|looking)/i;
 const UNREACHABLE: [RegExp, string][] = [
   [/ECONNREFUSED|ConnectionRefused|Unable to connect/, "connection refused at"],
   [/ENOTFOUND|EAI_AGAIN/, "no such host as"],
@@ -36,6 +38,16 @@ export function isModelMissing(error: string): boolean {
 /** llama.cpp's slots have used up the context that they share. */
 export function isSharedContextFull(error: string): boolean {
   return error.includes("Context size has been exceeded");
+}
+
+/** The server's own parser has failed on a tool call. The same request tends to fail again. */
+export function isUnparsedCall(error: string): boolean {
+  return UNPARSED_CALL.test(error);
+}
+
+/** Ollama has stopped a model that wrote one token over and over. */
+export function isRepeatLimit(error: string): boolean {
+  return error.includes("token repeat limit reached");
 }
 
 /** Words to put before the server's address, if the server could not be reached. */
