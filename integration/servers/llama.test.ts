@@ -64,3 +64,33 @@ for (const canSave of [true, false]) {
     );
   });
 }
+
+test("the parent's cache outlives a chain that starts on the parent's model, and then swaps it out", async (t) => {
+  const llama = await startLlama(["one", "two"], "--models-max", "1", "-c", "16384", "--slot-save-path", ".");
+  t.after(() => llama.close());
+  const world = await createWorld(t, {
+    roles: {
+      same: { model: "local/one", tools: [] },
+      other: { model: "local/two", tools: [] },
+      both: { steps: ["same", "other"] },
+    },
+    providers: { local: provider(llama.origin, [{ id: "one" }, { id: "two" }]) },
+  });
+  const { reread, total } = await delegateAfter(world, "local/one", "both", 3000);
+  assert.ok(reread < total * 0.02, `${reread} of ${total} tokens were read again`);
+});
+
+test("`thinking: off` reaches the chat template of a model that is only named in models.json", async (t) => {
+  // After any other token than the marker, the tiny model says nothing.
+  const template =
+    "{% for m in messages %}{{ m.content }}{% endfor %}{% if enable_thinking is false %}<|say|>{% else %}.{% endif %}";
+  const llama = await startLlama(["one"], "-c", "8192", "--reasoning", "on", "--chat-template", template);
+  t.after(() => llama.close());
+  const world = await createWorld(t, {
+    settings: { model: "local/one" },
+    roles: { off: { thinking: "off", tools: [] }, unset: { tools: [] } },
+    providers: { local: provider(llama.origin, [{ id: "one" }]) },
+  });
+  const [off, unset] = await world.start().delegate({ agent: "off", task: "Go." }, { agent: "unset", task: "Go." });
+  assert.deepEqual([off.text, unset.isError], ["Hello from one.", true]);
+});

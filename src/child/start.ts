@@ -53,7 +53,7 @@ export async function equip(pi: ExtensionAPI, ctx: ExtensionContext, child: Chil
 }
 
 export async function provideModel(pi: ExtensionAPI, ctx: ExtensionContext, config: ChildConfig): Promise<void> {
-  const { provider, id, contextWindow, maxTokens } = config.model;
+  const { provider, id, contextWindow, maxTokens, samplingParams } = config.model;
   const { modelRegistry } = ctx;
   if (ctx.model?.provider === provider && ctx.model.id === id && ctx.model.contextWindow === contextWindow) return;
   if (provider === NATIVE_OLLAMA) pi.events.emit(MODEL_EVENT, config.model);
@@ -64,7 +64,7 @@ export async function provideModel(pi: ExtensionAPI, ctx: ExtensionContext, conf
     throw new RunError("MODEL_NOT_FOUND", `the child cannot load this model of provider \`${provider}\`. ${fix}`);
   }
   if (config.apiKey) await setApiKey(modelRegistry, provider, config.apiKey);
-  const model = { ...found, contextWindow, maxTokens: Math.min(found.maxTokens, maxTokens) };
+  const model = { ...found, contextWindow, samplingParams, maxTokens: Math.min(found.maxTokens, maxTokens) };
   if (!(await pi.setModel(model)))
     throw new RunError("AUTH_FAILED", `the child has no credentials for it. Run /login ${provider}.`);
   if (config.thinking) pi.setThinkingLevel(config.thinking);

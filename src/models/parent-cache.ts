@@ -26,10 +26,18 @@ export class ParentCache {
   /** Set from a child's start until the parent's next request. */
   #shared?: SharedServer;
   #wasLoaded = false;
+  #hasLaterStep = false;
+  /** The id of the parent's slot, as found before the first child. */
+  #slot?: Promise<number | undefined>;
   /** The id of the slot that was saved. */
   #saving?: Promise<number | undefined>;
   #loss?: { cause: string; fix: string; since: number };
   #hasTold = false;
+
+  /** A child on the parent's model clears the parent's slot, so a save cannot wait for a later step that swaps. */
+  expectLaterStep(): void {
+    this.#hasLaterStep = true;
+  }
 
   /** `rivals` are the names of the other models that children are about to use. Never rejects. */
   async beforeChild(shared: SharedServer, rivals: string[], signal: AbortSignal): Promise<void> {
@@ -38,8 +46,10 @@ export class ParentCache {
     const loaded = (await server.kind.loaded?.(prober(address)).catch(() => undefined)) ?? [];
     if (findLoaded(parentNames, loaded)) {
       this.#wasLoaded = true;
-      const toLoad = new Set(rivals.filter((name) => !findLoaded([name], loaded))).size;
-      if (toLoad > 0 && loaded.length + toLoad > (server.maxModels ?? 0)) this.#saving ??= save(shared, signal);
+      this.#slot ??= lastUsedSlot(shared);
+      const slot = await this.#slot;
+      const toLoad = new Set(rivals.filter((name) => !findLoaded([name], loaded))).size || Number(this.#hasLaterStep);
+      if (toLoad > 0 && loaded.length + toLoad > (server.maxModels ?? 0)) this.#saving ??= save(shared, slot, signal);
     }
     await this.#saving;
   }
@@ -47,8 +57,8 @@ export class ParentCache {
   /** Restores the cache, if the parent's model was unloaded and is still `id`. Never rejects. */
   async beforeParentRequest(id: string | undefined, signal: AbortSignal | undefined): Promise<void> {
     const [shared, wasLoaded, saving] = [this.#shared, this.#wasLoaded, this.#saving];
-    this.#shared = this.#saving = this.#loss = undefined;
-    this.#wasLoaded = false;
+    this.#shared = this.#slot = this.#saving = this.#loss = undefined;
+    this.#wasLoaded = this.#hasLaterStep = false;
     if (!shared || !wasLoaded || shared.parentId !== id) return;
     const { kind } = shared.server;
     const get = prober(shared.address);
@@ -62,9 +72,11 @@ export class ParentCache {
       return;
     }
     const slot = await saving;
-    if (slot !== undefined && (await transfer(shared, slot, "restore", signal))) return;
-    const fix = `run the role on the parent's model, or ${kind.advice.twoModels}`;
-    this.#loss = { cause: `a child's model made ${kind.name} unload the parent's`, fix, since };
+    const isRestored = slot !== undefined && (await transfer(shared, slot, "restore", signal));
+    // A hybrid or sliding-window model accepts a restored cache and reuses none of it. Only the parent's reply shows that.
+    const cause = `a child's model made ${kind.name} unload the parent's${isRestored ? ", and the restored cache was not reused" : ""}`;
+    const fix = `run the role on the parent's model, or ${isRestored ? "keep both models loaded" : kind.advice.twoModels}`;
+    this.#loss = { cause, fix, since };
   }
 
   /** What to tell the user, the first time that the parent has had to read its conversation again. */
@@ -80,13 +92,15 @@ export class ParentCache {
   }
 }
 
-/** The parent's slot is the one that was used last. */
-async function save(shared: SharedServer, signal: AbortSignal): Promise<number | undefined> {
+async function lastUsedSlot(shared: SharedServer): Promise<number | undefined> {
   const path = shared.server.kind.slotsPath?.(shared.parentId, "");
   const slots = path && (await prober(shared.address)<{ id: number; id_task?: number }[]>(path)).body;
   if (!Array.isArray(slots)) return undefined;
-  const id = slots.toSorted((a, b) => (b?.id_task ?? -1) - (a?.id_task ?? -1))[0]?.id;
-  return id !== undefined && (await transfer(shared, id, "save", signal)) ? id : undefined;
+  return slots.toSorted((a, b) => (b?.id_task ?? -1) - (a?.id_task ?? -1))[0]?.id;
+}
+
+async function save(shared: SharedServer, slot: number | undefined, signal: AbortSignal): Promise<number | undefined> {
+  return slot !== undefined && (await transfer(shared, slot, "save", signal)) ? slot : undefined;
 }
 
 async function transfer(

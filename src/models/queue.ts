@@ -10,7 +10,7 @@ import { addressOf, addressWithAuth, identify, type Server } from "./servers/ide
 import { type LoadedModel, prober } from "./servers/kind.ts";
 import { findLoaded, type Sighting } from "./sizing.ts";
 
-/** No server announces that a model has loaded. */
+/** Few servers announce that a model has loaded. */
 const POLL_MS = 250;
 /** A server can be restarted with other slots while children wait. */
 const LOOK_AGAIN_MS = 5000;

@@ -61,7 +61,8 @@ export async function resolveModel(name: string, role: Role, settings: Settings,
     typedLevel,
     aliasLevel,
     settings.thinking,
-    wanted === "inherit" ? source.parentModel().thinking : undefined,
+    // Pi says `off` for a model that is not marked as reasoning, even if the model thinks.
+    wanted === "inherit" && model.reasoning ? source.parentModel().thinking : undefined,
   ];
   const thinking = levelsByPriority.find(Boolean);
   return { model, thinking: thinking && isNativeOllama(model) ? nearestLevel(thinking, model) : thinking };

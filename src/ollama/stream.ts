@@ -13,7 +13,7 @@ import { type ChatResponse, Ollama } from "ollama/browser";
 import { messageOf } from "../core/errors.ts";
 import { authHeaders, type OllamaModel, pullHint } from "../core/native-ollama.ts";
 import { NO_USAGE } from "../core/usage.ts";
-import { markOverflow } from "../text/server-errors.ts";
+import { BROKEN_OFF, markOverflow, markUnparsedCall } from "../text/server-errors.ts";
 import { chatRequest, type Request } from "./request.ts";
 
 export function chat(
@@ -44,10 +44,14 @@ async function fill(
     timestamp: Date.now(),
   };
   const blocks = blockWriter(stream, message);
+  let mayBeParserError = false;
   try {
     const request = chatRequest(model, messages, options);
     const payload = ((await options.onPayload?.(request, model)) ?? request) as Request;
-    const chunks = await new Ollama({ host: model.baseUrl, fetch: observedFetch(model, options) }).chat(payload);
+    const fetch = observedFetch(model, options, (response) => {
+      mayBeParserError = hasBegunReply(response) && Boolean(payload.tools?.length) && !model.ollama.isCloud;
+    });
+    const chunks = await new Ollama({ host: model.baseUrl, fetch }).chat(payload);
     stream.push({ type: "start", partial: message });
     for await (const chunk of chunks) {
       await options.onProviderStreamEvent?.(chunk, model);
@@ -59,19 +63,29 @@ async function fill(
   } catch (error) {
     blocks.close();
     message.stopReason = options.signal?.aborted ? "aborted" : "error";
-    message.errorMessage = options.signal?.aborted ? "Request was aborted" : explain(error, model);
+    message.errorMessage = options.signal?.aborted ? "Request was aborted" : explain(error, model, mayBeParserError);
     stream.push({ type: "error", reason: message.stopReason, error: message });
   }
   stream.end();
 }
 
+/** A reply that fails before its first chunk is a 500. Unlike Ollama's other errors, its content type has no charset. */
+function hasBegunReply({ ok, status, headers }: Response): boolean {
+  return ok || (status === 500 && headers.get("content-type") === "application/json");
+}
+
 /** The package's own `abort()` does nothing until headers arrive, which is after the queue, the load and the prefill. */
-function observedFetch(model: OllamaModel, options: SimpleStreamOptions): typeof fetch {
+function observedFetch(
+  model: OllamaModel,
+  options: SimpleStreamOptions,
+  onResponse: (response: Response) => void,
+): typeof fetch {
   return async (url, init) => {
     const own = authHeaders({ apiKey: options.apiKey, headers: { ...model.headers, ...options.headers } });
     const headers = { ...Object.fromEntries(new Headers(init?.headers)), ...own };
     const response = await (options.fetch ?? fetch)(url, { ...init, headers, signal: options.signal });
     await options.onResponse?.({ status: response.status, headers: Object.fromEntries(response.headers) }, model);
+    onResponse(response);
     if (response.ok) return response;
     // The package would print to the terminal on an error page that is not JSON, such as a gateway's.
     const body = await response.text();
@@ -142,12 +156,11 @@ function finish(message: AssistantMessage, last: ChatResponse, model: OllamaMode
 }
 
 /** Pi decides from these words whether to retry, to compact or to give up. */
-function explain(error: unknown, { id, baseUrl }: OllamaModel): string {
+function explain(error: unknown, { id, baseUrl }: OllamaModel, mayBeParserError: boolean): string {
   const words = messageOf(error);
   const cause = (error as { cause?: { code?: string; message?: string } }).cause;
   if (cause) return `${words}: ${cause.code ?? cause.message} at ${baseUrl}. Is \`ollama serve\` running?`;
   if (/^404 .*not found/.test(words)) return `${words}. ${pullHint(id)}`;
-  if (words.startsWith("Did not receive done"))
-    return "Ollama broke off the answer, as it does when a model repeats itself";
-  return markOverflow(words);
+  if (words.startsWith("Did not receive done")) return BROKEN_OFF;
+  return markOverflow(mayBeParserError ? markUnparsedCall(words) : words);
 }

@@ -2,7 +2,7 @@
 import { messageOf } from "../core/errors.ts";
 import type { Role, Sandbox } from "../core/role.ts";
 import type { Settings } from "../core/settings.ts";
-import { covers, DELEGATION_TOOLS, READ_ONLY_TOOLS } from "../core/tools.ts";
+import { covers, DELEGATION_TOOLS, READ_ONLY_TOOLS, type ToolRules } from "../core/tools.ts";
 import type { Diagnostic } from "./diagnostics.ts";
 import type { RoleFolder } from "./folders.ts";
 import type { ParsedRole } from "./parse.ts";
@@ -61,7 +61,9 @@ export function validateRole(
   for (const { severity, message, tool } of diagnostics) {
     report(severity, (tool && keyThatNames(tool)) ?? "tools", message);
   }
-  entry.role = steps ? { ...keys, steps, toolLimits } : { ...keys, tools };
+  entry.role = steps
+    ? { ...keys, steps, toolLimits }
+    : { ...keys, tools: place.scope === "bundled" ? withParentsShell(tools, toolLimits, environment) : tools };
 
   const lacking = (place.scope === "bundled" || place.untrusted) && toolParentLacks(entry.role, environment);
   if (lacking) {
@@ -78,6 +80,13 @@ export function validateRole(
     report("error", "", messageOf(error));
   }
   return entry;
+}
+
+/** A parent on Windows may have `powershell` in place of `bash`. */
+function withParentsShell(tools: string[], { deny }: ToolRules, environment: Environment): string[] {
+  const has = (shell: string): boolean => environment.tools.some(({ name, isUsable }) => name === shell && isUsable);
+  if (has("bash") || !has("powershell") || deny.some((entry) => covers(entry, "powershell"))) return tools;
+  return [...new Set(tools.map((tool) => (tool === "bash" ? "powershell" : tool)))];
 }
 
 /** The first of the role's tools that would give a child more power than its parent has. */

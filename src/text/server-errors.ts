@@ -9,8 +9,18 @@ const PART_OF_MODEL_MISSING = /\b(tensor|key)\b.{0,200}not found/i;
 const OVERFLOW =
   /(input length|prompt).{0,30} (exceeds|is longer than) the (model's maximum |available )?context|n_keep\b.{0,20}>= ?n_ctx|when context (the )?overflows|reached context length of/i;
 const OVERFLOW_MARK = "context_length_exceeded";
-const UNPARSED_CALL =
-  /XML syntax error|expected element type <|(error parsing|failed to parse) (the )?(tool call|XML|input at pos)|tool call parsing failed|^invalid character '.+' (after|in|looking)/i;
+const UNPARSED_CALL_MARK = "tool call parsing failed";
+/** The commonest texts of Ollama's and llama.cpp's parsers. The bundled Ollama provider marks the others. */
+const UNPARSED_CALL = [
+  /(error parsing|failed to parse) (the )?(tool call|XML|input at pos)/i,
+  /XML syntax error|expected element type </,
+  /^(500 )?(invalid character '.+' (after|in|looking)|failed to parse JSON:|unexpected end of JSON input)/,
+  /tool '.+' not found|incomplete \w+ tool call/,
+];
+/** Ollama's errors about the process that runs the model name that process, or what it ran out of. */
+const RUNNER_FAILURE = /runner|server|running the model|memory|context|connection/i;
+/** Some versions of Ollama end the stream without an error. The bundled provider then says this. */
+export const BROKEN_OFF = "Ollama broke off the answer, as it does when a model repeats itself";
 const UNREACHABLE: [RegExp, string][] = [
   [/ECONNREFUSED|ConnectionRefused|Unable to connect/, "connection refused at"],
   [/ENOTFOUND|EAI_AGAIN/, "no such host as"],
@@ -42,12 +52,18 @@ export function isSharedContextFull(error: string): boolean {
 
 /** The server's own parser has failed on a tool call. The same request tends to fail again. */
 export function isUnparsedCall(error: string): boolean {
-  return UNPARSED_CALL.test(error);
+  return error.includes(UNPARSED_CALL_MARK) || UNPARSED_CALL.some((pattern) => pattern.test(error));
+}
+
+/** While Ollama writes a reply, only its runner and its parser can fail. Each model family's parser has its own words. */
+export function markUnparsedCall(error: string): string {
+  const isExplained = isUnparsedCall(error) || isRepeatLimit(error) || RUNNER_FAILURE.test(error);
+  return isExplained ? error : `${UNPARSED_CALL_MARK}: ${error}`;
 }
 
 /** Ollama has stopped a model that wrote one token over and over. */
 export function isRepeatLimit(error: string): boolean {
-  return error.includes("token repeat limit reached");
+  return error.includes("token repeat limit reached") || error.includes(BROKEN_OFF);
 }
 
 /** Words to put before the server's address, if the server could not be reached. */
@@ -58,5 +74,5 @@ export function whyUnreachable(error: string): string | undefined {
 
 /** Pi would retry every one of these errors for 14 seconds. */
 export function isWorthRetrying(error: string): boolean {
-  return !whyUnreachable(error) && !isSharedContextFull(error);
+  return !whyUnreachable(error) && !isSharedContextFull(error) && !isRepeatLimit(error);
 }

@@ -1,7 +1,13 @@
 // LM Studio, llama-swap and vLLM are scripted from their docs. integration/servers/ has real Ollama and llama.cpp.
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { ParentCache } from "../../src/models/parent-cache.ts";
 import { lookAtServer } from "../../src/models/queue.ts";
+import { identify } from "../../src/models/servers/identify.ts";
+import { llamaCppRouter } from "../../src/models/servers/llama-cpp.ts";
+import { llamaSwap } from "../../src/models/servers/llama-swap.ts";
+import { ollama } from "../../src/models/servers/ollama.ts";
+import { vllm } from "../../src/models/servers/vllm.ts";
 import { markOverflow } from "../../src/text/server-errors.ts";
 import { call, freePort } from "../support/model-server.ts";
 import { openParent } from "../support/parent.ts";
@@ -141,5 +147,107 @@ test("the doctor names each problem with its fix, and --try gives each model a t
     /\n3 problems found\.$/,
   ]) {
     assert.match(report, line);
+  }
+});
+
+/** A probe of a server on which any other path times out. */
+const answering = (pages) => async (path) => ({ status: pages[path] ? 200 : 0, body: pages[path] ?? {} });
+
+test("an Ollama that is loading a model is recognised", async () => {
+  const { kind, slots } = await identify({ local: true }, answering({ "/api/version": { version: "0.40.4" } }));
+  assert.deepEqual([kind.name, slots], ["Ollama", 1]);
+});
+
+test("OLLAMA_NUM_PARALLEL does not count for a family that Ollama gives one slot", async (t) => {
+  process.env.OLLAMA_NUM_PARALLEL = "3";
+  t.after(() => delete process.env.OLLAMA_NUM_PARALLEL);
+  const models = ["qwen3", "qwen35moe"].map((family) => ({ name: family, details: { family } }));
+  const loaded = await ollama.loaded(answering({ "/api/ps": { models } }));
+  assert.deepEqual(
+    loaded.map(({ slots }) => slots),
+    [3, 1],
+  );
+});
+
+test("a LoRA adapter on vLLM, and a stopped model on llama-swap, have their context", async () => {
+  const data = [
+    { id: "base", max_model_len: 3000, meta: { n_ctx: 2000 } },
+    { id: "adapter", max_model_len: null, parent: "base" },
+  ];
+  const get = answering({ "/v1/models": { data } });
+  assert.equal((await vllm.factsOf(get, "adapter")).contextLength, 3000);
+  assert.equal((await llamaSwap.factsOf(get, "base")).contextLength, 2000);
+});
+
+for (const name of [...Object.keys(SERVERS), "an unknown server"]) {
+  const isTold = name in SERVERS && name !== "LM Studio";
+  test(`\`thinking: off\` ${isTold ? "goes" : "does not go"} to the chat template on ${name}`, async (t) => {
+    const world = await createWorld(t, {
+      roles: { off: { ...roles.a, thinking: "off" }, low: { ...roles.a, thinking: "low" } },
+    });
+    world.providers({ mock: provider(world.server.origin, [{ id: "fast" }]) });
+    world.server.pages = SERVERS[name] ?? {};
+    const pi = await openParent(world);
+    for (const role of ["off", "low"]) await pi.delegate(world.ask(role, "ok"));
+    assert.deepEqual(
+      world.server.requests.map(({ body }) => body.chat_template_kwargs),
+      [isTold ? { enable_thinking: false } : undefined, undefined],
+    );
+  });
+}
+
+/** A router with room for one model, which holds the parent's. The parent has used slot 1. */
+async function routerWithParent(t) {
+  const { server } = await createWorld(t);
+  const [model, slots] = [{ id: "fast", status: { value: "loaded" } }, [{ id: 0 }, { id: 1, id_task: 5 }]];
+  server.pages = { "/models": { data: [model] }, "/slots?model=fast": slots };
+  for (const action of ["save", "restore"]) server.pages[`/slots/1?action=${action}&model=fast`] = {};
+  const shared = {
+    address: { root: server.origin },
+    server: { kind: llamaCppRouter, maxModels: 1 },
+    parentId: "fast",
+    parentNames: ["fast"],
+  };
+  const cache = new ParentCache();
+  const startChild = (...rivals) => cache.beforeChild(shared, rivals, t.signal);
+  const saved = () => server.probes.flatMap(({ url }) => /(\d)\?action=save/.exec(url)?.[1] ?? []);
+  return { cache, model, slots, startChild, saved };
+}
+
+test("the parent's slot is saved, and not that of a child which has run since", async (t) => {
+  const { slots, startChild, saved } = await routerWithParent(t);
+  await startChild();
+  assert.deepEqual(saved(), []);
+  slots[0].id_task = 6;
+  await startChild("deep");
+  assert.deepEqual(saved(), ["1"]);
+});
+
+test("the parent's slot is saved before a chain's first step", async (t) => {
+  const { cache, startChild, saved } = await routerWithParent(t);
+  cache.expectLaterStep();
+  await startChild();
+  assert.deepEqual(saved(), ["1"]);
+});
+
+test("the user is told of a restored cache only if the model did not reuse it", async (t) => {
+  const { cache, model, startChild } = await routerWithParent(t);
+  const noticeAfter = async (usage) => {
+    model.status.value = "loaded";
+    await startChild("deep");
+    model.status.value = "unloaded";
+    await cache.beforeParentRequest("fast");
+    return cache.afterParentReply(usage).join();
+  };
+  assert.equal(await noticeAfter({ input: 20, cacheRead: 5000 }), "");
+  assert.match(await noticeAfter({ input: 5020, cacheRead: 0 }), /restored cache was not reused/);
+});
+
+test("`worker` gets `powershell` from a parent that has it in place of `bash`", async (t) => {
+  const world = await createWorld(t);
+  for (const shells of [["powershell"], ["bash", "powershell"]]) {
+    const pi = await openParent(world, { tools: ["read", "edit", "write", ...shells] });
+    const { role, diagnostics } = pi.setups.load().catalog.entries.get("worker");
+    assert.deepEqual([role.tools, diagnostics], [["read", shells[0], "edit", "write"], []]);
   }
 });

@@ -35,6 +35,8 @@ export interface ServerKind {
   name: string;
   /** How to give a model a larger context, and how to keep two models loaded. For messages. */
   advice: { context: string; twoModels?: string };
+  /** The server hands a request's `chat_template_kwargs` to the model's chat template. */
+  takesTemplateArguments?: boolean;
   /** Undefined if the server is of another kind. `isUnsure` means that the server should be asked again. */
   detect(get: Get): Promise<{ slots: number; maxModels?: number; isUnsure?: boolean } | undefined>;
   factsOf?(get: Get, id: string): Promise<ModelFacts>;

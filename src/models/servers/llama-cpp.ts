@@ -16,6 +16,7 @@ export function factsIn({ default_generation_settings }: Partial<Props>): ModelF
 export const llamaCpp: ServerKind = {
   name: "llama.cpp",
   advice: { context: "start llama-server with a larger `-c`" },
+  takesTemplateArguments: true,
 
   async detect(get) {
     const { status, body } = await get<Props>("/props");
@@ -38,6 +39,7 @@ export const llamaCppRouter: ServerKind = {
     context: llamaCpp.advice.context,
     twoModels: "start llama-server with `--slot-save-path` and a folder, or with a higher `--models-max`",
   },
+  takesTemplateArguments: true,
 
   async detect(get) {
     const { role, max_instances } = (await get<Props>("/props")).body;

@@ -2,7 +2,7 @@
 import { type Get, type LoadedModel, listModels, type ServerKind } from "./kind.ts";
 import { factsIn, type Props } from "./llama-cpp.ts";
 
-type Extra = { meta?: { llamaswap?: { aliases?: string[] } } };
+type Extra = { meta?: { n_ctx?: number; llamaswap?: { aliases?: string[] } } };
 type Running = { running: { model: string; state: string }[] };
 
 export const llamaSwap: ServerKind = {
@@ -12,6 +12,7 @@ export const llamaSwap: ServerKind = {
     twoModels:
       "add `--slot-save-path` and a folder to each llama-server's `cmd`, or put both models in a group with `swap: false`",
   },
+  takesTemplateArguments: true,
 
   detect: async (get) =>
     (await listModels(get))?.some((one) => one.owned_by === "llama-swap") ? { slots: 1 } : undefined,
@@ -19,7 +20,8 @@ export const llamaSwap: ServerKind = {
   // A model that the list lacks may be there all the same, as an unlisted one.
   async factsOf(get, id) {
     const model = (await loaded(get))?.find((one) => one.id === id || one.aliases?.includes(id));
-    return { contextLength: model?.contextLength };
+    const declared = (await listModels<Extra>(get))?.find((one) => one.id === id)?.meta?.n_ctx;
+    return { contextLength: model?.contextLength ?? declared };
   },
 
   loaded,

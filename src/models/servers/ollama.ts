@@ -3,8 +3,13 @@ import { isNativeOllama, loadFields } from "../../core/native-ollama.ts";
 import { ollamaVariable } from "../../ollama/address.ts";
 import type { ServerKind } from "./kind.ts";
 
-type Running = { models: { name: string; size: number; size_vram: number; context_length: number }[] };
+type Running = {
+  models: { name: string; size: number; size_vram: number; context_length: number; details?: { family?: string } }[];
+};
 type Tags = { models: { name: string; capabilities?: string[] }[] };
+
+/** Ollama gives these families of models one slot, whatever OLLAMA_NUM_PARALLEL says. */
+const ONE_SLOT_FAMILY = /^(mllama|qwen3vl|qwen35|qwen3next|lfm2|nemotron_h)/;
 
 /** Ollama does not report its slots. */
 const slots = (): number => Math.max(1, Math.floor(Number(ollamaVariable("OLLAMA_NUM_PARALLEL"))) || 1);
@@ -18,7 +23,13 @@ export const ollama = {
       "choose a model and an `ollama.contextWindow` that fit the GPU beside the parent's, and allow two in OLLAMA_MAX_LOADED_MODELS",
   },
 
-  detect: async (get) => (Array.isArray((await get<Running>("/api/ps")).body.models) ? { slots: slots() } : undefined),
+  async detect(get) {
+    const [running, about] = await Promise.all([get<Running>("/api/ps"), get<{ version: string }>("/api/version")]);
+    // While a model loads, `/api/ps` does not answer.
+    const isLoading = running.status === 0 && about.body.version;
+    // A model gets more slots once it is loaded, when its family is known.
+    return Array.isArray(running.body.models) || isLoading ? { slots: 1 } : undefined;
+  },
 
   // The context is left out: it is chosen by the request that loads the model.
   async factsOf(get, id) {
@@ -28,8 +39,9 @@ export const ollama = {
   },
 
   async loaded(get) {
-    return (await get<Running>("/api/ps")).body.models?.map(({ name, size, size_vram, context_length }) => ({
+    return (await get<Running>("/api/ps")).body.models?.map(({ name, size, size_vram, context_length, details }) => ({
       id: name,
+      slots: ONE_SLOT_FAMILY.test(details?.family ?? "") ? 1 : slots(),
       contextLength: context_length,
       spills: size_vram > 0 && size_vram < size,
     }));

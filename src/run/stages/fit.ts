@@ -5,6 +5,7 @@ import type { Agent } from "../../core/role.ts";
 import { lookAtServer } from "../../models/queue.ts";
 import { addressOf } from "../../models/servers/identify.ts";
 import { sizeModel } from "../../models/sizing.ts";
+import { withoutThinking } from "../../models/thinking.ts";
 import { estimateTokens } from "../../text/tokens.ts";
 import { validateTask } from "../call.ts";
 import type { ChildTask, Stage } from "../scope.ts";
@@ -20,13 +21,14 @@ export function firstPromptTokens(role: Pick<Agent, "body" | "tools">, task: str
   return estimateTokens(task + role.body) + PROMPT_TOKENS + role.tools.length * TOOL_TOKENS;
 }
 
-export const withRealContext: Stage<ChildTask> = async (task, { host, report }, next) => {
+export const withRealContext: Stage<ChildTask> = async (task, { host, report, parentCache }, next) => {
+  if (!task.isLastStep) parentCache.expectLaterStep();
   const sighting = await lookAtServer(task.model, host.models);
   const { model: parent } = host.parentModel();
   const parentHere = parent && addressOf(parent).key === sighting.address.key ? parent : undefined;
   const model = await sizeModel(task.model, sighting, parentHere, host.models, firstPromptTokens(task.role, task.text));
   report({ type: "window", contextWindow: model.contextWindow });
-  return next({ ...task, model });
+  return next({ ...task, model: task.thinking === "off" ? withoutThinking(model, sighting.server.kind) : model });
 };
 
 export const ifItFits: Stage<ChildTask> = (task, _scope, next) => {

@@ -1,0 +1,57 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { chat } from "../../src/ollama/stream.ts";
+import { isRepeatLimit, isUnparsedCall, isWorthRetrying } from "../../src/text/server-errors.ts";
+
+const model = { id: "m", baseUrl: "http://127.0.0.1:1", input: ["text"], ollama: { tools: true } };
+const read = { name: "read", description: "", parameters: {} };
+const chunk = (fields) => `${JSON.stringify(fields)}\n`;
+const failure = (error, type) => new Response(chunk({ error }), { status: 500, headers: { "content-type": type } });
+
+const beforeReply = (error) => failure(error, "application/json; charset=utf-8");
+const atFirstChunk = (error) => failure(error, "application/json");
+const inStream = (error) => new Response(chunk({ message: { content: "a" } }) + (error ? chunk({ error }) : ""));
+
+async function errorOf(response, toolsAdded = [read]) {
+  const messages = [{ role: "system", content: "", toolsAdded }];
+  return (await chat(model, messages, { fetch: async () => response }).result()).errorMessage;
+}
+
+test("any error of Ollama's parsers is an unparsed call, if it arises in the reply to a request with tools", async () => {
+  for (const error of ["empty function name", "invalid format", "malformed ATEM parameter"]) {
+    assert.ok(isUnparsedCall(await errorOf(inStream(error))), error);
+    assert.ok(isUnparsedCall(await errorOf(atFirstChunk(error))), error);
+    assert.ok(!isUnparsedCall(await errorOf(beforeReply(error))), error);
+    assert.ok(!isUnparsedCall(await errorOf(inStream(error), [])), error);
+  }
+});
+
+test("a failure of Ollama's runner is no unparsed call", async () => {
+  const errors = [
+    "model runner has unexpectedly stopped",
+    "an error was encountered while running the model: CUDA error",
+    "error reading llama-server response: unexpected EOF",
+    "the input length exceeds the context length",
+    "prediction aborted, token repeat limit reached",
+  ];
+  for (const error of errors)
+    for (const respond of [inStream, atFirstChunk]) assert.ok(!isUnparsedCall(await errorOf(respond(error))), error);
+});
+
+test("the commonest parser errors are known by their text, for the OpenAI endpoint", () => {
+  const errors = [
+    "tool 'x' not found",
+    "failed to parse JSON: x",
+    "unexpected end of JSON input",
+    "incomplete GLM tool call: x",
+  ];
+  for (const error of errors) assert.ok(isUnparsedCall(`500 ${error}`), error);
+  assert.ok(!isUnparsedCall("404 model 'x' not found"));
+});
+
+test("a reply that Ollama stops for repeating itself is not retried", async () => {
+  for (const response of [inStream(), atFirstChunk("prediction aborted, token repeat limit reached")]) {
+    const error = await errorOf(response);
+    assert.deepEqual([isRepeatLimit(error), isWorthRetrying(error)], [true, false]);
+  }
+});
