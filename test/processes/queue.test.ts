@@ -9,7 +9,11 @@ test("children take turns by model, a crash frees its slot, and another server d
   const other = await new ModelServer().listen();
   t.after(() => other.close());
   const world = await createWorld(t, {
-    roles: { a: { model: "mock/fast", timeout: 60 }, b: { model: "twin/deep" }, far: { model: "far/fast" } },
+    roles: {
+      a: { model: "mock/fast", tools: ["bash"], timeout: 60 },
+      b: { model: "twin/deep", tools: ["bash"] },
+      far: { model: "far/fast", tools: ["bash"] },
+    },
     settings: { servers: { mock: { slots: 1, models: 1 }, twin: { slots: 1, models: 1 } } },
   });
   world.providers({
