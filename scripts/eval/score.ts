@@ -13,24 +13,26 @@ export interface Outcome {
 export interface Result extends Outcome {
   /** The place of the right file among those that the answer names, from 1. 0 if it is not there, or the run failed. */
   place: number;
-  /** Files and lines that do not exist, and that the answer does not mark. */
+  /** Each `path:line` that does not exist, and has no note. */
   falseCitations: string[];
 }
 
 const CITED =
-  /(?<![\w:/.-])(\/?[\w.@-]+(?:\/[\w.@-]+)*\.[a-z]+)\b(?:[`*]*(?::|,? (?:at |on |\()?lines? )(\d+)[-\d]*)?[`*]*( \[unverified)?/g;
+  /(?<![\w:/.-])(\/?[\w.@-]+(?:\/[\w.@-]+)*\.[a-z]+)\b(?:[`*]*(?::|,? (?:at |on |\()?lines? )(\d+)[-\d]*)?/g;
 
 export function score(outcome: Outcome, rightFile: string, root: string): Result {
   if (outcome.error) return { ...outcome, place: 0, falseCitations: [] };
   const named = new Set<string>();
   const falseCitations = new Set<string>();
-  for (const [, typed, line, mark] of outcome.text.matchAll(CITED)) {
+  const [answer, ...notes] = outcome.text.split(/\n\[(?=[^\n]*(?: is not a file| could be | has \d+ lines))/);
+  for (const [, typed, line] of answer.matchAll(CITED)) {
+    const mark = notes.find((note) => note.split(" ")[0].endsWith(typed));
     if (!typed.includes("/") && !line && extname(typed) !== extname(rightFile)) continue; // such as `os.path`
     const path = realFile(typed, root);
-    named.add(path ?? typed);
+    // A mistyped path counts as the one that its note gives.
+    named.add(path ?? /(?:saw|There is) (\S+)\.\]/.exec(mark ?? "")?.[1] ?? typed);
     const hasLine = () => !line || Number(line) <= readFileSync(join(root, path), "utf8").trimEnd().split("\n").length;
-    const isNameAlone = !typed.includes("/") && !line && filesNamed(typed, root).length > 0;
-    if (!mark && !isNameAlone && !(path && hasLine())) falseCitations.add(line ? `${typed}:${line}` : typed);
+    if (line && !mark && !(path && hasLine())) falseCitations.add(`${typed}:${line}`);
   }
   return { ...outcome, place: [...named].indexOf(rightFile) + 1, falseCitations: [...falseCitations] };
 }

@@ -4,18 +4,15 @@ import { toErrorData } from "../core/errors.ts";
 import { realPath } from "../core/paths.ts";
 import { ERROR_ENTRY, type Start } from "../core/protocol.ts";
 import { overridePiSettings } from "../host/settings-overrides.ts";
+import { ASSISTS } from "./assist/index.ts";
 import type { Child, ChildFeature } from "./child.ts";
 import { checkAnswers } from "./features/answers.ts";
+import { checkCommand } from "./features/check.ts";
 import { fitContext } from "./features/context.ts";
 import { keepConversation } from "./features/conversation.ts";
-import { lookBeforeAnswering } from "./features/first-look.ts";
 import { enforceGuards } from "./features/guards.ts";
 import { deliverMessages } from "./features/inbox.ts";
-import { startWithLeads } from "./features/leads.ts";
 import { enforceLimits } from "./features/limits.ts";
-import { numberLines } from "./features/line-numbers.ts";
-import { mendMisreadCalls } from "./features/misread-calls.ts";
-import { suggestPaths } from "./features/missing-paths.ts";
 import { recogniseOverflow } from "./features/overflow.ts";
 import { obeyParentGuards } from "./features/parent-guards.ts";
 import { endOnQuestion } from "./features/questions.ts";
@@ -24,11 +21,16 @@ import { stopRunaways } from "./features/runaways.ts";
 import { setTemperature } from "./features/temperature.ts";
 import { alternateTurns } from "./features/turn-order.ts";
 import { stayInWorktree, useWorktreePaths } from "./features/worktree.ts";
-import { runWrittenCalls } from "./features/written-calls.ts";
 import { holdLifeline } from "./lifeline.ts";
 import { linkToParent } from "./parent-link.ts";
 import { equip, escapeTask, loadOwnTools, provideModel, registerPlaceholder } from "./start.ts";
 import { warmUp } from "./warm-up.ts";
+
+const ANSWER_CHECKS = [
+  ...ASSISTS.flatMap(({ check }) => check ?? []),
+  checkCommand,
+  ...ASSISTS.flatMap(({ guess }) => guess ?? []),
+];
 
 /** Pi runs the handlers of one event in this order, and each sees what those before it have made of the event. */
 export const FEATURES: ChildFeature[] = [
@@ -38,18 +40,13 @@ export const FEATURES: ChildFeature[] = [
   setTemperature,
   stayInWorktree,
   recogniseOverflow,
-  startWithLeads,
   stopRunaways,
-  mendMisreadCalls,
-  runWrittenCalls,
-  lookBeforeAnswering,
-  checkAnswers, // after a written call has become a real one
+  ...ASSISTS.flatMap(({ feature }) => feature ?? []),
+  (pi, child) => checkAnswers(pi, child, ANSWER_CHECKS),
   endOnQuestion,
   enforceLimits, // compares tool results before they are cut
   obeyParentGuards, // after all that would block a call anyway, so that the user is not asked for nothing
   useWorktreePaths, // after the guards have seen the command as the model wrote it
-  numberLines,
-  suggestPaths,
   fitContext, // cuts tool results once they are complete
   deliverMessages,
   alternateTurns, // after all that adds to the conversation

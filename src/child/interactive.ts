@@ -6,19 +6,16 @@ import { realPath } from "../core/paths.ts";
 import { CHILD_ENV } from "../core/protocol.ts";
 import { ASK_PARENT } from "../core/tools.ts";
 import { overridePiSettings } from "../host/settings-overrides.ts";
+import { ASSISTS } from "./assist/index.ts";
 import type { Child, ChildFeature } from "./child.ts";
 import { fitContext } from "./features/context.ts";
 import { enforceGuards } from "./features/guards.ts";
-import { startWithLeads } from "./features/leads.ts";
-import { numberLines } from "./features/line-numbers.ts";
-import { suggestPaths } from "./features/missing-paths.ts";
 import { recogniseOverflow } from "./features/overflow.ts";
 import { obeyParentGuards } from "./features/parent-guards.ts";
 import { takeRole } from "./features/role.ts";
 import { setTemperature } from "./features/temperature.ts";
 import { alternateTurns } from "./features/turn-order.ts";
 import { stayInWorktree, useWorktreePaths } from "./features/worktree.ts";
-import { runWrittenCalls } from "./features/written-calls.ts";
 import { linkToParent } from "./parent-link.ts";
 import { equip, loadOwnTools, registerPlaceholder } from "./start.ts";
 
@@ -30,10 +27,7 @@ const FEATURES: ChildFeature[] = [
   obeyParentGuards,
   useWorktreePaths,
   recogniseOverflow,
-  startWithLeads, // for the leads that the conversation has already
-  runWrittenCalls,
-  numberLines,
-  suggestPaths,
+  ...ASSISTS.flatMap(({ feature }) => feature ?? []),
   fitContext,
   alternateTurns,
 ];
@@ -43,7 +37,7 @@ export default async function interactiveChild(pi: ExtensionAPI): Promise<void> 
   // /reload and /new come here again.
   const parent = shared("parent-link", linkToParent);
   const config = await parent.config;
-  const role = { ...config.role, tools: config.role.tools.filter((tool) => tool !== ASK_PARENT) };
+  const role = { ...config.role, grounded: false, tools: config.role.tools.filter((tool) => tool !== ASK_PARENT) };
   const project = { root: realPath(process.cwd()), mayRead: (): boolean => true };
   const child: Child = { ...config, role, project, isUnfinished: true, parent, task: "", prompt: role.body };
 

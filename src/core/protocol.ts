@@ -19,10 +19,20 @@ export const REMINDER_ENTRY = "pi-subagent";
 /** The search that the child starts with. */
 export const LEADS_ENTRY = "pi-subagent-leads";
 
+/** The child's `Answer`, or nothing if an earlier one no longer stands. */
+export const ANSWER_ENTRY = "pi-subagent-answer";
 /** A line for the end of the reply. */
 export const NOTE_ENTRY = "pi-subagent-note";
 /** The state of the role's `check` command. */
 export const CHECK_ENTRY = "pi-subagent-check";
+
+export const NO_CHANGE_NOTE = "No file changed.";
+
+/** The model's own words, and what the checks have to say after them. */
+export interface Answer {
+  text: string;
+  notes: string[];
+}
 
 export interface CheckReport {
   command: string;

@@ -1,6 +1,8 @@
 /** A child's events → what it has done so far. Pure, and bounded: what a child streams does not pile up in the parent. */
 import { type AssistantMessage, contentText, isContextOverflow, type Usage } from "@earendil-works/pi-ai";
 import {
+  ANSWER_ENTRY,
+  type Answer,
   CHECK_ENTRY,
   type CheckReport,
   type ChildError,
@@ -20,7 +22,6 @@ const MAX_EARLIER = 16 * 1024;
 export interface LastMessage {
   stopReason: AssistantMessage["stopReason"];
   text: string;
-  hasThinking: boolean;
   hasCall: boolean;
   error: string;
   isOverflow: boolean;
@@ -34,6 +35,8 @@ export interface Progress {
   /** The text of the finished messages, without thinking. */
   written: string;
   last?: LastMessage;
+  /** The answer that the child has passed. It stands until the model makes a call, or gets a message. */
+  answer?: Answer;
   /** An error that the child itself reported. */
   error?: ChildError;
   /** Pi has ended the work, and will not retry or compact. */
@@ -91,7 +94,10 @@ export function advance(progress: Progress, event: ChildEvent): Progress {
     case "entry_appended": {
       const { entry } = event;
       if (entry.type === "custom_message" && entry.customType === MESSAGE_ENTRY) {
-        return { ...progress, messagesRead: progress.messagesRead + 1 };
+        return { ...progress, answer: undefined, messagesRead: progress.messagesRead + 1 };
+      }
+      if (entry.type === "custom" && entry.customType === ANSWER_ENTRY) {
+        return { ...progress, answer: entry.data as Answer | undefined };
       }
       if (entry.type === "custom" && entry.customType === CHECK_ENTRY) {
         const check = entry.data as CheckReport;
@@ -114,16 +120,17 @@ export function advance(progress: Progress, event: ChildEvent): Progress {
 function finishTurn(progress: Progress, message: AssistantMessage): Progress {
   const { content, stopReason, errorMessage: error = "" } = message;
   const text = contentText(content);
-  const has = (type: string): boolean => content.some((block) => block.type === type);
+  const hasCall = content.some(({ type }) => type === "toolCall");
   const isOverflow = isContextOverflow(message);
   return {
     ...progress,
     turns: progress.turns + (stopReason === "error" || stopReason === "aborted" ? 0 : 1),
     usage: addUsage(progress.usage, message.usage),
+    answer: hasCall ? undefined : progress.answer,
     draft: "",
     written: append(progress.written, text),
     isTextCut: progress.written.length > MAX_EARLIER && text.trim() !== "",
-    last: { stopReason, text, hasThinking: has("thinking"), hasCall: has("toolCall"), error, isOverflow },
+    last: { stopReason, text, hasCall, error, isOverflow },
   };
 }
 
@@ -132,9 +139,8 @@ function append(earlier: string, raw: string): string {
   return earlier.endsWith(text) ? earlier : `${clip(earlier, MAX_EARLIER)}\n\n${text}`.trimStart();
 }
 
-/** The text that a failed run keeps. At the turn limit and after failed checks, that is the last message, which sums up the work. */
+/** The text that a failed run keeps. At the turn limit, that is the last message, which sums up the work. */
 export function partialAnswer({ written, draft, last, error }: Progress): string {
   if (error?.partial !== undefined) return error.partial;
-  const wantsLastOnly = error?.code === "TURN_LIMIT" || error?.code === "CHECK_FAILED";
-  return (wantsLastOnly && withoutThinking(last?.text ?? "")) || append(written, draft);
+  return (error?.code === "TURN_LIMIT" && withoutThinking(last?.text ?? "")) || append(written, draft);
 }

@@ -2,11 +2,15 @@
 import type { Api, Model } from "@earendil-works/pi-ai";
 import { type ErrorData, RunError, toErrorData } from "../core/errors.ts";
 import { isNativeOllama, NO_TOOLS, pullHint } from "../core/native-ollama.ts";
-import { defectOf, noAnswerMessage } from "../text/answer.ts";
 import type { Losses } from "../text/changed-files.ts";
 import { oneLine, printable } from "../text/printable.ts";
-import { httpStatusIn, isModelMissing, isSharedContextFull, whyUnreachable } from "../text/server-errors.ts";
-import { withoutThinking } from "../text/thinking.ts";
+import {
+  httpStatusIn,
+  isModelMissing,
+  isRepeatLimit,
+  isSharedContextFull,
+  whyUnreachable,
+} from "../text/server-errors.ts";
 import { type LastMessage, partialAnswer } from "./progress.ts";
 import type { Ending } from "./supervise.ts";
 
@@ -68,28 +72,26 @@ export interface Circumstances {
   isOnOllama: boolean;
   /** How to give a model a larger context on its server. */
   contextAdvice: string;
-  tools: string[];
-  /** The role's body and the task. */
-  prompt: string;
   checkFolder?: string;
 }
 
 export function verdict(ending: Ending, circumstances: Circumstances): Attempt {
   const { progress } = ending;
   const { turns, edits, ranCommands, check, isTextCut } = progress;
-  const answer = answerOrError(ending, circumstances);
-  const hasPassed = check?.state === "passed" && typeof answer === "string";
+  // A failure in the turn after a guess's reminder does not take away the answer from before it.
+  const answer = ending.stopped?.code === "ABORTED" ? undefined : progress.answer;
+  const hasPassed = check?.state === "passed" && answer !== undefined;
   const checks = check
     ? [{ command: check.command, folder: circumstances.checkFolder, hasPassed, doubt: check.doubt }]
     : [];
   const attempt = { ...NO_ATTEMPT, turns, edited: Object.values(edits), ranCommands, checks, madeByCheck: check?.made };
   const notes = [...progress.notes];
-  if (typeof answer === "string") return { ...attempt, text: answer, notes };
+  if (answer) return { ...attempt, text: answer.text, notes: [...answer.notes, ...notes] };
   if (isTextCut) notes.push("[The partial answer lacks some of what the child wrote, which was too long to keep.]");
-  return { ...attempt, text: partialAnswer(progress), error: toErrorData(answer), notes };
+  return { ...attempt, text: partialAnswer(progress), error: toErrorData(whyNoAnswer(ending, circumstances)), notes };
 }
 
-function answerOrError(ending: Ending, circumstances: Circumstances): string | RunError {
+function whyNoAnswer(ending: Ending, circumstances: Circumstances): RunError {
   const { last, error, isSettled } = ending.progress;
   if (ending.stopped) return ending.stopped;
   if (error) return new RunError(error.code, error.message);
@@ -100,11 +102,8 @@ function answerOrError(ending: Ending, circumstances: Circumstances): string | R
     const fix = "Ask for less, lower `thinking`, or raise the model's `maxTokens` or context size.";
     return new RunError("ANSWER_CUT", `the answer hit the output limit. ${fix}`);
   }
-  if (last.hasCall)
-    return new RunError("NO_ANSWER", "a tool ended the run before it answered. Check the role's tools.");
-  const text = withoutThinking(last.text, circumstances.prompt);
-  const defect = defectOf(text, last.hasThinking || last.text.trim() !== "", circumstances.tools);
-  return defect && text.trim() === "" ? new RunError("NO_ANSWER", noAnswerMessage(defect)) : text;
+  const why = last.hasCall ? "a tool ended the run before it answered" : "its answer was lost on the way";
+  return new RunError("NO_ANSWER", `${why}. Check the role's tools and extensions.`);
 }
 
 function crashError({ how, stderr }: Ending, model: Model<Api>): RunError {
@@ -124,6 +123,10 @@ function serverError(
   // With a status, it is the server's disk.
   if (/ENOSPC|EDQUOT/.test(error) && !httpStatusIn(error)) {
     return new RunError("CHILD_CRASHED", `this machine's disk is full: ${words}. Free some space, then try again.`);
+  }
+  if (isRepeatLimit(error)) {
+    const fix = "Run it again, raise `temperature`, or use a stronger model.";
+    return new RunError("LOOP", `the server cut it off for repeating itself. ${fix}`);
   }
   const cause = whyUnreachable(error);
   if (cause) {

@@ -1,5 +1,6 @@
 /** Makes and combines the results of stages. */
 import { toErrorData } from "../core/errors.ts";
+import { NO_CHANGE_NOTE } from "../core/protocol.ts";
 import { type Attempt, type Check, NO_ATTEMPT } from "../process/verdict.ts";
 import { listFiles, notableFiles } from "../text/changed-files.ts";
 import { oneLine } from "../text/printable.ts";
@@ -15,11 +16,16 @@ export function followedBy(earlier: Attempt, later: Attempt): Attempt {
   const isRunAgain = ({ command, folder }: Check): boolean =>
     later.checks.some((check) => check.command === command && check.folder === folder);
   const doubt = later.hasChangedFiles ? "a later step changed files, and it did not run again" : undefined;
+  const notes = [...earlier.notes, ...later.notes];
+  const hasChanged = [earlier, later].some(({ hasChangedFiles, worktrees }) => hasChangedFiles || worktrees.length > 0);
   const earlierChecks = earlier.checks.filter((check) => !isRunAgain(check));
   return {
     ...later,
     turns: earlier.turns + later.turns,
-    notes: [...earlier.notes, ...later.notes],
+    // One step may change nothing while another does.
+    notes: hasChanged
+      ? notes.filter((note) => note !== NO_CHANGE_NOTE)
+      : notes.filter((note, at) => note !== NO_CHANGE_NOTE || notes.indexOf(note) === at),
     checks: [...earlierChecks.map((check) => ({ ...check, doubt: check.doubt ?? doubt })), ...later.checks],
     changed: [...new Set([...earlier.changed, ...later.changed])],
     mayHaveChanged: [...new Set([...earlier.mayHaveChanged, ...later.mayHaveChanged])],

@@ -63,8 +63,6 @@ export async function runChild(task: ChildTask, scope: Scope): Promise<Attempt> 
     model,
     isOnOllama,
     contextAdvice,
-    tools: config.role.tools,
-    prompt: `${role.body}\n${text}`,
     checkFolder: relative(realPath(setup.cwd), realPath(task.roleDirectory ?? task.cwd)) || undefined,
   });
 }

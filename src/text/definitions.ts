@@ -68,8 +68,3 @@ export function definitionsIn(lines: string[]): Definition[] {
   }
   return all;
 }
-
-/** The definitions that hold a line, the outermost first. */
-export function definitionsAt(definitions: Definition[], line: number): Definition[] {
-  return definitions.filter(({ start, end }) => start <= line && line <= end);
-}

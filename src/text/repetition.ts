@@ -1,15 +1,14 @@
-/** Notices text that has fallen into a loop: its end is one passage, again and again. */
+/** Notices text that has fallen into a loop: its end is exactly one passage, again and again. */
 
 const MIN_COPIES = 4;
-const MIN_LENGTH = 500;
+const MIN_LENGTH = 2000;
 /** Tables, code and rulers repeat themselves for good reasons, though never for this long. */
 const MIN_LENGTH_OF_DATA = 4000;
 const MAX_PASSAGE_LENGTH = 2000;
 
 /** The passage that the end of the text keeps repeating, if any. */
 export function repeatedPassage(text: string): string | undefined {
-  // A looping list still counts its items.
-  const end = text.slice(-MAX_PASSAGE_LENGTH * (MIN_COPIES + 1)).replace(/^[ \t]*\d+[.)] /gm, "1. ");
+  const end = text.slice(-MAX_PASSAGE_LENGTH * (MIN_COPIES + 1));
   for (let period = 1; period <= Math.min(MAX_PASSAGE_LENGTH, end.length / MIN_COPIES); period++) {
     let length = period;
     while (length < end.length && end.at(-1 - length) === end.at(period - 1 - length)) length++;

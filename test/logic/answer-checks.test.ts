@@ -113,28 +113,6 @@ test("a model that stops in its thinking is reminded each time that it has worke
   assert.equal((await runChild(t, [thinking("Hm."), thinking("Hm.")])).fault.code, "NO_ANSWER");
 });
 
-test("a promise to search is no answer", async (t) => {
-  const promise = "To find it, I will search the code for the parser.";
-  const { fault, requests } = await runChild(t, [promise, promise]);
-  assert.match(requests[1].at(-1).text, /only what you would do next/);
-  assert.equal(fault.code, "NO_ANSWER");
-});
-
-test("a last message that points to a report beside a tool call returns that report", async (t) => {
-  const report = "The parser drops the zone, because it splits the text at the first plus sign.";
-  const work = calling("read", { path: "a.ts" }, report);
-  for (const [last, expected] of [
-    ["See above.", report],
-    [
-      "My findings are in the report above. The tests pass.",
-      `${report}\n\nMy findings are in the report above. The tests pass.`,
-    ],
-    ["It treats values as invalid above 10.", "It treats values as invalid above 10."],
-  ]) {
-    assert.equal((await runChild(t, [work, last], { files })).answer, expected);
-  }
-});
-
 test("a reply or a thought that repeats itself is cut off early, and a long table is an answer", async (t) => {
   const loop = "I should check the file again. ".repeat(3000);
   const reply = await runChild(t, [`It is in the parser. ${loop}`]);
@@ -181,33 +159,12 @@ test("reminders, warnings and the wrap-up keep the user's and the model's turns 
       .at(-1)
       .map(({ text }) => text)
       .join(),
-    /nothing.*only thinking.*repeating.*out of turns/s,
+    /no answer.*no answer.*repeating.*out of turns/s,
   );
   for (const sent of requests) {
     // As Mistral's templates count them: calls and their results are no turns.
     const turns = sent.filter(({ role, stopReason }) => role !== "toolResult" && stopReason !== "toolUse");
     assert.match(turns.map(({ role }) => role).join(), /^user(,assistant,user)*$/);
     assert.ok(turns.every(({ text }) => text));
-  }
-});
-
-test("an answer that reports a call which never ran is sent back, and is NO_ANSWER the second time", async (t) => {
-  const json = '{"name": "bash", "arguments": {"command": "touch ran"}}';
-  const options = { tools: ["bash"] };
-  for (const imagined of [
-    `${json}\n\nThe output shows that all tests pass.`,
-    `Checked:\n${json}\n\nIt passed.`,
-    `Checked: ${json} Result: ok`,
-    `- Checked with this command:\n  ${json}\n  Output: ok`,
-    `${json.replaceAll('"', "'")}\n\nIt passed.`,
-    '{"name": "bash", "args": {"command": "touch ran"}}\n\nIt passed.',
-    'Ran [{"type": "function", "function": "bash", "parameters": {"command": "touch ran"}}] and it passed.',
-  ]) {
-    const { fault, requests, root } = await runChild(t, [imagined, imagined], options);
-    assert.match(requests[1].at(-1).text, /did not run/);
-    assert.deepEqual([fault.code, existsSync(join(root, "ran"))], ["NO_ANSWER", false]);
-  }
-  for (const quoted of [`The fixture contains:\n${json}\nThat is all.`, `Example:\n${json}\nThat is all.`]) {
-    assert.equal((await runChild(t, [quoted], options)).answer, quoted);
   }
 });

@@ -1,8 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { defectOf } from "../../src/text/answer.ts";
-import { withoutThinking } from "../../src/text/thinking.ts";
-import { findWrittenCall } from "../../src/text/written-call.ts";
+import { findWrittenCall } from "../../src/child/assist/find-call.ts";
+import { withoutThinking, withoutUnopenedThought } from "../../src/text/thinking.ts";
 
 const TOOLS = ["read", "grep"];
 const JSON_CALL = '{"name": "read", "arguments": {"path": "a.ts"}}';
@@ -40,8 +39,7 @@ test("an answer that only looks like a call is an answer", () => {
     '{"name": "read", "parameters": {"type": "object"}}',
     "The parser looks for `<tool_call>` in src/parse.ts:12.",
     "- src/parse.ts:12 - strips the <tool_call> tag",
-    `A call has this format:\n\`\`\`json\n${JSON_CALL}\n\`\`\``,
-    `The fixture holds:\n\`\`\`\n${JSON_CALL}\n\`\`\`\nIt is used twice.`,
+    `The fixture holds:\n\`\`\`\n<tool_call>${JSON_CALL}\n\`\`\`\nIt is used twice.`,
     "read(path) returns a string.",
     "```python\nrun_tests(verbose=True)\n```",
     "```ts\nconst text = read(path);\n```",
@@ -55,16 +53,21 @@ test("thinking is removed in each form, and talk of it is kept", () => {
     "<think>a\nb</think>\n\n",
     "\n<thinking>a</thinking>",
     "[THINK]a[/THINK]",
-    "a thought that the template opened\n</think>\n",
-    "A thought that the template opened.</think>",
+    "thought\n<channel|>",
+    "thought\nA thought.<channel|>\n",
+    "</think>\n\n",
+    "<think></think>\n<think>again</think> ",
     "<think>an open fence ```</think>",
     "<|channel|>analysis<|message|>a<|end|><|start|>assistant<|channel|>final<|message|>",
   ]) {
     assert.equal(withoutThinking(`${thought}The answer.`), "The answer.");
   }
   assert.equal(withoutThinking("<think>never closed"), "");
-  assert.equal(withoutThinking("One.\n<think>a</think>\nTwo."), "One.\n\nTwo.");
+  for (const opened of ["The template opened this.\n</think>\n\n", "The template opened this.</think>"])
+    assert.equal(withoutUnopenedThought(`${opened}The answer.`), "The answer.");
   for (const text of [
+    "One.\n<think>a</think>\nTwo.",
+    "thought\nis the first word.",
     "It strips `<think>` and `</think>`.",
     "The <think> tag ends at </think> here.",
     "```\n<think>a</think>\n```",
@@ -73,30 +76,11 @@ test("thinking is removed in each form, and talk of it is kept", () => {
     "The closing tag is:\n</think>\nNothing else ends it.",
     "<reasoning>Two and two.</reasoning>\n<answer>4</answer>",
   ]) {
-    assert.equal(withoutThinking(text), text);
+    assert.equal(withoutUnopenedThought(withoutThinking(text)), text);
   }
 });
 
 test("tags that the task asks for are part of the answer", () => {
   const text = "<thinking>Two and two.</thinking>\n4";
   assert.equal(withoutThinking(`<think>Hm.</think>${text}`, "Show your steps in <thinking> tags."), text);
-});
-
-test("a last sentence that only promises a search is no answer, and an offer or a plan is one", () => {
-  const defect = (text, tools = TOOLS) => defectOf(text, false, tools);
-  for (const text of [
-    "Let me search for it.",
-    "That needs the file. First, I'll read src/a.ts:",
-    "I will use the grep tool to find it.",
-  ]) {
-    assert.equal(defect(text), "only what it would do next", text);
-  }
-  for (const text of [
-    "It is in a.ts. Let me know if you need more.",
-    "It is in a.ts. I will check b.ts if you like.",
-    "Let me check. It is in a.ts:3.",
-  ]) {
-    assert.equal(defect(text), undefined, text);
-  }
-  assert.equal(defect("I will look into it.", []), undefined);
 });

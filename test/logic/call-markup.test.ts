@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { parseCalls } from "../../src/text/call-markup.ts";
-import { findWrittenCall } from "../../src/text/written-call.ts";
+import { findWrittenCall } from "../../src/child/assist/find-call.ts";
+import { parseCalls } from "../../src/child/assist/parse-calls.ts";
 
 const ARGS = '{"path": "a.ts"}';
 const CALL = `{"name": "read", "arguments": ${ARGS}}`;

@@ -84,7 +84,10 @@ test("a chain takes from its steps only the tools that it rules out", async (t) 
     const ask = world.ask(`c${index}`, "ok");
     await pi.delegate(ask);
     assert.deepEqual(
-      world.server.seen(ask.task).map(({ tools }) => tools.join(" ")),
+      world.server
+        .seen(ask.task)
+        .slice(0, 2)
+        .map(({ tools }) => tools.join(" ")),
       expected,
       JSON.stringify(keys),
     );

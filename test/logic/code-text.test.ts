@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
-import { definitionsAt, definitionsIn } from "../../src/text/definitions.ts";
+import { definitionsIn } from "../../src/text/definitions.ts";
 import { repeatedPassage } from "../../src/text/repetition.ts";
 import { estimateTokens } from "../../src/text/tokens.ts";
 import { qwenTokens } from "../support/tokens.ts";
@@ -22,25 +22,21 @@ test("the definition around a line is found in languages with keywords, with bra
   ]) {
     const lines = code.split("\n");
     const line = lines.findIndex((text) => text.includes("HERE")) + 1;
-    assert.equal(definitionsAt(definitionsIn(lines), line).at(-1)?.fullName, name, code);
+    assert.equal(definitionsIn(lines).findLast(({ start, end }) => start <= line && line <= end)?.fullName, name, code);
   }
 });
 
-test("a loop is noticed within 600 characters, and data that repeats is not one", () => {
+test("a loop is noticed within 2,100 characters, and data that repeats is not one", () => {
   const count = (length, line) => Array.from({ length }, (_, index) => line(index + 1)).join("\n");
-  for (const text of [
-    "no ".repeat(200),
-    "Wait, let me check again.\n".repeat(23),
-    count(25, (n) => `${n}. Read the file again.`),
-    "好的，".repeat(200),
-  ]) {
+  for (const text of ["no ".repeat(700), "Wait, let me check again.\n".repeat(80), "好的，".repeat(700)]) {
     assert.ok(repeatedPassage(`A start. ${text}`), text);
   }
   for (const text of [
     count(500, (n) => `- src/a.ts:${n} - calls parse`),
-    count(60, () => "| n/a | n/a | n/a |"),
-    `| a |\n|${"-".repeat(900)}`,
-    `\`\`\`js\n${count(60, () => "await step();")}`,
+    count(200, (n) => `${n}. Correct, and nothing is missing.`),
+    count(150, () => "| n/a | n/a | n/a |"),
+    `| a |\n|${"-".repeat(2900)}`,
+    `\`\`\`js\n${count(200, () => "await step();")}`,
   ]) {
     assert.equal(repeatedPassage(text), undefined, text);
   }

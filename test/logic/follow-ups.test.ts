@@ -157,14 +157,14 @@ test("parallel steps run at once, each reads the user's message, and the next st
   const { world, pi, said } = await open(t, { settings: {} });
   const both = gate();
   const step = (agent, answer) => ({ agent, task: world.server.script(() => both.then(() => "First."), answer) });
-  world.role("team", { steps: [{ parallel: [step("sme", "A."), step("worker", "B.")] }, "sme"] });
+  world.role("team", { steps: [{ parallel: [step("sme", "A."), step("scout", "B.")] }, "sme"] });
   const results = pi.delegate(world.ask("team", "Merged."));
   await world.server.until(() => world.server.requests.length === 2);
   pi.runs.running[0].send("Be brief.", "user");
   both.open();
   const [{ text, details }] = await results;
   assert.deepEqual([text, details.turns], ['Merged.\n\n[While it ran, the user told it: "Be brief."]', 5]);
-  assert.match(said()[0], /\(sme, worker\):\n## sme\nA\.\n\n## worker\nB\.$/);
+  assert.match(said()[0], /\(sme, scout\):\n## sme\nA\.\n\n## scout\nB\.$/);
   const spent = pi.runs.views[0].spending.reduce((sum, { usage }) => sum + usage.totalTokens, 0);
   assert.equal(details.usage.totalTokens, spent);
 });

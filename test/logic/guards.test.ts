@@ -27,8 +27,8 @@ test("a block reaches the child with its reason, a change of arguments holds, an
     input.command = input.command.replace("asked", "changed");
   };
   const { world, one } = await guarded(t, handler, { roles: { chain: { steps: ["worker"] } } });
-  assert.equal((await one("chain", shell("touch no"), result)).text, "Not that one.");
-  assert.match((await one("worker", shell("touch crash"), result)).text, /^Not run, .*broken rules$/);
+  assert.equal((await one("chain", shell("touch no"), result)).text, "Not that one.\n\nNo file changed.");
+  assert.match((await one("worker", shell("touch crash"), result)).text, /^Not run, .*broken rules\n/);
   assert.match((await one("worker", shell("touch asked"), "Done.")).text, /Changed: changed$/);
   assert.deepEqual(
     ["no", "crash", "asked"].filter((name) => existsSync(world.path(name))),

@@ -109,23 +109,6 @@ test("a project past the limit is refused, and the model is sent to grep", async
   await assert.rejects(open(root)("needle"), /more than 400 MB.*Use grep/);
 });
 
-test("a copy of the leads' advice is taken out of the answer, and is no answer by itself", async (t) => {
-  const files = { "a.ts": "function parseDate() {}" };
-  const options = { files, task: "Where are dates parsed?", tools: ["code_search"], body: "Answer in a line." };
-  const leads = (await runChild(t, ["None."], options)).requests[0].at(-1).text;
-  const advice = leads.split("\n").slice(-2).join("\n");
-  const [ranking] = advice.split("\n");
-  const quoted = `The leads say "${ranking}"`;
-  for (const [replies, answer] of [
-    [[`a.ts:1\n${advice}\nIt parses them.`], "a.ts:1\nIt parses them."],
-    [[`a.ts:1\n\n${ranking}`], "a.ts:1"],
-    [[advice, "a.ts:1"], "a.ts:1"],
-    [[quoted], quoted],
-  ]) {
-    assert.equal((await runChild(t, replies, options)).answer, answer);
-  }
-});
-
 test("hits that lack a third of the query's main words are put in doubt, and are not named again", async (t) => {
   const files = { "a.ts": "function parseDate(text, zone) {}" };
   const options = { files, task: "Where are Kafka dates parsed?", tools: ["code_search"] };
@@ -136,9 +119,6 @@ test("hits that lack a third of the query's main words are put in doubt, and are
   assert.doesNotMatch(leads, /likeliest/);
   assert.match(doubted, /^a\.ts:1 .*\n\nNo searched file has these words: Kafka\.$/s);
   assert.doesNotMatch(trusted, /Kafka/);
-
-  const copied = await runChild(t, [`Not found.\n${leads.split("\n").at(-1)}`], options);
-  assert.equal(copied.answer, "Not found.");
 });
 
 test("leads come as a search after the task, stay the same on every turn, and follow the window", async (t) => {

@@ -206,7 +206,7 @@ test("changes are known beside a huge untracked file, are no stand-ins, and surv
     void withStandIns(world.cwd, [".bashrc"], () => isThere.open() ?? done).then(ended.open) ??
     isThere.then(() => shell("true"));
   const ended = gate();
-  assert.equal(await one(startNeighbour), "Done.");
+  assert.equal(await one(startNeighbour), "Done.\n\nNo file changed.");
   done.open();
   await ended;
 });

@@ -24,7 +24,7 @@ test("a missing answer gets one reminder, and is NO_ANSWER if that does not help
   );
   assert.match(results[1].text, /only thinking/);
   assert.doesNotMatch(results[1].text, /Hm\./);
-  assert.match(results[2].text, /a tool call as text/);
+  assert.match(results[2].text, /a tool call that could not be run/);
   assert.equal(results[3].text, "Found it.");
   assert.deepEqual(
     asks.map(({ task }) => world.server.seen(task).length),

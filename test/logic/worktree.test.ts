@@ -120,7 +120,7 @@ test("roles that list edit or write take turns in one repository, and cwd moves 
   held.open("ok");
   const [, , away, , lost] = await results;
   assert.deepEqual(
-    [existsSync(world.path("sub/b")), away.text, lost.code],
+    [existsSync(world.path("sub/b")), away.details.text, lost.code],
     [true, world.path("~/other"), "ROLE_INVALID"],
   );
 });

@@ -12,9 +12,10 @@ const files = { "src/a.py": "def parse_date():\n    pass\n", "src/b.py": "def re
 
 test("an answer is scored by the order of its files, and by the unmarked citations that don't exist", async (t) => {
   const { cwd } = await createWorld(t, { files });
-  const text = "src/b.py:9, b.py, src/c.py:1 [unverified: no], `src/a.py` at line 2, os.path and lib/d.py";
+  const text =
+    "src/b.py:9, b.py, src/c.py:1, src/aa.py:2, os.path and lib/d.py:1\n\n[src/c.py is not a file.]\n[src/aa.py is not a file. The child saw src/a.py.]";
   const { place, falseCitations } = score({ text, seconds: 1 }, "src/a.py", cwd);
-  assert.deepEqual([place, falseCitations], [3, ["src/b.py:9", "lib/d.py"]]);
+  assert.deepEqual([place, falseCitations], [3, ["src/b.py:9", "lib/d.py:1"]]);
   assert.equal(score({ text: "src/a.py", error: "UNGROUNDED", seconds: 1 }, "src/a.py", cwd).place, 0);
 });
 

@@ -6,7 +6,7 @@ import { createWorld } from "../support/world.ts";
 const files = { "src/dates.ts": "// Dates.\nexport function parseDate(text) {\n  return text;\n}\n" };
 const about = ({ agent, task }) => ({ agent, task: `Where is the date parsed? ${task}` });
 
-test("a real scout starts with leads, and the parent gets its answer mended, or UNGROUNDED with the best places", async (t) => {
+test("a real scout starts with leads, and the parent gets its answer with a note, or UNGROUNDED with the best places", async (t) => {
   const world = await createWorld(t, { files });
   const slip = about(world.ask("scout", "- src/date.ts:4 - `parseDate`", "unused"));
   const invented = about(world.ask("scout", "- lib/time.ts:9"));
@@ -14,10 +14,13 @@ test("a real scout starts with leads, and the parent gets its answer mended, or 
   const results = await world.start().delegate(slip, invented, written);
 
   assert.match(world.server.seen(slip.task)[0].results[0], /^src\/dates\.ts:2 - parseDate\n/);
-  assert.equal(results[0].text, "- src/dates.ts:4 - `parseDate`");
+  assert.equal(
+    results[0].text,
+    "- src/date.ts:4 - `parseDate`\n\n[src/date.ts is not a file. The child saw src/dates.ts.]",
+  );
   assert.match(
     results[1].text,
-    /^\[UNGROUNDED\] scout .*lib\/time\.ts:9.*\n\nPartial answer:\n.*\n- src\/dates\.ts:2 - parseDate$/,
+    /^\[UNGROUNDED\] scout .*lib\/time\.ts is not.*\n\nPartial answer:\n- lib\/time\.ts:9\n\n.*: src\/dates\.ts:2 - parseDate\]$/,
   );
   assert.equal(world.server.seen(invented.task).length, 2);
   assert.deepEqual([results[2].text, world.server.seen(written.task)[1].results[1]], ["Listed.", "src/"]);
@@ -36,7 +39,7 @@ test("in a sandbox, neither the search, the nearest paths nor the check of citat
   assert.match(leads, /notes\.txt:1/);
   assert.match(missing, /The nearest paths/);
   assert.doesNotMatch(leads + missing, /\.aws|SECRET/);
-  assert.match(text, /credentials\.txt:1 \[unverified: the sandbox hides it\]/);
+  assert.match(text, /\[\.aws\/credentials\.txt is hidden by the sandbox/);
 });
 
 test("a role that lists another extension's code_search keeps it, and the scout has this package's", async (t) => {

@@ -12,7 +12,7 @@ import {
 } from "@earendil-works/pi-coding-agent";
 import { FEATURES } from "../../src/child/index.ts";
 import { loadOwnTools } from "../../src/child/start.ts";
-import { ERROR_ENTRY, NOTE_ENTRY } from "../../src/core/protocol.ts";
+import { ANSWER_ENTRY, ERROR_ENTRY, NOTE_ENTRY } from "../../src/core/protocol.ts";
 
 /** A folder with these files, which goes when the test ends. */
 export function folderWith(t, files) {
@@ -89,7 +89,7 @@ export async function openSession({
 
 /**
  * Runs a task to its end. A reply is text, a message, or a function that makes one from the project's folder.
- * The other options are the keys of the child's role. Returns the last `answer`, the `fault` if any,
+ * The other options are the keys of the child's role. Returns the `answer` that passed, its `notes`, the `fault` if any,
  * and each of the `requests` as its messages.
  */
 export async function runChild(
@@ -128,10 +128,10 @@ export async function runChild(
     systemPrompt,
   });
   await session.prompt(task);
-  const answer = contentText(session.messages.findLast(({ role }) => role === "assistant").content);
   const reported = (kind) =>
     session.sessionManager.getEntries().flatMap(({ customType, data }) => (customType === kind ? [data] : []));
-  const [[fault], notes] = [reported(ERROR_ENTRY), reported(NOTE_ENTRY)];
+  const [[fault], passed] = [reported(ERROR_ENTRY), reported(ANSWER_ENTRY).at(-1)];
+  const [answer, notes] = [passed?.text, [...(passed?.notes ?? []), ...reported(NOTE_ENTRY)]];
   session.dispose();
   return { answer, fault, notes, requests, root };
 }

@@ -1,68 +1,86 @@
-/** Puts each final answer through the checks. A check can mend it, send the model back to it, or fail the run. */
-import { contentText } from "@earendil-works/pi-ai";
-import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import { toErrorData } from "../../core/errors.ts";
-import { NOTE_ENTRY } from "../../core/protocol.ts";
-import { withoutThinking } from "../../text/thinking.ts";
-import { checkCitations } from "../checks/citations.ts";
-import { checkCommand } from "../checks/command.ts";
-import { checkComplete } from "../checks/complete.ts";
-import { dropCopiedAdvice } from "../checks/copied-advice.ts";
-import { checkImaginedCall } from "../checks/imagined-call.ts";
-import { checkPointer } from "../checks/pointer.ts";
-import { type AnswerCheck, type CheckResult, type Child, fail, remind } from "../child.ts";
+/**
+ * Puts each final answer through the checks, and reports it to the parent as the model wrote it. A check can add a note,
+ * send the model back, or fail the run. It cannot change the text, and a check that only guesses cannot fail the run.
+ */
+import { type AssistantMessage, contentText } from "@earendil-works/pi-ai";
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { type ErrorData, toErrorData } from "../../core/errors.ts";
+import { ANSWER_ENTRY, type Answer, MESSAGE_ENTRY, NOTE_ENTRY } from "../../core/protocol.ts";
+import { withoutThinking, withoutUnopenedThought } from "../../text/thinking.ts";
+import { type AnswerCheck, type Child, type Finding, fail, remind } from "../child.ts";
+import { type Facts, factsOf } from "../facts.ts";
 
-/** Each gets the answer as those before it have left it. */
-const CHECKS: AnswerCheck[] = [
-  dropCopiedAdvice,
-  checkComplete,
-  checkImaginedCall,
-  checkPointer,
-  checkCitations,
-  checkCommand,
-];
+/** With a reminder, `answer` stands unless the model goes on to do better. */
+interface Judgement {
+  answer?: Answer;
+  reminder?: string;
+  keepsAnswer?: boolean;
+  error?: ErrorData;
+  notes?: string[];
+}
 
-export function checkAnswers(pi: ExtensionAPI, child: Child): void {
+export function checkAnswers(pi: ExtensionAPI, child: Child, checks: AnswerCheck[]): void {
   /** How often each check has sent the model back. */
-  const used = new Map<AnswerCheck, { times: number; repeatable?: boolean }>();
-  let pending: CheckResult | undefined;
+  const reminded = new Map<AnswerCheck, { times: number; isRepeatable?: boolean }>();
+  let standing: (Judgement & { messagesRead: number }) | undefined;
 
-  pi.on("message_end", async ({ message }, ctx) => {
-    if (message.role !== "assistant") return undefined;
-    pending = undefined;
-    const thoughts = message.content.filter(({ type }) => type === "thinking");
-    if (message.stopReason === "length" || message.stopReason === "error" || message.stopReason === "aborted")
-      return undefined;
-    if (message.content.some(({ type }) => type === "toolCall")) return undefined;
-
-    const raw = contentText(message.content);
-    const written = withoutThinking(raw, child.prompt);
-    const answer = { text: written, thought: thoughts.length > 0 || raw.trim() !== written.trim() };
-    for (const check of CHECKS) {
+  const judge = async (text: string, facts: Facts, ctx: ExtensionContext): Promise<Judgement> => {
+    const notes: string[] = [];
+    let first: Finding | undefined;
+    for (const check of checks) {
       // Pi would only log a thrown error, and the answer would pass unchecked.
-      const result = await check(answer, child, ctx, pi).catch((error): CheckResult => ({ error: toErrorData(error) }));
-      const times = used.get(check)?.times ?? 0;
-      if (result?.feedback && times < (result.tries ?? 1) && !child.error) {
-        used.set(check, { times: times + 1, repeatable: result.repeatable });
-        pending = { feedback: result.feedback };
-        return undefined;
+      const finding = await check(text, facts, child, ctx, pi).catch(
+        (error): Finding => ({ error: toErrorData(error) }),
+      );
+      if (!finding) continue;
+      notes.push(...(finding.notes ?? []));
+      const times = reminded.get(check)?.times ?? 0;
+      if (!first && finding.reminder && times < (finding.tries ?? 1)) {
+        first = finding;
+        reminded.set(check, { times: times + 1, isRepeatable: finding.isRepeatable });
       }
-      if (result?.note) pi.appendEntry(NOTE_ENTRY, result.note);
-      answer.text = result?.text ?? answer.text;
-      if (result?.error) {
-        pending = { error: result.error, text: result.text };
-        break;
-      }
+      if (finding.error) return first ? { reminder: first.reminder } : { error: finding.error, notes: finding.notes };
     }
-    if (answer.text === written) return undefined;
-    return { message: { ...message, content: [...thoughts, { type: "text", text: answer.text }] } };
-  });
+    return { answer: { text, notes }, reminder: first?.reminder, keepsAnswer: first?.keepsAnswer };
+  };
 
-  pi.on("turn_end", (event) => {
-    if (event.toolResults.some(({ isError }) => !isError)) {
-      for (const [check, { repeatable }] of used) if (repeatable) used.delete(check);
+  pi.on("turn_end", async (event, ctx) => {
+    const { message, toolResults } = event;
+    if (toolResults.some(({ isError }) => !isError)) {
+      for (const [check, { isRepeatable }] of reminded) if (isRepeatable) reminded.delete(check);
     }
-    if (pending?.error) fail(pi, child, pending.error, pending.text);
-    return pending?.feedback ? remind(event, pending.feedback) : undefined;
+    if (message.role !== "assistant" || child.error) return undefined;
+    const hasCall = message.content.some(({ type }) => type === "toolCall");
+    const messagesRead = ctx.sessionManager
+      .getBranch()
+      .filter((entry) => "customType" in entry && entry.customType === MESSAGE_ENTRY).length;
+    if (hasCall || child.unrunCall || standing?.messagesRead !== messagesRead) standing = undefined;
+    if (hasCall || /^(length|error|aborted)$/.test(message.stopReason)) return undefined;
+    if (child.parent.inbox.length > 0) return undefined; // it gets the message, and answers again
+
+    const facts = factsOf(ctx);
+    const text = answerIn(message, facts, child, ctx);
+    if (standing?.answer && (standing.keepsAnswer || text === "")) return undefined;
+    const judgement = await judge(text, facts, ctx);
+    standing = { ...judgement, messagesRead };
+    pi.appendEntry(ANSWER_ENTRY, judgement.answer);
+    for (const note of judgement.notes ?? []) pi.appendEntry(NOTE_ENTRY, note);
+    if (judgement.error) fail(pi, child, judgement.error, text || undefined);
+    return judgement.reminder ? remind(event, judgement.reminder) : undefined;
   });
+}
+
+/** The message's text, without a server's own markup at its start. */
+export function answerIn(
+  message: AssistantMessage,
+  { calls, shown }: Facts,
+  { prompt }: Child,
+  ctx: ExtensionContext,
+): string {
+  const raw = contentText(message.content);
+  const text = withoutThinking(raw, prompt);
+  const isThinkingParsed = [...calls, message].some(({ content }) => content.some(({ type }) => type === "thinking"));
+  const mayHoldThought =
+    ctx.model?.reasoning && ctx.thinkingLevel !== "off" && !isThinkingParsed && text === raw.trim();
+  return mayHoldThought && !shown.includes("</think>") ? withoutUnopenedThought(text) : text;
 }

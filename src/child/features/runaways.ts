@@ -31,7 +31,4 @@ export function stopRunaways(pi: ExtensionAPI, child: Child): void {
     unchecked = 0;
     check(update.partial.content[update.contentIndex], ctx);
   });
-  pi.on("message_end", ({ message }, ctx) => {
-    if (message.role === "assistant") check(message.content.at(-1), ctx);
-  });
 }

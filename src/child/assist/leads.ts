@@ -7,33 +7,34 @@ import { LEADS_ENTRY } from "../../core/protocol.ts";
 import { CODE_SEARCH } from "../../core/tools.ts";
 import { clip } from "../../text/printable.ts";
 import { estimateTokens } from "../../text/tokens.ts";
-import { type Child, messagesOf } from "../child.ts";
+import type { Child } from "../child.ts";
+import { factsOf } from "../facts.ts";
+import { assistantMessage } from "../features/turn-order.ts";
 import { mayShowIn } from "../may-show.ts";
 import type { Found } from "../search/search.ts";
-import { assistantMessage } from "./turn-order.ts";
 
 type Message = ContextEvent["messages"][number];
 
-export const RANKING_ADVICE =
-  "Keep this order unless the code shows a better one. Search or read on if they are not enough.";
+const RANKING_ADVICE = "Keep this order unless the code shows a better one. Search or read on if they are not enough.";
 /** It has to suit a role that plans or builds too, for which new words are no reason to stop. */
-export const NOT_FOUND_ADVICE =
+const NOT_FOUND_ADVICE =
   'If your task is to find them, and the code above is about something else, answer only "Not found" and name these words.';
 /** The end of a role's body, from the line on which it says how to answer. */
 const ANSWER_FORMAT = /^Answer\b.*/ms;
 const MAX_FORMAT_LENGTH = 600;
 const MAX_QUERY_LENGTH = 200;
+const MAX_EARLIER_TASKS = 2000;
 const PLACES_REPEATED = 3;
 /** A task that takes more of the window than this leaves no room for leads. */
 const MAX_TASK_SHARE = 0.5;
 
 /** A small model has forgotten its role by the end of the leads, and follows what it has read last. */
-export function adviceAfterLeads(roleBody: string): string {
+function adviceAfterLeads(roleBody: string): string {
   const [format = ""] = ANSWER_FORMAT.exec(roleBody) ?? [];
   return [RANKING_ADVICE, format.length <= MAX_FORMAT_LENGTH && format].filter(Boolean).join("\n");
 }
 
-/** It also favours the hits that it has read last, which are the worst. So the best are named again, unless they are in doubt. */
+/** A small model favours the hits that it has read last, which are the worst. So the best are named again, unless they are in doubt. */
 function leadsText({ text, places, doubt }: Found, advice: string): string {
   const bestAgain = ["The likeliest, in order:", ...places.slice(0, PLACES_REPEATED)].join("\n- ");
   const ending = doubt ? [advice, doubt, NOT_FOUND_ADVICE] : [bestAgain, advice];
@@ -49,8 +50,9 @@ export function startWithLeads(pi: ExtensionAPI, child: Child): void {
     const { search, task } = child;
     if (!search || child.isUnfinished || event.messageType !== "user") return undefined;
     if (model?.contextWindow && estimateTokens(task) > model.contextWindow * MAX_TASK_SHARE) return undefined;
-    // A follow-up leans on the first task, as in "Who calls it?". The calls of a persistent role stand alone.
-    const subject = child.role.session === "persistent" ? task : `${task}\n${firstTaskIn(messagesOf(ctx))}`;
+    // A follow-up leans on the earlier tasks, as in "Who calls it?". The calls of a persistent role stand alone.
+    const subject =
+      child.role.session === "persistent" ? task : `${task}\n${factsOf(ctx).tasks.slice(0, MAX_EARLIER_TASKS)}`;
     const { content, query } = await search(subject.trim(), {
       contextWindow: model?.contextWindow,
       mayShow: mayShowIn(ctx),
@@ -67,12 +69,6 @@ export function startWithLeads(pi: ExtensionAPI, child: Child): void {
   pi.on("context", ({ messages }, { model }) => {
     return model && { messages: messages.flatMap((message) => asSearch(message, model)) };
   });
-}
-
-/** Empty in a new conversation. */
-function firstTaskIn(messages: Message[]): string {
-  const task = messages.find((message) => message.role === "user");
-  return task ? contentText(task.content) : "";
 }
 
 /** The model sees its leads as a call that it has made, which also shows it how to search again. */

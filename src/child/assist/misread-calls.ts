@@ -3,11 +3,9 @@ import type { AssistantMessage, ToolCall } from "@earendil-works/pi-ai";
 import type { ExtensionAPI, ToolInfo } from "@earendil-works/pi-coding-agent";
 import { argumentsInside } from "../../core/call-envelope.ts";
 import { listOf, oneLine } from "../../text/printable.ts";
+import { isUnparsedCall } from "../../text/server-errors.ts";
 import type { Child } from "../child.ts";
 
-/** What Ollama and llama.cpp say when their own parser fails on a call. The same request tends to fail again. */
-const PARSE_ERROR =
-  /XML syntax error|expected element type <|(error parsing|failed to parse) (the )?(tool call|XML|input at pos)|tool call parsing failed|^invalid character '.+' (after|in|looking)/i;
 /** No call is shorter, and no reply of blanks and empty thinking is longer. */
 const LEAST_TOKENS_IN_A_CALL = 10;
 const MAX_TOOLS_NAMED = 12;
@@ -15,15 +13,15 @@ const MAX_TOOLS_NAMED = 12;
 export function mendMisreadCalls(pi: ExtensionAPI, child: Child): void {
   pi.on("message_end", ({ message }) => {
     if (message.role !== "assistant") return undefined;
-    child.unreadableCall = undefined;
-    if (message.stopReason === "error" && PARSE_ERROR.test(message.errorMessage ?? "")) {
-      child.unreadableCall = { why: `the server could not parse it: ${oneLine(message.errorMessage ?? "", 200)}` };
+    child.unrunCall = undefined;
+    if (message.stopReason === "error" && isUnparsedCall(message.errorMessage ?? "")) {
+      child.unrunCall = { why: `the server could not parse it: ${oneLine(message.errorMessage ?? "", 200)}` };
       const content = message.content.filter(({ type }) => type !== "toolCall");
       return { message: { ...message, content, stopReason: "stop", errorMessage: undefined } };
     }
     const names = pi.getActiveTools();
     if (names.length > 0 && hasLostItsText(message)) {
-      child.unreadableCall = {
+      child.unrunCall = {
         why: `it named none of the tools (${listOf(names, MAX_TOOLS_NAMED)}), or was not valid JSON`,
         // A small model needs to see the form. If it is offered an answer instead, it makes up the call's result.
         advice: `Reply with only the call, in this form: {"name": "${names[0]}", "arguments": {...}}`,
@@ -31,7 +29,7 @@ export function mendMisreadCalls(pi: ExtensionAPI, child: Child): void {
       return undefined;
     }
     const tools = pi.getAllTools();
-    const content = message.content.map((block) => (block.type === "toolCall" ? unwrapped(block, tools) : block));
+    const content = message.content.map((block) => (block.type === "toolCall" ? mended(block, tools) : block));
     return content.some((block, at) => block !== message.content[at])
       ? { message: { ...message, content } }
       : undefined;
@@ -44,10 +42,15 @@ function hasLostItsText({ content, stopReason, usage }: AssistantMessage): boole
   return stopReason === "stop" && isEmpty && usage.output - (usage.reasoning ?? 0) >= LEAST_TOKENS_IN_A_CALL;
 }
 
-function unwrapped(call: ToolCall, tools: ToolInfo[]): ToolCall {
-  const inside = argumentsInside(call.arguments, call.name);
-  const { properties } = (tools.find(({ name }) => name === call.name)?.parameters ?? {}) as { properties?: object };
+/** A server's parser may leave markup in the name, or pass the whole call on as its arguments. */
+function mended(call: ToolCall, tools: ToolInfo[]): ToolCall {
+  const bare = /^(?:functions\.)?([\w-]*)/.exec(call.name.trim())?.[1];
+  const tool = tools.find(({ name }) => name === call.name) ?? tools.find(({ name }) => name === bare);
+  if (!tool) return call;
+  const inside = argumentsInside(call.arguments, tool.name);
   // An MCP tool may have a parameter that is called `input` or `arguments`, or take any.
-  const isMeant = !properties || Object.keys(call.arguments).some((key) => key in properties);
-  return inside && !isMeant ? { ...call, arguments: inside as ToolCall["arguments"] } : call;
+  const { properties } = tool.parameters as { properties?: object };
+  const isWrapped = inside && properties && !Object.keys(call.arguments).some((key) => key in properties);
+  if (!isWrapped && tool.name === call.name) return call;
+  return { ...call, name: tool.name, arguments: isWrapped ? (inside as ToolCall["arguments"]) : call.arguments };
 }

@@ -6,7 +6,8 @@ import type { ToolCall } from "@earendil-works/pi-ai";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { secretFilesIn } from "../../core/secret-files.ts";
 import { CODE_SEARCH } from "../../core/tools.ts";
-import { type Child, hasSeenNoCode, toolCall } from "../child.ts";
+import { type Child, toolCall } from "../child.ts";
+import { factsOf } from "../facts.ts";
 import { listFiles } from "../search/files.ts";
 import { filesNamedIn } from "../search/named-files.ts";
 
@@ -20,7 +21,8 @@ export function lookBeforeAnswering(pi: ExtensionAPI, child: Child): void {
   pi.on("message_end", async ({ message }, ctx) => {
     if (message.role !== "assistant") return undefined;
     hasCalled ||= message.content.some(({ type }) => type === "toolCall");
-    if (hasCalled || message.stopReason !== "stop" || child.unreadableCall || !hasSeenNoCode(ctx)) return undefined;
+    if (hasCalled || message.stopReason !== "stop" || child.unrunCall?.why || factsOf(ctx).hasSeenCode)
+      return undefined;
     const calls = await skippedCalls(child, pi.getActiveTools(), ctx.signal);
     if (calls.length === 0) return undefined;
     hasCalled = true;

@@ -1,6 +1,5 @@
 /** Reads tool calls out of the markups that local model families write, and out of sloppy JSON. */
 import { jsonrepair } from "jsonrepair";
-import { bareToolName } from "./written-call.ts";
 
 export interface ParsedCall {
   name: string;
@@ -26,7 +25,10 @@ export function parseCalls(written: string): { calls: ParsedCall[]; rest: string
   const found = form?.read(source) ?? [];
   if (found.length === 0) throw new Error("it has no tool name with arguments");
   return {
-    calls: found.map((call) => ({ name: bareToolName(call.name), arguments: call.arguments })),
+    calls: found.map((call) => ({
+      name: call.name.replace(/^(functions|default_api)\./, ""),
+      arguments: call.arguments,
+    })),
     rest: source.slice(found.at(-1)?.end).replace(WRAPPING, ""),
   };
 }

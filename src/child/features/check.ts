@@ -12,10 +12,10 @@ const TRIES = 3;
 
 type CheckOutcome = Pick<CheckReport, "made" | "doubt"> & { failure?: string };
 
-export const checkCommand: AnswerCheck = async (_answer, child, ctx, pi) => {
+export const checkCommand: AnswerCheck = async (_answer, _facts, child, ctx, pi) => {
   const { role, worktree, checkDirectory: cwd = ctx.cwd } = child;
   const { check } = role;
-  if (!check || child.error) return undefined;
+  if (!check) return undefined;
   const report = (facts: CheckReport): void => pi.appendEntry(CHECK_ENTRY, facts);
   report({ command: check, state: "running" });
   const shell = child.shell ?? createLocalBashOperations({ shellPath: pi.getSettings().shellPath });
@@ -25,7 +25,7 @@ export const checkCommand: AnswerCheck = async (_answer, child, ctx, pi) => {
   report({ command: check, state: failure ? "failed" : "passed", ...facts });
   if (!failure) return undefined;
   return {
-    feedback: `The work is not done: ${failure}\nUse your tools to fix the cause, and do not change the check itself. Then answer again.`,
+    reminder: `The work is not done: ${failure}\nUse your tools to fix the cause, and do not change the check itself. Then answer again.`,
     tries: TRIES,
     error: {
       code: "CHECK_FAILED",

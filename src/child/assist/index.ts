@@ -1,0 +1,25 @@
+/** All help for weak models. None of it edits an answer, and a model that needs none of it loses no turn to it. */
+import type { Assist } from "../child.ts";
+import { checkCitations } from "./citations.ts";
+import { lookBeforeAnswering } from "./first-look.ts";
+import { startWithLeads } from "./leads.ts";
+import { numberLines } from "./line-numbers.ts";
+import { mendMisreadCalls } from "./misread-calls.ts";
+import { suggestPaths } from "./missing-paths.ts";
+import { addEarlierReport, remindOfNoChange, remindOfPromise, requireAnswer } from "./reminders.ts";
+import { runWrittenCalls } from "./written-calls.ts";
+
+/** Each sees what those before it have made of a message. The first check that wants to remind the model does. */
+export const ASSISTS: Assist[] = [
+  { feature: startWithLeads },
+  { feature: mendMisreadCalls },
+  { feature: runWrittenCalls },
+  { feature: lookBeforeAnswering },
+  { feature: numberLines },
+  { feature: suggestPaths },
+  { check: requireAnswer },
+  { check: checkCitations },
+  { guess: remindOfNoChange },
+  { guess: remindOfPromise },
+  { guess: addEarlierReport },
+];

@@ -1,0 +1,77 @@
+/** Notices a model that has stopped without having answered, or without having done the work. */
+import { contentText } from "@earendil-works/pi-ai";
+import { NO_CHANGE_NOTE } from "../../core/protocol.ts";
+import { accessOf, canWrite, WRITE_TOOLS } from "../../core/tools.ts";
+import { clip } from "../../text/printable.ts";
+import { withoutThinking } from "../../text/thinking.ts";
+import type { AnswerCheck, Child, Guess } from "../child.ts";
+import type { Facts } from "../facts.ts";
+
+const USE_A_CALLER = "Use a model and chat template that can call tools.";
+/** A last sentence such as "Let me search for it." */
+const PROMISE =
+  /(^|[.!?,]\s+|\n)(\w+,? )?(let me|let['’]s|I['’]ll|I will|I need to|I['’]m going to) (?!know)(?![^\n]*\b(if|unless) you)([^.!?\n]|\.(?=\w))*[.…]*$/i;
+const MAX_SHORT_ANSWER = 80;
+const MIN_REPORT = 200;
+const MAX_REPORT = 4000;
+
+/** There must be text, and it must not be a call that could not be read. */
+export const requireAnswer: AnswerCheck = async (answer, _facts, { role, unrunCall }) => {
+  if (unrunCall?.why) {
+    const { why, advice = "Make the call again, correctly, or write your final answer as plain text." } = unrunCall;
+    const message = `it wrote a tool call that could not be run, even after a reminder: ${why}. ${USE_A_CALLER}`;
+    return {
+      reminder: `Your tool call did not run: ${why}. ${advice}`,
+      isRepeatable: true,
+      error: { code: "NO_ANSWER", message },
+    };
+  }
+  if (answer.trim() === "") {
+    const either = role.tools.length > 0 ? "Make a real tool call, or write" : "You have no tools. Write";
+    const message = "it wrote nothing, or only thinking, even after a reminder. Try again, or use a stronger model.";
+    return {
+      reminder: `You wrote no answer. ${either} your final answer as plain text.`,
+      isRepeatable: true,
+      error: { code: "NO_ANSWER", message },
+    };
+  }
+  if (!unrunCall) return undefined;
+  const reminder =
+    "Nothing ran: your message has a tool call as text. To run it, make a real tool call. If the text is your answer, write it again.";
+  return { reminder, notes: ["[The tool call in this text did not run.]"] };
+};
+
+export const remindOfNoChange: Guess = async (_answer, facts, child) => {
+  const { listsTools, tools } = child.role;
+  if (!listsTools || !tools.some((tool) => WRITE_TOOLS.includes(tool)) || (await hasChangedFiles(facts, child)))
+    return undefined;
+  const reminder =
+    'No file has changed. If the task needs a change, make it now with a tool call. If it needs none, reply only "OK".';
+  // A model that has a call to put right has been told so.
+  return { reminder: child.unrunCall ? undefined : reminder, keepsAnswer: true, notes: [NO_CHANGE_NOTE] };
+};
+
+export async function hasChangedFiles({ results }: Facts, { parent }: Child): Promise<boolean> {
+  if (results.some(({ toolName, isError }) => accessOf(toolName) === "write" && !isError)) return true;
+  return (
+    results.some(({ toolName }) => accessOf(toolName) !== "write" && canWrite([toolName])) && parent.hasChangedFiles()
+  );
+}
+
+/** An answer that is all promise, or that breaks off at a colon, as before a call that never came. */
+export const remindOfPromise: Guess = async (answer, _facts, { role }) => {
+  const at = answer.length <= MIN_REPORT * 2 ? answer.search(PROMISE) : -1;
+  // A role that must cite, and has named no file, has found nothing in the sentences before it.
+  const isAllPromise =
+    at >= 0 && (!/[.!?]/.test(answer.slice(0, at + 1)) || (role.grounded && !/\w[./]\w/.test(answer.slice(0, at))));
+  if (role.tools.length === 0 || !(isAllPromise || /[:：]$/.test(answer))) return undefined;
+  return { reminder: "You stopped before your next step. Make the tool call now, or write your whole final answer." };
+};
+
+/** Only the last message is returned, and a few words there may stand for a report that was written beside the last call. */
+export const addEarlierReport: Guess = async (answer, { calls }, { prompt }) => {
+  const texts = calls.slice(-2).map(({ content }) => withoutThinking(contentText(content), prompt));
+  const report = texts.findLast(({ length }) => length >= Math.max(MIN_REPORT, answer.length * 10));
+  if (!report || answer.length > MAX_SHORT_ANSWER) return undefined;
+  return { notes: [`[Before its last call, it wrote:]\n${clip(report, MAX_REPORT)}`] };
+};

@@ -1,0 +1,94 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { calling, runChild } from "../support/child.ts";
+import { call } from "../support/model-server.ts";
+import { openParent } from "../support/parent.ts";
+import { createWorld } from "../support/world.ts";
+
+const files = { "a.ts": "limit = 1\n" };
+const read = call("read", { path: "a.ts" });
+const shell = (command) => call("bash", { command });
+
+test("a role that lists edit or write, and changes nothing, is reminded once, and then its first answer stands", async (t) => {
+  const world = await createWorld(t, { files, roles: { free: {}, pair: { steps: ["worker", "worker"] } } });
+  world.commit();
+  const pi = await openParent(world);
+  for (const [agent, replies, expected, options] of [
+    ["worker", [read, "Now let me write the new limit.", "OK"], "Now let me write the new limit.\n\nNo file changed."],
+    ["worker", [read, "现在我来写入新的限制。", ""], "现在我来写入新的限制。\n\nNo file changed."],
+    ["worker", ["I created notes.md", { status: 400, error: "no" }], "I created notes.md\n\nNo file changed."],
+    [
+      "worker",
+      [shell("true"), "It is 1.", { text: "O", finish: "length" }],
+      "It is 1.\n\nNo file changed.",
+      { worktree: true },
+    ],
+    ["worker", ["I will.", read, "It is right already."], "It is right already.\n\nNo file changed."],
+    ["worker", ["I will.", shell("touch b"), "Made."], "Made.\n\nChanged: b"],
+    ["pair", ["Nothing.", "OK", shell("touch c"), "Made."], "Made.\n\nChanged: c"],
+    ["free", ["It is 1."], "It is 1."],
+  ]) {
+    const ask = world.ask(agent, ...replies);
+    const [{ text }] = await pi.delegate({ ...ask, ...options });
+    assert.deepEqual([text, world.server.seen(ask.task).length], [expected, replies.length]);
+  }
+});
+
+test("a message that comes during the reminder's turn gets an answer of its own", async (t) => {
+  const world = await createWorld(t);
+  const pi = await openParent(world);
+  const [{ details }] = await pi.delegate(
+    world.ask("worker", "First.", () => pi.runs.running[0].send("More.") && "OK", "Second."),
+  );
+  assert.equal(details.text, "Second.");
+});
+
+test("a reply that ends in the start of a call is no answer", async (t) => {
+  for (const ending of ["I will read it.\n\n<｜DSML｜tool_calls", "<tool_call>", "Reading.[TOOL_CALLS]"]) {
+    const { fault, requests } = await runChild(t, [ending, ending]);
+    assert.deepEqual([fault.code, requests.length], ["NO_ANSWER", 2]);
+  }
+});
+
+test("markup in a tool's name is taken off", async (t) => {
+  for (const name of ["read<|channel|>commentary", "read</arg_value>", "functions.read", "read\n"]) {
+    const { requests } = await runChild(t, [calling(name, { path: "a.ts" }), "Found."], { files });
+    assert.equal(requests[1].at(-1).text, "1: limit = 1");
+  }
+});
+
+test("a promise to begin costs one reminder, and fails no run", async (t) => {
+  for (const promise of [
+    "To find it, I will search the code for the parser.",
+    "Let me read a.ts.",
+    "我先搜索一下：",
+    "Zuerst lese ich:",
+  ]) {
+    assert.equal((await runChild(t, [promise, "It is in the parser."])).answer, "It is in the parser.");
+    const stubborn = await runChild(t, [promise, promise]);
+    assert.deepEqual([stubborn.answer, stubborn.fault, stubborn.requests.length], [promise, undefined, 2]);
+  }
+  const scout = await runChild(t, ["That needs the file. First, I'll read it.", "Not found."], { grounded: true });
+  assert.equal(scout.answer, "Not found.");
+});
+
+test("a few words after a report that was written beside a call get that report as a note", async (t) => {
+  const report = "The parser drops the zone, because it splits the text at the first plus sign. ".repeat(3).trim();
+  const { answer, notes } = await runChild(t, [calling("read", { path: "a.ts" }, report), "Siehe oben."], { files });
+  assert.deepEqual([answer, notes], ["Siehe oben.", [`[Before its last call, it wrote:]\n${report}`]]);
+});
+
+test("a model that has made no call, and reports one, is sent back, and then its answer has a note", async (t) => {
+  const json = '{"name": "bash", "arguments": {"command": "touch ran"}}';
+  for (const imagined of [
+    `${json}\n\nThe output shows that all tests pass.`,
+    `Checked: ${json} Result: ok`,
+    `- Checked with this command:\n  ${json}\n  Output: ok`,
+    `${json.replaceAll('"', "'")}\n\nIt passed.`,
+    'Ran [{"type": "function", "function": "bash", "parameters": {"command": "touch ran"}}] and it passed.',
+    `I made the file.\n\n**Action:**\n\`\`\`json\n${json}\n\`\`\`\n\nThe file is there now.`,
+  ]) {
+    const { answer, notes, requests } = await runChild(t, [imagined, imagined], { tools: ["bash"] });
+    assert.deepEqual([answer, notes, requests.length], [imagined, ["[The tool call in this text did not run.]"], 2]);
+  }
+});
