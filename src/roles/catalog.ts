@@ -3,9 +3,10 @@ import { realPath } from "../core/paths.ts";
 import type { Settings } from "../core/settings.ts";
 import { normalizeName } from "../text/names.ts";
 import { checkChain } from "./chains.ts";
+import { keepRoles } from "./collection.ts";
 import type { Diagnostic } from "./diagnostics.ts";
 import { discover, MAX_ENTRIES, type ParseCache } from "./discover.ts";
-import { type RoleFolder, roleFolders, rolesOfCollection } from "./folders.ts";
+import { type RoleFolder, roleFolders } from "./folders.ts";
 import { readOverrides, unusedOverrides, withOverrides } from "./overrides.ts";
 import { brokenRole, type ParsedRole } from "./parse.ts";
 import { limitToReplaced } from "./replacing.ts";
@@ -30,7 +31,7 @@ export function loadCatalog(environment: Environment, trustOf: (folder: string) 
   for (const place of folders) {
     const found = discover(place.path, cache, place.untrusted && realPath(place.untrusted));
     diagnostics.push(...found.diagnostics);
-    if (place.isAdded) found.roles = rolesOfCollection(found.roles, place, diagnostics);
+    found.roles = keepRoles(found.roles, place, diagnostics);
     const total = count + (place.scope === "bundled" ? 0 : found.roles.length);
     if (found.isTooLarge || total > MAX_ROLES) {
       const size = found.isTooLarge ? `it holds over ${MAX_ENTRIES} files` : `with it there are ${total} roles`;

@@ -58,7 +58,7 @@ export function discover(root: string, cache: ParseCache, boundary?: string): Di
 
   /** `real` is known unless `path` is a symlink. */
   const visit = (path: string, real: string | undefined): ParsedRole[] => {
-    const isRoleFile = /\.md$/i.test(path) || path.endsWith(sep + CONFIG_FILE);
+    const isRoleFile = /\.(md|toml)$/i.test(path) || path.endsWith(sep + CONFIG_FILE);
     try {
       real ??= realpathSync.native(path);
       if (seen.has(real)) return [];

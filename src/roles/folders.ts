@@ -1,13 +1,12 @@
 /** The folders that roles are read from. A role in a later folder replaces one of its name in an earlier folder. */
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
-import { dirname, isAbsolute, join, relative, sep } from "node:path";
+import { dirname, isAbsolute, join } from "node:path";
 import { CONFIG_DIR_NAME } from "@earendil-works/pi-coding-agent";
 import { messageOf } from "../core/errors.ts";
 import { agentPath, ancestors, isWithin, packagePath, repositoryOf, userPath } from "../core/paths.ts";
 import type { Settings } from "../core/settings.ts";
 import type { Diagnostic } from "./diagnostics.ts";
-import type { ParsedRole } from "./parse.ts";
 import { HOW_TO_TRUST, type Trust } from "./trust.ts";
 
 export interface RoleFolder {
@@ -19,10 +18,11 @@ export interface RoleFolder {
   isAdded?: boolean;
 }
 
-/** Where Claude Code, Copilot, Gemini CLI and OpenCode keep roles. */
+/** Where other tools keep roles, in the home folder and in a project. */
+const IN_BOTH = [".claude/agents", ".codex/agents", ".factory/droids", ".gemini/agents", ".kiro/agents"];
 const OF_OTHER_TOOLS = {
-  user: [".claude/agents", ".copilot/agents", ".gemini/agents", ".config/opencode/agent", ".config/opencode/agents"],
-  project: [".claude/agents", ".github/agents", ".gemini/agents", ".opencode/agent", ".opencode/agents"],
+  user: [...IN_BOTH, ".copilot/agents", ".config/opencode/agent", ".config/opencode/agents"],
+  project: [...IN_BOTH, ".github/agents", ".opencode/agent", ".opencode/agents"],
 };
 
 export function userRolesFolder(): string {
@@ -81,16 +81,6 @@ export function roleFolders(
       .flatMap((project) => inProject(project, join(project, CONFIG_DIR_NAME, "agents"))),
   ];
   return folders.filter((folder) => !folder.isAdded || folders.find(({ path }) => path === folder.path) === folder);
-}
-
-/** A clone of a collection also has commands, skills and docs. Its roles are those in folders called `agents`. */
-export function rolesOfCollection(roles: ParsedRole[], { path }: RoleFolder, diagnostics: Diagnostic[]): ParsedRole[] {
-  const inAgents = roles.filter(({ file }) => relative(path, dirname(file)).split(sep).includes("agents"));
-  if (inAgents.length === 0 || inAgents.length === roles.length) return roles;
-  const others = roles.length - inAgents.length;
-  const message = `only its \`agents\` folders are read, and not ${others} other markdown files. Add any other folder by itself.`;
-  diagnostics.push({ severity: "warning", file: path, message });
-  return inAgents;
 }
 
 /** Other tools' folders that exist and are not read, each as `roleFolders` would name it. */

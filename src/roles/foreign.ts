@@ -1,4 +1,4 @@
-/** How other tools spell what a role says. The tables in docs/roles.md are checked against these. */
+/** How other tools spell what a role says. The tables in docs/other-tools.md are checked against these. */
 import { type Static, type TSchema, Type } from "typebox";
 import type { RoleValues } from "../core/role.ts";
 import { isRecord, RunKeys, Text } from "../core/schema.ts";
@@ -44,6 +44,7 @@ export const FOREIGN_KEYS: Record<string, ForeignKey> = {
   thinkingLevel: thinking,
   reasoningEffort: thinking,
   effort: thinking,
+  model_reasoning_effort: thinking,
   fallbackModels: key(Type.Array(Text), (fallbackModels) => ({ fallbackModels })),
   maxSteps: strict(key(RunKeys.maxTurns, (maxTurns) => ({ maxTurns }))),
   turnBudget: key(Type.Unknown(), (budget) => {
@@ -68,6 +69,7 @@ export const FOREIGN_KEYS: Record<string, ForeignKey> = {
   enabled: strict(key(Flag, (isOn) => ({ isOff: !isOn }))),
   runner: key(Type.Unknown(), (runner) => (Object(runner).type ?? runner) !== "pi" && { refusal: ELSEWHERE }),
   kind: key(Type.Unknown(), (kind) => kind === "remote" && { refusal: ELSEWHERE }),
+  toolsSettings: key(Type.Unknown(), () => ({ refusal: "its limits on paths and commands would not hold here" })),
 };
 
 /** Keys that change what a role does in its own tool, and have no equivalent here. Each gets a warning. */
@@ -84,6 +86,7 @@ export const UNSUPPORTED_KEYS = [
   "toolTimeoutMs",
   "top_p",
   "handoffs",
+  "model_instructions_file",
 ];
 
 /** Other tools' forms of a key that exists here too, as the entries that say the same. */
@@ -93,10 +96,27 @@ export function respell([typed, value]: [string, unknown]): [string, unknown] {
   if (name === "steps" && /^\d+$/.test(String(value))) return ["maxSteps", value];
   if ((name === "skills" || name === "extensions") && /^(true|inherit|all)$/i.test(String(value)))
     return [typed, ["*"]];
+  if (name === "thinking" && value === "inherit") return [typed, undefined];
   if (name !== "tools" && name !== "allowedtools") return [typed, value];
   const { allow, deny, ...others } = isRecord(value) ? value : { value };
   if (Object.keys(others).length > 0 || !(allow || deny)) return [typed, value || []];
   const denied = [deny ?? []].flat().flatMap((names) => splitTools(String(names)));
   // `none` keeps an empty `allow` from meaning the default tools.
   return [typed, [...(allow === undefined ? [] : ["none", allow]), ...denied.map((name) => `-${name}`)].flat()];
+}
+
+/**
+ * Some Pi extensions name the sources of tools beside them: `tools: { allow, extensions, mcp }`. Here `extensions` is a key of
+ * the role, and an allowed MCP tool brings its own server.
+ */
+export function liftExtensions(data: Record<string, unknown>): Record<string, unknown> {
+  if (!isRecord(data.tools)) return data;
+  const { extensions = [], mcp = [], ...names } = data.tools;
+  const hasSources = "extensions" in data.tools || "mcp" in data.tools;
+  if (!hasSources || !Array.isArray(extensions) || !Array.isArray(mcp)) return data;
+  return {
+    ...data,
+    tools: Object.keys(names).length > 0 ? names : "*",
+    ...(extensions.length > 0 && { extensions: [data.extensions ?? [], extensions].flat() }),
+  };
 }

@@ -26,6 +26,8 @@ export interface Document {
   body: string;
   /** The line of each top-level key, by its normalized name. */
   lines: Map<string, number>;
+  /** What was lost in reading another tool's format. */
+  warnings?: { key: string; message: string }[];
 }
 
 export function readDocument(saved: string): Document {

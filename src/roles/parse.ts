@@ -4,8 +4,11 @@ import { messageOf } from "../core/errors.ts";
 import { type RoleKeys, RoleSchema, type Step } from "../core/role.ts";
 import { isRecord } from "../core/schema.ts";
 import type { ToolRules } from "../core/tools.ts";
+import { normalizeName } from "../text/names.ts";
 import { oneLine } from "../text/printable.ts";
+import { isCodexRole, readCodexRole } from "./codex.ts";
 import type { Diagnostic } from "./diagnostics.ts";
+import { liftExtensions } from "./foreign.ts";
 import { type Document, FrontmatterError, readDocument } from "./frontmatter.ts";
 import { type Layer, type Origin, readLayer, type Values } from "./layer.ts";
 import { readToolRules } from "./tool-rules.ts";
@@ -41,12 +44,14 @@ export interface ParsedRole {
 export function parseRole(file: string, bytes: Buffer): ParsedRole | undefined {
   const top = bytes.toString("utf8", 0, 8000);
   if (NOT_ROLES.test(basename(file)) && !/^\s*---.*?\n(name|description) *:/is.test(top)) return undefined;
+  if (/\.toml$/i.test(file) && !isCodexRole(file, bytes.toString().replaceAll("\0", ""))) return undefined;
   try {
     if (bytes.length > MAX_FILE_BYTES) throw new Error("it is over the limit of 256 KB. Shorten it.");
-    return parseDocument(file, /\.json$/i.test(file) ? readJson(decode(bytes)) : readDocument(decode(bytes)));
+    const document = readByFormat(file, decode(bytes));
+    return parseDocument(file, { ...document, data: liftExtensions(document.data ?? {}) });
   } catch (error) {
     // A broken file must still shadow the role that it was meant to replace, also if it is saved as UTF-16.
-    const name = /^[ \t{]*"?name"? *:[ \t]*["']?([^"'#\r\n]+)/im.exec(top.replaceAll("\0", ""))?.[1];
+    const name = /^[ \t{]*"?name"? *[:=][ \t]*["']?([^"'#\r\n]+)/im.exec(top.replaceAll("\0", ""))?.[1];
     return brokenRole(file, messageOf(error), error instanceof FrontmatterError ? error.line : undefined, name);
   }
 }
@@ -64,16 +69,25 @@ export function decode(bytes: Buffer): string {
   throw new Error("it is not UTF-8 text. Save it as UTF-8.");
 }
 
+function readByFormat(file: string, text: string): Document {
+  if (/\.toml$/i.test(file)) return readCodexRole(text);
+  return /\.json$/i.test(file) ? readJson(text) : readDocument(text);
+}
+
 function readJson(text: string): Document {
   const data: unknown = JSON.parse(text.replace(/^\ufeff/, ""));
   if (isRecord(data)) return { data, body: "", lines: new Map() };
   throw new Error('it must be a JSON object, such as { "tools": ["read"] }.');
 }
 
-export function parseDocument(file: string, { data = {}, body, lines }: Document): ParsedRole {
+export function parseDocument(file: string, { data = {}, body, lines, warnings = [] }: Document): ParsedRole {
   if (!body && Object.keys(data).length === 0 && !/\.json$/i.test(file))
     return brokenRole(file, "it is empty. Write the role's prompt in it.");
-  return buildRole({ file, name: nameOf(file), body, layers: [readLayer(file, data, lines)] });
+  const layer = readLayer(file, data, lines);
+  for (const warning of warnings) {
+    layer.diagnostics.push({ ...warning, severity: "warning", file, line: lines.get(normalizeName(warning.key)) });
+  }
+  return buildRole({ file, name: nameOf(file), body, layers: [layer] });
 }
 
 export function buildRole(source: RoleSource): ParsedRole {
@@ -153,7 +167,7 @@ function mergeLayers(
 }
 
 function nameOf(file: string): string {
-  return basename(file).replace(/(\.agent|\.chatmode)?\.md$/i, "");
+  return basename(file).replace(/(\.agent|\.chatmode)?\.(md|toml)$/i, "");
 }
 
 /** A name is one word, since it follows `/sub`, and names files. */

@@ -11,18 +11,19 @@ const EQUIVALENTS: [string[], string][] = [
   [["grep"], "textsearch searchfilecontent grepsearch"],
   [["find"], "glob filesearch"],
   [["ls"], "list listdir listdirectory"],
-  [["read", ...SEARCH_TOOLS], "search codebase"],
+  [["read", ...SEARCH_TOOLS], "search codebase readonly fsread"],
   [["git_diff"], "changes"],
-  [["edit"], "multiedit editfile replace patch applypatch"],
-  [["write"], "writefile createfile"],
-  [["edit", "write"], "editfiles"],
-  [["bash"], "shell execute terminal terminalcommand runcommands runinterminal runshellcommand"],
-  [["*"], "* all inherit"],
+  [["edit"], "multiedit strreplace editfile replace patch applypatch"],
+  [["write"], "writefile createfile create"],
+  [["edit", "write"], "editfiles fswrite"],
+  [["bash"], "shell execute executebash terminal terminalcommand runcommands runinterminal runshellcommand"],
+  [["*"], "* all inherit @builtin"],
   [[], "none false"],
 ];
 
 /** These are never taken for a typo, or for a tool that an extension of the child may have. */
-const WITHOUT_EQUIVALENT = `webfetch websearch web fetch todowrite todoread todo todos task agent runsubagent skill
+const WITHOUT_EQUIVALENT =
+  `webfetch websearch web fetch fetchurl todowrite todoread todo todos task agent runsubagent skill
   slashcommand notebookedit bashoutput killshell killbash exitplanmode enterplanmode askuserquestion question lsp
   taskcreate taskupdate tasklist taskget taskoutput taskstop sendmessage teamcreate teamdelete toolsearch codesearch
   listmcpresourcestool readmcpresourcetool usages diagnostics githubrepo github vscode vscodeapi extensions new think
@@ -88,9 +89,9 @@ export function isGarbled(name: string): boolean {
 export function splitTools(list: string | string[]): string[] {
   const isTitle = (item: string): boolean => {
     const [first = ""] = item.split(" ");
-    return (
-      /^\w[\w ]*$/.test(item) && !OWN_TOOLS.includes(first.toLowerCase()) && !equivalents(first) && /^[A-Z]/.test(first)
-    );
+    // `Create` is a tool of Factory's, but "Create Issue" must not grant it.
+    const startsWithTool = OWN_TOOLS.includes(first.toLowerCase()) || (equivalents(first) && first !== "Create");
+    return /^[A-Z][\w ]*$/.test(item) && !startsWithTool;
   };
   const words = (text: string): string[] => {
     // YAML leaves a list as text if its items are in backticks, or its bullets are not plain dashes.

@@ -31,10 +31,29 @@ export const ToolKeys = Type.Partial(
 );
 
 /** The tool that a file was written for, where that changes what its `tools` mean. */
-export type Dialect = "copilot" | "opencode" | undefined;
+export type Dialect = "copilot" | "factory" | "kiro" | "opencode" | undefined;
+
+/** Names that are one tool in Pi and a group in another tool, each with the rest of its group. */
+const GROUPS: Partial<Record<NonNullable<Dialect>, Map<string, string[]>>> = {
+  copilot: new Map([
+    ["edit", ["write"]],
+    ["Edit", ["write"]],
+  ]),
+  // Factory's `Edit`, with a capital, is the one tool.
+  factory: new Map([["edit", ["write"]]]),
+  kiro: new Map([
+    ["read", SEARCH_TOOLS],
+    ["write", ["edit"]],
+  ]),
+};
 
 export function dialectOf(file: string, data: Record<string, unknown>): Dialect {
   if (/\.(agent|chatmode)\.md$|[/\\]\.(github|copilot)[/\\]agents[/\\]/i.test(file)) return "copilot";
+  if (/[/\\]droids[/\\]/.test(file)) return "factory";
+  if (/[/\\]\.?kiro[/\\]/.test(file) || "includeMcpJson" in data || "includePowers" in data) return "kiro";
+  // Outside its folder, a role of Kiro's shows by this pair of names.
+  const names = Array.isArray(data.tools) ? data.tools : [];
+  if (names.includes("write") && names.includes("shell")) return "kiro";
   return /[/\\]\.?opencode[/\\]/.test(file) || "mode" in data ? "opencode" : undefined;
 }
 
@@ -53,6 +72,9 @@ export function readToolRules(keys: Static<typeof ToolKeys>, dialect?: Dialect):
   }
   for (const permission of [keys.permission, keys.permissions]) if (permission) readPermission(permission, rules);
   readHooks(keys.hooks, rules);
+  // Kiro's `write` brings `edit`, so a limit on `write` takes `edit` away.
+  const limited = [...rules.deny, ...rules.guards.map(({ tool }) => tool)];
+  if (dialect === "kiro" && limited.some((name) => /^write\b/i.test(name))) rules.deny.push("edit");
   return rules;
 }
 
@@ -60,9 +82,8 @@ function readList(names: string[], rules: WrittenRules, dialect: Dialect): void 
   const signed = names.length > 0 && names.every((name) => /^[-+!]/.test(name));
   rules.deny.push(...names.filter((name) => /^[-!]/.test(name)).map((name) => name.slice(1) || name));
   const granted = names.filter((name) => !/^[-!]/.test(name)).map((name) => name.replace(/^\+/, ""));
-  // Copilot's `edit` also creates files.
-  const isCopilot = dialect === "copilot" || granted.some(isCopilotTool);
-  if (isCopilot && granted.some((name) => normalizeName(name) === "edit")) granted.push("write");
+  const writtenFor = granted.some(isCopilotTool) ? "copilot" : dialect;
+  granted.push(...granted.flatMap((name) => (writtenFor && GROUPS[writtenFor]?.get(name)) || []));
   rules.allow.push(signed ? ["*", ...granted] : granted);
 }
 

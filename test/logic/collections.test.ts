@@ -144,3 +144,51 @@ test("another tool's folder is pointed out, and in a project it is no more trust
   assert.deepEqual(pi.roles(), ["helper"]);
   assert.doesNotMatch(await pi.command("/subagents roles"), /of another tool/);
 });
+
+test("a clone's commands, pages and copies are left out with a warning, and its roles run", async (t) => {
+  const keyed = role({ description: "original" });
+  const toml = 'description = "toml"\ndeveloper_instructions = "x"';
+  const clones = {
+    a: { "subagents/one.md": keyed, "commands/one.md": keyed, "commands/ship.md": keyed, "NOTES.md": "# Notes" },
+    b: { "agents/two.md": keyed, "docs/fr/agents/two.md": role({}), "agents/two.zh-CN.md": role({ name: "two" }) },
+    c: {
+      "team/three.md": keyed,
+      "team/plain.md": "A role.",
+      "team/ROADMAP.md": "# Plans",
+      "docs/guide.md": "# Guide",
+      "codex/agents/three.toml": toml,
+    },
+    d: { "en/four.md": keyed, "ja/four.md": role({}), "ml/twin.md": keyed, "web/twin.md": keyed },
+    e: { "five.toml": toml, "five.md": "# About five" },
+    f: { "bare.md": "No role here has frontmatter." },
+  };
+  const files = Object.entries(clones).flatMap(([clone, texts]) =>
+    Object.entries(texts).map(([path, text]) => [`~/${clone}/${path}`, text]),
+  );
+  const roleFolders = Object.keys(clones).map((clone) => `~/${clone}`);
+  const world = await createWorld(t, {
+    files: Object.fromEntries(files),
+    settings: { bundledRoles: false, roleFolders },
+  });
+  const pi = await openParent(world);
+  assert.deepEqual(pi.roles(), ["bare", "five", "four", "one", "plain", "three", "two"]);
+  const { entries } = pi.setups.current.catalog;
+  assert.deepEqual(
+    ["one", "two", "three", "four", "five"].map((name) => entries.get(name).role.description),
+    ["original", "original", "original", "original", "toml"],
+  );
+  assert.match(await pi.command("/subagents roles"), /NOTES\.md is not read: .*add a `description`/);
+});
+
+test("in the user's own folder, a role needs no frontmatter, and a TOML role runs", async (t) => {
+  const files = {
+    [`${AGENTS}/keyed.md`]: role({ description: "x" }),
+    [`${AGENTS}/security.md`]: "Look for holes.",
+    [`${AGENTS}/team/SECURITY.md`]: "# Reporting a hole",
+    [`${AGENTS}/tracer.toml`]: 'sandbox_mode = "read-only"\ndeveloper_instructions = "Trace."',
+  };
+  const world = await createWorld(t, { files, settings: { bundledRoles: false } });
+  const pi = await openParent(world);
+  assert.deepEqual(pi.roles(), ["keyed", "security", "tracer"]);
+  assert.equal((await pi.delegate(world.ask("tracer", "ok")))[0].text, "ok");
+});

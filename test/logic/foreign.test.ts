@@ -47,6 +47,20 @@ test("a role gets the tools that its author meant, or fewer with a warning", () 
     ["tools: { write: true, edit: true }", "read write edit", /also give it `bash`/],
     ["tools: { allow: [read, grep] }", "read grep"],
     ["tools: { allow: [] }", ""],
+    ["tools: { allow: [read], extensions: [], mcp: [] }\nthinking: inherit", "read"],
+    ["tools: { allow: [], mcp: [my-docs] }", ""],
+    ["tools: { extensions: [], mcp: [] }", "read bash edit write"],
+    ["tools: [Read, Create, Execute]", "read write bash"],
+    ["tools: [Read, Create Issue]", "read", /`Create-Issue` is left out/],
+    ["disallowedTools: Create", "read bash edit"],
+    ["tools: read-only", "read grep find ls"],
+    ["tools: edit", "edit write", /^$/, "/.factory/droids/helper.md"],
+    ["tools: [Read, Edit]", "read edit", /^$/, "/.factory/droids/helper.md"],
+    ["tools: [read, write]", "read write"],
+    ["tools: [read, write]", "read write grep find ls edit", /^$/, "/.kiro/agents/helper.md"],
+    ["tools: [write, shell]", "write bash edit"],
+    ["tools: [write, shell]\ndisallowedTools: write", "bash"],
+    ["tools: [fs_write, execute_bash]", "edit write bash"],
     ["tools: [read, edit]", "read edit"],
     ["tools: [read, edit]", "read edit write", /^$/, "/roles/helper.agent.md"],
     ["tools: [read_file, run_shell_command, google_web_search]", "read bash", /`google_web_search` is left out/],
@@ -66,6 +80,8 @@ test("a role gets the tools that its author meant, or fewer with a warning", () 
     assert.match(role.warnings, warning, keys);
   }
   assert.match(read("runner: { type: external-cli }").errors, /another program.*Remove `runner`/);
+  assert.match(read("toolsSettings: { write: { allowedPaths: [docs] } }").errors, /would not hold/);
+  assert.deepEqual(read("tools: { allow: [read], extensions: [./a.ts] }").extensions, ["/roles/a.ts"]);
 });
 
 test("a description may run over several lines with a sample dialogue, and hides no key", () => {
