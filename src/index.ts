@@ -8,6 +8,7 @@ import type { Session } from "./session/open.ts";
 
 /** Long enough for Pi to show its editor first. */
 const OPEN_AFTER_MS = 50;
+const ROLL_CALL = "pi-subagent:roll-call";
 const COMMANDS = {
   sub: "Run a role yourself: /sub <role> <task>. Or follow up: /sub <run> <message>",
   subagents: "Show the runs. Or: roles, edit <role>, model <role>, doctor, diff, apply, undo, discard, clean",
@@ -20,6 +21,11 @@ const serviceOpeners = shared<(() => Promise<SubagentService>)[]>("doors", () =>
 
 export default function piSubagent(pi: ExtensionAPI): void {
   if (process.env[CHILD_ENV]) return;
+  // With `-e` beside the installed package there are two copies, and a flag that is registered twice stops Pi.
+  const rollCall = { isLoaded: false };
+  pi.events.emit(ROLL_CALL, rollCall);
+  if (rollCall.isLoaded) return;
+  pi.events.on(ROLL_CALL, (call) => Object.assign(Object(call), { isLoaded: true }));
 
   let session: Promise<Session> | undefined;
   const openOnce = once(async (ctx: ExtensionContext, isReload: boolean) =>

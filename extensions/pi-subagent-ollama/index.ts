@@ -1,4 +1,2 @@
-import { unlessSwitchedOff } from "../../src/host/switches.ts";
-import extension from "../../src/ollama/index.ts";
-
-export default unlessSwitchedOff("src/ollama/index.ts", extension);
+// Pi's start screen names an extension after its folder.
+export { default } from "../../src/ollama/index.ts";

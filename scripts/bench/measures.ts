@@ -52,7 +52,7 @@ export async function tokens() {
 export function latency() {
   return inTurns(CONTENDERS, 7, (contender) =>
     within(contender, { roles: { a: probe("a", "mock/fast"), b: probe("b", "mock/deep") } }, async (world) => {
-      const pi = world.start();
+      let pi = world.start();
       const time = async (role, streamMs) => {
         const task = `${world.server.script("found")} ${"Find the needle. ".repeat(30)}`;
         const calls = [contender.call(role, task)];
@@ -61,10 +61,17 @@ export function latency() {
         await pi.prompt(prompt);
         return world.server.seen(task)[0].at - world.server.seen(prompt)[0].answeredAt;
       };
+      const restart = async () => {
+        await pi.quit();
+        pi = world.start();
+        await pi.send({ type: "get_state" });
+        await sleep(2000); // the user types
+      };
       return {
         "first call, whole (ms)": await time("a", 0),
         "later, on another role (ms)": await time("b", 0),
         "streamed over 2 s (ms)": await time("a", 2000),
+        "first call of the next session (ms)": await restart().then(() => time("a", 0)),
       };
     }),
   );

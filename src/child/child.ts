@@ -20,7 +20,6 @@ export interface Child extends ChildConfig {
   parent: Omit<ParentLink, "config">;
   /** The names of the tools that this package has given it. */
   ownTools?: string[];
-  task: string;
   /** The role's body and the task. */
   prompt: string;
   project: Project;

@@ -1,8 +1,8 @@
 /** The extension that every child loads first. */
-import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { toErrorData } from "../core/errors.ts";
 import { realPath } from "../core/paths.ts";
-import { ERROR_ENTRY, type Start } from "../core/protocol.ts";
+import { ERROR_ENTRY } from "../core/protocol.ts";
 import { overridePiSettings } from "../host/settings-overrides.ts";
 import { ASSISTS } from "./assist/index.ts";
 import type { Child, ChildFeature } from "./child.ts";
@@ -34,7 +34,6 @@ const ANSWER_CHECKS = [
 
 /** Pi runs the handlers of one event in this order, and each sees what those before it have made of the event. */
 export const FEATURES: ChildFeature[] = [
-  keepConversation,
   takeRole,
   enforceGuards,
   setTemperature,
@@ -64,31 +63,26 @@ export default async function childExtension(pi: ExtensionAPI): Promise<void> {
   let child: Child;
   pi.on("session_start", async (_event, ctx) => {
     const project = { root: realPath(process.cwd()), mayRead: (): boolean => true };
-    child = { ...(await parent.config), parent, project, task: "", prompt: "" };
+    const config = await parent.config;
+    child = { ...config, parent, project, prompt: `${config.role.body}\n${config.task}` };
+    keepConversation(pi, ctx, config.conversation);
     process.channel?.unref();
     registerOwnTools(child.role.tools, child);
     for (const feature of FEATURES) feature(pi, child);
-    // Other extensions should find the model in place. If one of them has yet to provide it, `begin` tries again.
+    // Other extensions should find the model in place. If one of them has yet to provide it, `equip` tries again.
     await provideModel(pi, ctx, child).catch(() => {});
   });
 
-  pi.on("input", async ({ text, source }, ctx) => {
+  pi.on("input", async ({ source }, ctx) => {
     if (source === "extension") return { action: "continue" };
     try {
-      const start: Start = JSON.parse(text);
-      await begin(pi, ctx, child, start);
-      return { action: "transform", text: escapeTask(pi, child.task), images: start.images };
+      await equip(pi, ctx, child);
+      if (child.watchForCuts) (await import("./features/cut-prompt.ts")).watchForCuts(pi, child, child.watchForCuts);
+      return { action: "transform", text: escapeTask(pi, child.task), images: child.images };
     } catch (error) {
       // Pi would log a thrown error, and then run the task all the same.
       pi.appendEntry(ERROR_ENTRY, toErrorData(error));
       return { action: "handled" };
     }
   });
-}
-
-async function begin(pi: ExtensionAPI, ctx: ExtensionContext, child: Child, start: Start): Promise<void> {
-  child.task = start.task;
-  child.prompt = `${child.role.body}\n${start.task}`;
-  await equip(pi, ctx, child);
-  if (start.watchForCuts) (await import("./features/cut-prompt.ts")).watchForCuts(pi, child, start.watchForCuts);
 }

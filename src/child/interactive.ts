@@ -9,6 +9,7 @@ import { overridePiSettings } from "../host/settings-overrides.ts";
 import { ASSISTS } from "./assist/index.ts";
 import type { Child, ChildFeature } from "./child.ts";
 import { fitContext } from "./features/context.ts";
+import { keepConversation } from "./features/conversation.ts";
 import { enforceGuards } from "./features/guards.ts";
 import { recogniseOverflow } from "./features/overflow.ts";
 import { obeyParentGuards } from "./features/parent-guards.ts";
@@ -39,7 +40,7 @@ export default async function interactiveChild(pi: ExtensionAPI): Promise<void> 
   const config = await parent.config;
   const role = { ...config.role, grounded: false, tools: config.role.tools.filter((tool) => tool !== ASK_PARENT) };
   const project = { root: realPath(process.cwd()), mayRead: (): boolean => true };
-  const child: Child = { ...config, role, project, isUnfinished: true, parent, task: "", prompt: role.body };
+  const child: Child = { ...config, role, project, isUnfinished: true, parent, prompt: role.body };
 
   registerPlaceholder(pi);
   overridePiSettings(pi);
@@ -47,7 +48,10 @@ export default async function interactiveChild(pi: ExtensionAPI): Promise<void> 
   for (const feature of FEATURES) feature(pi, child);
 
   let failure: Promise<string | undefined> = Promise.resolve("it has not started yet.");
-  pi.on("session_start", async (_event, ctx) => {
+  pi.on("session_start", async ({ reason }, ctx) => {
+    // After /new the user is in a conversation of their own.
+    const isSame = reason === "startup" || ctx.sessionManager.getSessionFile() === config.conversation;
+    if (isSame) keepConversation(pi, ctx, config.conversation);
     for (const name of ["TMPDIR", "TMP", "TEMP"]) process.env[name] = folder;
     registerOwnTools(role.tools, child);
     failure = equip(pi, ctx, child).then(() => undefined, messageOf);

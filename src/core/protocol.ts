@@ -1,4 +1,4 @@
-/** What parent and child say to each other. The task goes in on stdin, Pi's events come out on stdout, the rest is IPC. */
+/** What parent and child say to each other. Pi's events come out on stdout, and the rest is IPC. */
 import type { Api, ImageContent, Model } from "@earendil-works/pi-ai";
 import type { ErrorData } from "./errors.ts";
 import type { Agent } from "./role.ts";
@@ -57,7 +57,11 @@ export type ChildError = ErrorData & { partial?: string };
 /** The role with the settings' defaults filled in, and with each skill as a path. */
 export type ChildRole = Agent & { maxTurns: number; skills: string[] };
 
+/** The one message that starts a child. */
 export interface ChildConfig {
+  /** Empty in a take-over, where the user types. */
+  task: string;
+  images?: ImageContent[];
   role: ChildRole;
   /** With the context size that it has on its server. */
   model: Model<Api>;
@@ -69,8 +73,10 @@ export interface ChildConfig {
   parentGuards?: string[];
   /** A key that only the parent's process has, from `--api-key` or the SDK. */
   apiKey?: string;
-  /** Where a child that has no session file keeps its conversation, for a follow-up. */
-  keepConversationAs?: string;
+  /** The file that the child's conversation goes on from, if it exists, and is kept in. */
+  conversation?: string;
+  /** Set if the server is an Ollama that may cut the prompt without saying so. */
+  watchForCuts?: Address;
   /** It goes on with work that was cut short, so its message is no new task to search for. */
   isUnfinished?: boolean;
 }
@@ -83,14 +89,6 @@ export interface Address {
   root: string;
   local: boolean;
   headers: Record<string, string>;
-}
-
-/** Goes in on stdin as JSON, because Pi trims plain text and runs a leading `/` as a command. */
-export interface Start {
-  task: string;
-  images?: ImageContent[];
-  /** Set if the server is an Ollama that may cut the prompt without saying so. */
-  watchForCuts?: Address;
 }
 
 /** A call of the child's, for the parent's guards to judge. */

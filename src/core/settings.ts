@@ -64,7 +64,7 @@ export const SettingsSchema = Type.Partial(
     }),
     keepRunsDays: Type.Number({
       minimum: 0,
-      description: "Days to keep each run's record, transcript and answer on disk",
+      description: "Days to keep all that a run leaves; `0` keeps nothing once Pi quits",
     }),
     keepSpareSeconds: Type.Number({
       minimum: 0,

@@ -1,7 +1,8 @@
 /** Pi's API can write only its own settings, so this writes the user's settings.json under the lock that Pi uses. */
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
-import { lock } from "proper-lockfile";
+import { existsSync, readFileSync } from "node:fs";
+import writeFileAtomic from "write-file-atomic";
 import { messageOf } from "../core/errors.ts";
+import { withLock } from "../core/lock.ts";
 import { agentPath } from "../core/paths.ts";
 import { isRecord } from "../core/schema.ts";
 import { normalizeName } from "../text/names.ts";
@@ -9,8 +10,7 @@ import { normalizeName } from "../text/names.ts";
 /** Sets keys in the object at `path`, and keeps the spelling of the keys that are there. Returns the file. */
 export async function setUserSettings(path: string[], values: Record<string, unknown>): Promise<string> {
   const file = agentPath("settings.json");
-  const unlock = await lock(file, { realpath: false, retries: 5 });
-  try {
+  const change = async (): Promise<string> => {
     const saved = existsSync(file) ? readFileSync(file, "utf8") : "";
     const settings = JSON.parse(saved.trim() || "{}");
     const spelling = (object: object, key: string): string =>
@@ -23,11 +23,10 @@ export async function setUserSettings(path: string[], values: Record<string, unk
       if (!isRecord(object)) throw new Error(`\`${key}\` is not a map`);
     }
     for (const [key, value] of Object.entries(values)) object[spelling(object, key)] = value;
-    writeFileSync(file, `${JSON.stringify(settings, null, /^[ \t]+/m.exec(saved)?.[0] ?? 2)}\n`);
+    await writeFileAtomic(file, `${JSON.stringify(settings, null, /^[ \t]+/m.exec(saved)?.[0] ?? 2)}\n`);
     return file;
-  } catch (error) {
+  };
+  return withLock(file, change).catch((error) => {
     throw new Error(`${file} was not changed: ${messageOf(error)}`);
-  } finally {
-    await unlock();
-  }
+  });
 }

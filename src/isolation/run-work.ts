@@ -1,8 +1,8 @@
 /** Finds a run's work by its id: waiting in a worktree, landed, or done in the user's own tree. */
 import { existsSync, readFileSync } from "node:fs";
 import { realPath, repositoryOf } from "../core/paths.ts";
-import { diffFile } from "../store/answers.ts";
 import { type LandingRecord, listLandings, readLandedDiff } from "../store/landings.ts";
+import { diffFile } from "../store/runs.ts";
 import { allWorktrees, idleWorktrees, idOf, type Worktree } from "../store/worktrees.ts";
 
 /** `name` is the id of a run or a worktree, or a worktree's path. */

@@ -17,9 +17,9 @@ import {
 } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
+import { withLock } from "../core/lock.ts";
 import { realPath } from "../core/paths.ts";
 import { isAlive, listFolder } from "../store/files.ts";
-import { withLock } from "../store/lock.ts";
 
 /** Beside this list of the stand-ins, a directory's ledger has a file for each running command: `<pid>.<random>`. */
 const LIST = "stand-ins";

@@ -11,7 +11,6 @@ import {
   type ChildConfig,
   killGroup,
   type ParentServices,
-  type Start,
   type ToChild,
   type ToParent,
 } from "../core/protocol.ts";
@@ -41,7 +40,7 @@ export interface Exit {
 
 export interface Child {
   /** Until this is called, the child waits on stdin, and has sent nothing to any server. */
-  start(config: ChildConfig, start: Start, onEvent: (event: ChildEvent) => void, services: ParentServices): void;
+  start(config: ChildConfig, onEvent: (event: ChildEvent) => void, services: ParentServices): void;
   send(message: ToChild): void;
   stop(): void;
   /** A child that only waits must not keep a program on the SDK from ending. */
@@ -107,11 +106,11 @@ export function bootChild(plan: Plan): Child {
     if (process.connected) process.send(message, () => {}); // if the child is gone, `ended` says why
   };
   return {
-    start(config, start, onEvent, services) {
+    start(config, onEvent, services) {
       listener = onEvent;
       requests = serveRequests(services, send);
       send({ config });
-      subprocess.stdin.end(JSON.stringify(start));
+      subprocess.stdin.end("start"); // Pi waits for a prompt here, which the child replaces with its task
     },
     send,
     stop() {

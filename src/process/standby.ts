@@ -66,7 +66,7 @@ export class Standby {
   }
 
   /** Keeps a spare with this plan for the next `seconds`. */
-  keepSpare(plan: Plan, seconds: number): void {
+  keepSpare(plan: Plan, seconds: number, delayMs = SPARE_DELAY_MS): void {
     if (seconds === 0 || !plan.isReusable || this.#isClosed) return;
     clearTimeout(this.#bootTimer);
     clearTimeout(this.#idleTimer);
@@ -80,7 +80,7 @@ export class Standby {
       } catch {
         // the next call boots its own child, and reports the error
       }
-    }, SPARE_DELAY_MS).unref();
+    }, delayMs).unref();
   }
 
   drop(owner: string | typeof SPARE): void {

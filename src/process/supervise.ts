@@ -1,7 +1,7 @@
 /** Watches one child from its task to its end. An abort, a timeout, an error and success all stop the child here. */
 import { addAbortListener } from "node:events";
 import { RunError } from "../core/errors.ts";
-import type { ChildConfig, ParentServices, Start } from "../core/protocol.ts";
+import type { ChildConfig, ParentServices } from "../core/protocol.ts";
 import { isWorthRetrying } from "../text/server-errors.ts";
 import { Countdown } from "./countdown.ts";
 import type { ChildEvent } from "./event-reader.ts";
@@ -37,13 +37,12 @@ export interface Ending extends Exit {
 export async function supervise(
   child: Child,
   config: ChildConfig,
-  start: Start & { timeoutSeconds?: number },
+  timeoutSeconds: number | undefined,
   controls: Controls,
   services: Services,
   onEvent: (event: ChildEvent, progress: Progress) => void,
 ): Promise<Ending> {
   const { signal, inbox } = controls;
-  const { timeoutSeconds } = start;
   let progress = { ...NO_PROGRESS, messagesRead: inbox.length };
   let stopped: RunError | undefined;
   let gaveUp = false;
@@ -100,7 +99,7 @@ export async function supervise(
   };
   tellOfGuards();
   if (!signal.aborted)
-    child.start(config, { ...start, task: [start.task, ...inbox].join("\n\n") }, receive, { ...services, judge });
+    child.start({ ...config, task: [config.task, ...inbox].join("\n\n") }, receive, { ...services, judge });
 
   const exit = await child.ended;
   stopForwarding();

@@ -39,6 +39,8 @@ export interface Attempt {
   edited?: { tool: string; path: string }[];
   ranCommands?: boolean;
   checks: Check[];
+  /** Other children had filled the context that the server's slots share. They take turns from now on. */
+  wasCrowdedOut?: boolean;
   /** The ignored paths that the last child's check has made in its worktree. */
   madeByCheck?: string[];
   /** Whether a file has, or may have, changed where the next step will work. */

@@ -6,6 +6,8 @@ import { realPath } from "../core/paths.ts";
 import { removeStandIns } from "../isolation/stand-ins.ts";
 import { modelName } from "../models/resolve.ts";
 import { ollama } from "../models/servers/ollama.ts";
+import type { ChildEvent } from "../process/event-reader.ts";
+import type { Progress } from "../process/progress.ts";
 import { type Ending, supervise } from "../process/supervise.ts";
 import { type Attempt, verdict } from "../process/verdict.ts";
 import { bookmark } from "../store/conversation-file.ts";
@@ -28,19 +30,25 @@ export async function runChild(task: ChildTask, scope: Scope): Promise<Attempt> 
   const slot = await takeSlot(model, scope, () => standby.hold(callId, plan, { isNextInLine: true }));
   const isOnOllama = slot.server.kind === ollama;
   const watchForCuts = isOnOllama && !isNativeOllama(model) ? slot.address : undefined;
-  const start = {
-    task: text,
-    images: task.images,
-    watchForCuts,
-    timeoutSeconds: role.timeout ?? setup.settings.timeout,
-  };
+  const timeoutSeconds = role.timeout ?? setup.settings.timeout;
   let ending: Ending;
   let wasCrowdedOut: boolean;
   try {
     const child = standby.take(callId, plan);
-    standby.keepSpare(plan, spareSeconds);
-    ending = await supervise(child, config, start, controls, servicesFor(task, scope), (event, progress) =>
-      report({ type: "child_event", event, progress }),
+    let hasBooted = false;
+    const onEvent = (event: ChildEvent, progress: Progress): void => {
+      // Not before, or the two boots would slow each other.
+      if (!hasBooted) standby.keepSpare(plan, spareSeconds);
+      hasBooted = true;
+      report({ type: "child_event", event, progress });
+    };
+    ending = await supervise(
+      child,
+      { ...config, watchForCuts },
+      timeoutSeconds,
+      controls,
+      servicesFor(task, scope),
+      onEvent,
     );
     wasCrowdedOut = slot.wasShared && isSharedContextFull(ending.progress.last?.error ?? "");
     if (wasCrowdedOut) slot.goOneAtATime();
@@ -52,17 +60,15 @@ export async function runChild(task: ChildTask, scope: Scope): Promise<Attempt> 
   // A child that was killed has not removed its stand-ins.
   if (role.sandbox) await removeStandIns(plan.cwd).catch((error) => host.warn(String(error)));
 
-  // A follow-up that was stopped stays in the conversation, so that the next one can refer to it.
-  if (ending.progress.turns === 0 && !(ending.stopped && task.followUp)) {
-    // The task may be given again, and must not be in the conversation twice.
-    restoreConversation?.();
-    if (wasCrowdedOut) return runChild(task, scope);
-  }
+  // The task may be given again, and must not be in the conversation twice. One that was stopped stays, for a follow-up.
+  const isKept = ending.stopped && (task.followUp || role.session !== "persistent");
+  if (ending.progress.turns === 0 && !isKept) restoreConversation?.();
   const contextAdvice = slot.server.kind.advice.context;
-  return verdict(ending, {
+  const attempt = verdict(ending, {
     model,
     isOnOllama,
     contextAdvice,
     checkFolder: relative(realPath(setup.cwd), realPath(task.roleDirectory ?? task.cwd)) || undefined,
   });
+  return { ...attempt, wasCrowdedOut };
 }

@@ -1,9 +1,9 @@
 /** Gives a call its history: a new one or, for a follow-up, that of the run which it continues. Saves it at the end. */
 import { messageOf, RunError } from "../core/errors.ts";
+import { withLock } from "../core/lock.ts";
 import type { Attempt } from "../process/verdict.ts";
 import { findEntry } from "../roles/find.ts";
-import { findHistory, type History, historyFile, KEPT, pruneHistories, saveHistory } from "../store/histories.ts";
-import { withLock } from "../store/lock.ts";
+import { findHistory, type History, historyFile, saveHistory } from "../store/histories.ts";
 import { oneLine } from "../text/printable.ts";
 import { withNotes } from "./attempts.ts";
 import type { Call } from "./call.ts";
@@ -50,7 +50,7 @@ function historyToContinue(run: string, { agent, origin }: Call, { cwd, catalog 
   const refusal = (why: string): RunError =>
     new RunError("BAD_CALL", `run \`${oneLine(run, 64)}\` cannot be continued: ${why}`);
   if (!history || (history.inline && origin !== "api" && origin !== "user")) {
-    const kept = `Only the last ${KEPT.runs} runs are kept, for ${KEPT.days} days.`;
+    const kept = "A run is kept for as long as `keepRunsDays` says.";
     throw refusal(`it is unknown or has expired. ${kept} Start a new run, with the whole task.`);
   }
   if (history.project !== cwd) throw refusal(`it ran in ${history.project}. Continue it from there.`);
@@ -73,7 +73,6 @@ async function recorded(
   }
   try {
     saveHistory({ ...history, isComplete: !attempt.error });
-    pruneHistories();
   } catch (error) {
     scope.host.warn(`a run could not be kept for a follow-up: ${messageOf(error)}`);
     return attempt;

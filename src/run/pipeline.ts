@@ -23,12 +23,11 @@ import {
 } from "./scope.ts";
 import { asChain } from "./stages/chain.ts";
 import { listChanges } from "./stages/changes.ts";
-import { escalate } from "./stages/escalate.ts";
-import { tryEachModel } from "./stages/fallback.ts";
-import { ifItFits, withRealContext } from "./stages/fit.ts";
+import { rejectOversizedTask, withRealContext } from "./stages/fit.ts";
 import { withOptions } from "./stages/options.ts";
 import { rejectWriterOfReadOnlyParent } from "./stages/read-only-parent.ts";
 import { resumable } from "./stages/resume.ts";
+import { withRetries } from "./stages/retry.ts";
 import { directoryOf, inConversation, inDirectory, oneWriterAtATime } from "./stages/workplace.ts";
 import { inWorktree } from "./stages/worktree.ts";
 import { handOver } from "./take-over.ts";
@@ -42,9 +41,8 @@ const ROLE_STAGES: Stage[] = [
   asChain(runRole),
   resumable,
   inConversation,
-  escalate,
 ];
-const MODEL_STAGES: Stage<ChildTask>[] = [withRealContext, ifItFits, oneWriterAtATime, listChanges];
+const MODEL_STAGES: Stage<ChildTask>[] = [withRealContext, rejectOversizedTask, oneWriterAtATime, listChanges];
 
 /** Throws if the call names no role that can run. */
 export async function perform(call: Call, scope: Scope): Promise<Attempt> {
@@ -64,7 +62,7 @@ export async function perform(call: Call, scope: Scope): Promise<Attempt> {
 }
 
 function runRole(task: Task, scope: Scope): Promise<Attempt> {
-  return runStages(ROLE_STAGES, task, scope, (placed) => tryEachModel(placed, scope, (one) => runOnModel(one, scope)));
+  return runStages(ROLE_STAGES, task, scope, (placed) => withRetries(placed, scope, (one) => runOnModel(one, scope)));
 }
 
 function runOnModel(task: ChildTask, scope: Scope): Promise<Attempt> {
@@ -85,7 +83,7 @@ async function runStages<T>([stage, ...rest]: Stage<T>[], task: T, scope: Scope,
 
 /** The plan that a call to this role will have. Undefined if that cannot be known until the call runs. */
 export async function planAhead(role: Role, setup: Setup, host: Host): Promise<Plan | undefined> {
-  if (role.steps || role.worktree || role.session === "persistent" || setup.settings.blocker) return undefined;
+  if (role.steps || role.worktree || setup.settings.blocker) return undefined;
   const [name = "inherit"] = candidates(role, setup.settings);
   const choice = await resolveModel(name, role, setup.settings, host);
   return planChild({ role, cwd: directoryOf(role, setup.cwd) ?? setup.cwd, ...choice }, setup, host);

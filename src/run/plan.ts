@@ -24,7 +24,7 @@ type Placement = Omit<ChildTask, "text" | "base" | "history" | "step" | "isLastS
 
 /** Most of a role is left out of the command line, so that a child which has booted can take any role. */
 export async function planChild(task: Placement, setup: Setup, host: Host, isInteractive = false): Promise<Plan> {
-  const { model, cwd, worktree, conversation } = task;
+  const { model, cwd, worktree } = task;
   const role = withSettings(task.role, setup);
   const { tools } = role;
 
@@ -52,7 +52,7 @@ export async function planChild(task: Placement, setup: Setup, host: Host, isInt
   const args = [
     isInteractive ? [] : ["--mode", "json", "-p"],
     ["--agent-dir", agentPath()],
-    conversation ? ["--session", conversation] : ["--no-session"],
+    ["--no-session"],
     ["--no-extensions", "--no-skills", "--no-prompt-templates", "--no-themes"],
     [host.trustOf(cwd) === "trusted" && !task.isNeverApproved ? "--approve" : "--no-approve"],
     ["--provider", PLACEHOLDER_PROVIDER, "--model", "none"],
@@ -63,8 +63,7 @@ export async function planChild(task: Placement, setup: Setup, host: Host, isInt
     [...extensions].flatMap((source) => ["--extension", source]),
     role.skills.flatMap((path) => ["--skill", path]),
   ].flat();
-  const isOrdinary =
-    !conversation && !worktree && !task.role.extensions?.length && role.skills.length + ofTools.length === 0;
+  const isOrdinary = !worktree && !task.role.extensions?.length && role.skills.length + ofTools.length === 0;
   return {
     args,
     cwd: worktree ? locate(worktree, cwd) : cwd,
@@ -74,19 +73,21 @@ export async function planChild(task: Placement, setup: Setup, host: Host, isInt
   };
 }
 
-export async function configureChild(task: Placement, setup: Setup, host: Host): Promise<ChildConfig> {
+export async function configureChild(task: ChildTask, setup: Setup, host: Host): Promise<ChildConfig> {
   const { models } = host;
-  const { model, thinking, worktree, keepConversationAs, isUnfinished, roleDirectory } = task;
+  const { model, thinking, worktree, conversation, isUnfinished, roleDirectory } = task;
   // The child cannot find a key from `--api-key` or the SDK, and registers the Ollama provider without looking for one.
   const isKeyPrivate = isNativeOllama(model) || models.getProviderAuthStatus(model.provider).source === "runtime";
   const apiKey = isKeyPrivate ? await models.getApiKeyForProvider(model.provider) : undefined;
   return {
+    task: task.text,
+    images: task.images,
     role: withSettings(task.role, setup),
     model,
     thinking,
     worktree,
     checkDirectory: roleDirectory && worktree ? locate(worktree, roleDirectory) : roleDirectory,
-    keepConversationAs,
+    conversation,
     isUnfinished,
     parentGuards: usersGuards(host),
     apiKey: apiKey === NO_KEY ? undefined : apiKey,

@@ -2,7 +2,8 @@
 import type { ContextUsage } from "@earendil-works/pi-coding-agent";
 import { formatError, messageOf } from "../core/errors.ts";
 import type { Settings } from "../core/settings.ts";
-import { answerFile, keepForAWeek } from "../store/answers.ts";
+import { writePrivate } from "../store/files.ts";
+import { answerFile } from "../store/runs.ts";
 import { estimateTokens, headWithin } from "../text/tokens.ts";
 import type { Outcome } from "./run.ts";
 
@@ -25,7 +26,7 @@ export function replyCap(
 
 /** The reply within `cap` tokens. If it is cut, the whole answer is kept in the run's file. */
 export function fittedReply(outcome: Outcome, cap: number): string {
-  return reply(outcome, cap * ESTIMATE_MARGIN, (text) => keepForAWeek(answerFile(outcome.run), text));
+  return reply(outcome, cap * ESTIMATE_MARGIN, (text) => writePrivate(answerFile(outcome.run), text));
 }
 
 /** `keep` stores the whole text, and returns where. */

@@ -5,7 +5,7 @@ import { RunError } from "../core/errors.ts";
 import type { Details, RunView, Spending } from "../core/run-view.ts";
 import type { Controls } from "../process/supervise.ts";
 import type { Attempt } from "../process/verdict.ts";
-import { diffFile } from "../store/answers.ts";
+import { diffFile } from "../store/runs.ts";
 import { oneLine } from "../text/printable.ts";
 import { describeChanges, describeChecks, failedAttempt } from "./attempts.ts";
 import type { Call, Origin } from "./call.ts";

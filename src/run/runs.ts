@@ -4,7 +4,7 @@ import type { Role } from "../core/role.ts";
 import type { RunView } from "../core/run-view.ts";
 import { ParentCache } from "../models/parent-cache.ts";
 import { Standby } from "../process/standby.ts";
-import { findEntry } from "../roles/find.ts";
+import { findEntry, listRoles } from "../roles/find.ts";
 import { findHistory } from "../store/histories.ts";
 import { oneLine } from "../text/printable.ts";
 import type { Call } from "./call.ts";
@@ -88,6 +88,15 @@ export class Runs {
       if (plan && this.#calls.get(callId) === "being written") this.#standby.hold(callId, plan);
     };
     boot().catch(() => {}); // the call itself will meet the same error, and report it
+  }
+
+  /** Boots a spare child before the session's first call. Most roles have the same plan. */
+  async bootSpare(setup: Setup): Promise<void> {
+    for (const role of listRoles(setup.catalog, "user")) {
+      const plan = await planAhead(role, setup, this.#host).catch(() => undefined);
+      if (this.#all.size + this.#calls.size > 0) return;
+      if (plan?.isReusable) return this.#standby.keepSpare(plan, setup.settings.keepSpareSeconds, 0);
+    }
   }
 
   /** Stops the children that were booted for calls which never came. */

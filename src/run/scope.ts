@@ -129,10 +129,8 @@ export interface Task {
   hasChangedFiles?(): Promise<boolean>;
   /** What a child that goes on must know of its worktree. */
   worktreeNews?: string;
-  /** The file of the conversation that the child continues, or of a persistent role's. */
-  conversation?: string;
   /** These two go to the child: see `ChildConfig`. */
-  keepConversationAs?: string;
+  conversation?: string;
   isUnfinished?: boolean;
 }
 

@@ -3,7 +3,8 @@ import { messageOf } from "../core/errors.ts";
 import type { Line, RunView, Spending } from "../core/run-view.ts";
 import { addUsage, NO_USAGE } from "../core/usage.ts";
 import type { Progress } from "../process/progress.ts";
-import { answerFile, keepForAWeek } from "../store/answers.ts";
+import { writePrivate } from "../store/files.ts";
+import { answerFile } from "../store/runs.ts";
 import { withoutThinking } from "../text/thinking.ts";
 import { type Activity, MAX_TEXT, NO_ACTIVITY, observe, withLine } from "./activity.ts";
 import type { RunEvent } from "./scope.ts";
@@ -62,7 +63,7 @@ export class Tracker {
   /** Writes a file that is too long for the transcript, and says there where it is. */
   keep(what: string, file: string, text: string): void {
     try {
-      this.addLine("note", `${what} is in ${keepForAWeek(file, text)}`);
+      this.addLine("note", `${what} is in ${writePrivate(file, text)}`);
     } catch (error) {
       this.addLine("note", `${what} could not be saved: ${messageOf(error)}`);
     }

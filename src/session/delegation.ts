@@ -6,8 +6,6 @@ import { canWrite } from "../core/tools.ts";
 import { isDisposed } from "../host/disposal.ts";
 import { noteWriter } from "../isolation/changes.ts";
 import { Runs } from "../run/runs.ts";
-import { dropConversations } from "../store/conversations.ts";
-import { forgetHistory } from "../store/histories.ts";
 import { printable } from "../text/printable.ts";
 import type { Executors } from "../tool/offer.ts";
 import { Outbox } from "../tool/outbox.ts";
@@ -17,7 +15,7 @@ import { type Commands, createCommands } from "../ui/commands.ts";
 import type { CommandContext } from "../ui/context.ts";
 import { openPaneIfWanted } from "../ui/pane/wanted.ts";
 import { showWidget } from "../ui/widget.ts";
-import { keepAccounts } from "./accounts.ts";
+import { openAccounts } from "./accounts.ts";
 
 export interface Delegation extends Executors {
   runs: Runs;
@@ -30,7 +28,8 @@ export interface Delegation extends Executors {
 
 export function startDelegation({ pi, ctx, host, setups }: Omit<CommandContext, "runs">): Delegation {
   const runs = new Runs(host);
-  runs.onStart(keepAccounts(pi, ctx, host, setups));
+  const accounts = openAccounts(pi, ctx, host, setups);
+  runs.onStart(accounts.keep);
   runs.onStart((run) => showWidget(run, runs, ctx));
   const context = { pi, ctx, host, runs, setups };
   runs.onStart((run) => openPaneIfWanted(run, context));
@@ -58,11 +57,7 @@ export function startDelegation({ pi, ctx, host, setups }: Omit<CommandContext, 
       const stopped = runs.running;
       outbox.pause();
       await runs.close();
-      // A parent that is not saved leaves no conversation behind.
-      if (reason !== "reload" && !host.session.getSessionFile()) {
-        dropConversations(host.session);
-        for (const { run } of runs.views) forgetHistory(run);
-      }
+      if (reason !== "reload") accounts.close(runs.views.map(({ run }) => run));
       if (isDisposed(ctx)) return undefined;
       outbox.flush();
       const lines = await Promise.all(

@@ -1,4 +1,5 @@
 /** What every parent session needs: its roles, and the tools that offer them. The rest waits in delegation.ts. */
+import { existsSync } from "node:fs";
 import type {
   ExtensionAPI,
   ExtensionContext,
@@ -7,6 +8,7 @@ import type {
 } from "@earendil-works/pi-coding-agent";
 import { lazy, once, shared } from "../core/concurrency.ts";
 import { NATIVE_OLLAMA } from "../core/native-ollama.ts";
+import { statePath } from "../core/paths.ts";
 import { onDispose } from "../host/disposal.ts";
 import { offerTools, TOOL } from "../tool/offer.ts";
 import type { Delegation } from "./delegation.ts";
@@ -18,6 +20,7 @@ const delegating = lazy(() => import("./delegation.ts"));
 const asRole = lazy(() => import("../ui/as-role.ts"));
 const interrupted = lazy(() => import("./interrupted.ts"));
 const cards = lazy(() => import("../ui/card.ts"));
+const storedRuns = lazy(() => import("../store/runs.ts"));
 const servers = lazy(() => import("../models/servers/identify.ts"));
 
 /** What an ended session has left to say. Pi clears the screen between two sessions. */
@@ -34,6 +37,7 @@ export async function openSession(pi: ExtensionAPI, ctx: ExtensionContext, isRel
   const host = createHost(ctx);
   const setups = createSetups(pi, ctx, host);
   let loaded: Delegation | undefined;
+  let isClosed = false;
   const delegation = once(async () => {
     loaded = (await delegating()).startDelegation({ pi, ctx, host, setups });
     return loaded;
@@ -49,6 +53,19 @@ export async function openSession(pi: ExtensionAPI, ctx: ExtensionContext, isRel
     await (await interrupted()).reportLostRuns(pi, ctx);
   host.warn(...noticesForReload.splice(0), ...(await recoverLandings(ctx.cwd)));
 
+  // A project that has delegated before is likely to again. Without a UI the first prompt is already waiting, and goes first.
+  const prepare = async (): Promise<void> => {
+    if (setups.current.settings.keepSpareSeconds === 0 || !existsSync(statePath("runs"))) return;
+    if ((await storedRuns()).hasRunIn(setups.current.cwd) && !isClosed)
+      await (await delegation()).runs.bootSpare(setups.current);
+  };
+  let preparing: Promise<void> | undefined;
+  const prepareOnce = (): void => {
+    preparing ??= prepare().catch(() => {}); // a call meets the same error, and reports it
+  };
+  if (ctx.hasUI) prepareOnce();
+  else pi.on("after_provider_response", prepareOnce);
+
   pi.on("message_update", async ({ assistantMessageEvent: update }) => {
     if (update.type !== "toolcall_delta" && update.type !== "toolcall_end") return;
     const call = update.partial.content[update.contentIndex];
@@ -63,6 +80,8 @@ export async function openSession(pi: ExtensionAPI, ctx: ExtensionContext, isRel
 
   const close = async (reason: SessionShutdownEvent["reason"]): Promise<void> => {
     stopWatching();
+    isClosed = true;
+    await preparing;
     const notice = await loaded?.close(reason);
     if (!notice) return;
     // On quitting, the TUI is gone by the time the process exits.

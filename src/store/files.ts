@@ -1,30 +1,16 @@
 /** Files that this package keeps. Only the user can read them, and a file that the package does not recognise stays. */
-import {
-  existsSync,
-  lstatSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  renameSync,
-  rmSync,
-  writeFileSync,
-} from "node:fs";
+import { existsSync, lstatSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Static, TSchema } from "typebox";
 import { Value } from "typebox/value";
+import writeFileAtomic from "write-file-atomic";
 
 const DAY_MS = 86_400_000;
 
+/** A crash or a full disk leaves the file as it was. */
 export function writePrivate(file: string, text: string | Buffer): string {
   mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
-  // A crash or a full disk must not leave half a file under the real name.
-  const partial = `${file}.${process.pid}.partial`;
-  try {
-    writeFileSync(partial, text, { mode: 0o600 });
-    renameSync(partial, file);
-  } finally {
-    rmSync(partial, { force: true });
-  }
+  writeFileAtomic.sync(file, text, { mode: 0o600 });
   return file;
 }
 

@@ -1,13 +1,7 @@
-/** What is kept of a run so that it can be continued: a folder with `history.json`, and each child's conversation. */
-import { existsSync, rmSync, statSync } from "node:fs";
-import { basename, join } from "node:path";
+/** What is kept of a run so that it can be continued: `history.json`, and each child's conversation beside it. */
 import { type Static, Type } from "typebox";
-import { statePath } from "../core/paths.ts";
-import { listFolder, readStored, writePrivate } from "./files.ts";
-
-export const KEPT = { runs: 100, days: 7, megabytes: 200 };
-export const RUN_ID = /^[0-9a-f]{8}$/;
-const FILE = "history.json";
+import { readStored, writePrivate } from "./files.ts";
+import { listRunIds, RUN_ID, runFile } from "./runs.ts";
 
 const Keys = Type.Record(Type.String(), Type.Unknown());
 const StepHistory = Type.Object({
@@ -26,7 +20,7 @@ const StepHistory = Type.Object({
     }),
   ).properties,
 });
-const Stored = Type.Object({
+export const StoredHistory = Type.Object({
   version: Type.Literal(1),
   /** The ids of the first run and of its follow-ups. */
   runs: Type.Array(Type.String(), { minItems: 1 }),
@@ -43,25 +37,20 @@ const Stored = Type.Object({
   worktrees: Type.Record(Type.String(), Type.Object({ id: Type.String(), hadWork: Type.Boolean() })),
 });
 export type StepHistory = Static<typeof StepHistory>;
-export type History = Static<typeof Stored>;
-
-const home = (): string => statePath("follow-ups");
+export type History = Static<typeof StoredHistory>;
 
 export function historyFile({ runs: [first = ""] }: Pick<History, "runs">): string {
-  return join(home(), basename(first), FILE);
+  return runFile(first, "history.json");
 }
 
-/** Also prepares the folder above it. Pi's own folder may lie in a repository, and these files are no change to that. */
 export function stepConversationFile({ runs: [first = ""] }: History, step: string): string {
-  const ignore = join(home(), ".gitignore");
-  if (!existsSync(ignore)) writePrivate(ignore, "*\n");
-  return join(home(), basename(first), `${step}.jsonl`);
+  return runFile(first, `${step}.jsonl`);
 }
 
 export function findHistory(run: string): History | undefined {
   if (!RUN_ID.test(run)) return undefined;
-  for (const folder of [join(home(), run), ...listFolder(home(), RUN_ID)]) {
-    const history = readStored(join(folder, FILE), Stored);
+  for (const first of [run, ...listRunIds()]) {
+    const history = readStored(historyFile({ runs: [first] }), StoredHistory);
     if (history?.runs.includes(run)) return history;
   }
   return undefined;
@@ -69,34 +58,4 @@ export function findHistory(run: string): History | undefined {
 
 export function saveHistory(history: History): void {
   writePrivate(historyFile(history), JSON.stringify(history));
-}
-
-/** `run` is the id of a first run. */
-export function forgetHistory(run: string): void {
-  rmSync(join(home(), basename(run)), { recursive: true, force: true });
-}
-
-/** Keeps the latest, within the limits. Returns how many it has removed. */
-export function pruneHistories(): number {
-  const folders = listFolder(home(), RUN_ID).map((folder) => {
-    const files = [folder, ...listFolder(folder, /./)].flatMap(
-      (path) => statSync(path, { throwIfNoEntry: false }) ?? [],
-    );
-    const usedAt = Math.max(...files.map(({ mtimeMs }) => mtimeMs));
-    return { folder, usedAt, bytes: files.reduce((sum, { size }) => sum + size, 0) };
-  });
-  let [count, total, removed] = [0, 0, 0];
-  for (const { folder, usedAt, bytes } of folders.sort((a, b) => b.usedAt - a.usedAt)) {
-    const file = join(folder, FILE);
-    const isOld = usedAt < Date.now() - KEPT.days * 86_400_000;
-    // Its first run or a follow-up may still be going.
-    if (!isOld && (!existsSync(file) || existsSync(`${file}.lock`))) continue;
-    count++;
-    total += bytes;
-    const isSurplus = count > KEPT.runs || (count > 1 && total > KEPT.megabytes * 2 ** 20);
-    if (!(isOld || isSurplus) || (existsSync(file) && !readStored(file, Stored))) continue;
-    forgetHistory(folder);
-    removed++;
-  }
-  return removed;
 }

@@ -2,15 +2,14 @@
  * Each landing is a folder, `<id>.<state>`: `landing.json`, `diff`, and a copy of every file as it was before and after.
  * The state is in the name, since a rename is atomic and works on a full disk.
  */
-import { existsSync, readFileSync, rmSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import fs from "node:fs/promises";
 import { basename, join } from "node:path";
 import { type Static, Type } from "typebox";
 import { statePath } from "../core/paths.ts";
-import { isOlder, listFolder, readStored } from "./files.ts";
+import { listFolder, readStored } from "./files.ts";
 import { StoredWorktree } from "./worktrees.ts";
 
-export const KEEP_DAYS = 7;
 const RECORD = "landing.json";
 
 /**
@@ -117,15 +116,4 @@ export async function forgetLanding(landing: Landing): Promise<void> {
   // A kill during the removal must not leave half a landing that looks unfinished.
   if (landing.state !== "saving") await setState(landing, "saving");
   await fs.rm(folderOf(landing), { recursive: true, force: true });
-}
-
-/** An unfinished landing never expires, and one of a later version stays. Returns how many it has removed. */
-export function pruneLandings(): number {
-  const old = listFolder(statePath("landings"), /^\d+-\w+\.(saving|landed|closed)$/).filter((folder) => {
-    const record = join(folder, RECORD);
-    if (!existsSync(record)) return isOlder(join(folder, ".gitignore"), KEEP_DAYS);
-    return isOlder(record, KEEP_DAYS) && readStored(record, Stored);
-  });
-  for (const folder of old) rmSync(folder, { recursive: true, force: true });
-  return old.length;
 }

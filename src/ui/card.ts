@@ -11,7 +11,7 @@ import {
 import { Box, type Component, Container, Markdown, sliceByColumn, Text, visibleWidth } from "@earendil-works/pi-tui";
 import { ANSWER_MESSAGE, type Details, type RunView } from "../core/run-view.ts";
 import type { Runs } from "../run/runs.ts";
-import { answerFile } from "../store/answers.ts";
+import { answerFile } from "../store/runs.ts";
 import { isWaiting } from "../store/worktrees.ts";
 import { oneLine, printable } from "../text/printable.ts";
 import { estimateTokens } from "../text/tokens.ts";
@@ -54,7 +54,7 @@ function messageRenderer(runs: () => Runs | undefined): MessageRenderer<Details>
     const view = runs()?.viewOf(details.run);
     const hasFailed = details.error && details.error.code !== "QUESTION";
     const box = new Box(outputPad, 1, (text) => theme.bg(hasFailed ? "toolErrorBg" : "customMessageBg", text));
-    // A message of release 0.1.0 has its task only in the heading.
+    // An older message has its task only in the heading.
     const task = details.task ?? heading.replace(/^The user asked \S+: /, "");
     box.addChild(lines(() => [title(details.role, task, theme)]));
     box.addChild(resultCard(reply, details, view, expanded, theme));
@@ -122,7 +122,7 @@ function resultCard(
   const body = printable(reply).split("\n").slice(failureLines).join("\n").trim();
   if (expanded) {
     // The reply of a cut answer names the file, and then gives any notes.
-    const [, notes] = body.split(`${answerFile(run)}]`);
+    const [, notes] = body.split(/^\[Cut\. .*\.md\]$/m);
     const whole =
       notes !== undefined && existsSync(answerFile(run))
         ? printable(readFileSync(answerFile(run), "utf8")) + notes

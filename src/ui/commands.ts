@@ -5,11 +5,8 @@ import { messageOf } from "../core/errors.ts";
 import { fail, show } from "../host/output.ts";
 import { pruneWorktrees } from "../isolation/worktree/close.ts";
 import { modelName } from "../models/resolve.ts";
-import { pruneAnswers } from "../store/answers.ts";
 import { pruneConversations } from "../store/conversations.ts";
-import { pruneHistories } from "../store/histories.ts";
-import { pruneLandings } from "../store/landings.ts";
-import { pruneRecords } from "../store/records.ts";
+import { prune } from "../store/prune.ts";
 import { idOf } from "../store/worktrees.ts";
 import type { CommandContext } from "./context.ts";
 import { candidatesFor, land } from "./landing.ts";
@@ -101,11 +98,10 @@ async function subagents(args: string, context: CommandContext): Promise<void> {
 
 async function clean({ ctx, host, setups }: CommandContext): Promise<void> {
   const { removed, kept } = await pruneWorktrees();
+  const { runs, landings } = prune({ cwd: ctx.cwd, keepDays: setups.current.settings.keepRunsDays });
   const counts = [
-    `old records ${pruneRecords(ctx.cwd, setups.current.settings.keepRunsDays)}`,
-    `old answers ${pruneAnswers()}`,
-    `old follow-ups ${pruneHistories()}`,
-    `old landings ${pruneLandings()}`,
+    `old runs ${runs}`,
+    `old landings ${landings}`,
     `orphaned sessions ${pruneConversations(host.session)}`,
     `unchanged worktrees ${removed}`,
   ];

@@ -10,7 +10,7 @@ import { undoLanding } from "../isolation/landing/undo.ts";
 import { diffsOf, idIn, landingsOf, waitingWorktree, worktreeOf } from "../isolation/run-work.ts";
 import { removeWorktree } from "../isolation/worktree/remove.ts";
 import { inspect } from "../isolation/worktree/work.ts";
-import { KEEP_DAYS, listLandings } from "../store/landings.ts";
+import { listLandings } from "../store/landings.ts";
 import { damagedWorktrees, idleWorktrees, idOf, type Worktree } from "../store/worktrees.ts";
 import { oneLine } from "../text/printable.ts";
 import type { CommandContext } from "./context.ts";
@@ -62,9 +62,7 @@ export async function changeWork(
 function undoLatest(run: string, cwd: string): Promise<Report> {
   const landing = landingsOf(run, cwd).at(-1);
   if (!landing)
-    throw new Error(
-      `That run has no landing to undo. What /subagents apply writes can be undone for ${KEEP_DAYS} days.`,
-    );
+    throw new Error("That run has no landing to undo. A landing is kept for as long as `keepRunsDays` says.");
   return undoLanding(landing);
 }
 

@@ -3,9 +3,8 @@ import { existsSync, readFileSync, rmSync } from "node:fs";
 import { copyToClipboard } from "@earendil-works/pi-coding-agent";
 import type { KeyId } from "@earendil-works/pi-tui";
 import { isLocked, lazy } from "../core/concurrency.ts";
-import { answerFile } from "../store/answers.ts";
 import { conversationsOf } from "../store/conversations.ts";
-import { recordedAnswer } from "../store/records.ts";
+import { answerFile } from "../store/runs.ts";
 import { idOf } from "../store/worktrees.ts";
 import { printable } from "../text/printable.ts";
 import type { CommandContext } from "./context.ts";
@@ -78,8 +77,8 @@ export const PANEL_ACTIONS: PanelAction[] = [
     label: "copy",
     appliesTo: ({ view }) => view?.endedAt,
     async perform({ id }, { context }) {
-      const file = [recordedAnswer(id), answerFile(id)].find(existsSync);
-      const answer = context.runs.ended(id)?.answer ?? (file && readFileSync(file, "utf8"));
+      const file = answerFile(id);
+      const answer = context.runs.ended(id)?.answer ?? (existsSync(file) && readFileSync(file, "utf8"));
       if (!answer) return "This run has no answer to copy.";
       await copyToClipboard(printable(answer));
       return "Copied.";

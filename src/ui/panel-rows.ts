@@ -8,7 +8,7 @@ import type { Runs } from "../run/runs.ts";
 import type { Setups } from "../run/scope.ts";
 import { conversationsOf } from "../store/conversations.ts";
 import { listLandings } from "../store/landings.ts";
-import { readRecords } from "../store/records.ts";
+import { readRecords } from "../store/runs.ts";
 import { idleWorktrees, idOf, type Worktree } from "../store/worktrees.ts";
 import { oneLine } from "../text/printable.ts";
 import { runRow } from "./format.ts";

@@ -3,8 +3,7 @@ import { existsSync } from "node:fs";
 import type { Theme, ThemeColor } from "@earendil-works/pi-coding-agent";
 import { wrapTextWithAnsi } from "@earendil-works/pi-tui";
 import type { Line, RunView } from "../core/run-view.ts";
-import { answerFile } from "../store/answers.ts";
-import { recordedAnswer } from "../store/records.ts";
+import { answerFile } from "../store/runs.ts";
 import { printable } from "../text/printable.ts";
 import { LINE_STYLES } from "./format.ts";
 
@@ -12,7 +11,7 @@ import { LINE_STYLES } from "./format.ts";
 const wrapped = new WeakMap<Line, { width: number; rows: string[] }>();
 
 export function transcriptRows({ run, lines, error }: RunView, theme: Theme, width: number): string[] {
-  const file = [recordedAnswer(run), answerFile(run)].find(existsSync);
+  const file = [answerFile(run)].find(existsSync);
   const end: Line[] = [];
   if (error) end.push({ kind: "error", text: `[${error.code}] ${error.message}` });
   if (file) end.push({ kind: "note", text: `The ${error ? "partial" : "whole"} answer is in ${file}` });

@@ -1,13 +1,12 @@
 import assert from "node:assert/strict";
-import { readdirSync, rmSync, statSync, utimesSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { test } from "node:test";
-import { KEPT, pruneHistories } from "../../src/store/histories.ts";
 import { holdTimers } from "../support/clock.ts";
 import { call, gate, HANG, textOf } from "../support/model-server.ts";
 import { openParent } from "../support/parent.ts";
 import { createWorld } from "../support/world.ts";
 
-const FOLDER = "~/.pi/agent/pi-subagent/follow-ups";
+const FOLDER = "~/.pi/agent/pi-subagent/runs";
 const settings = { callOptions: ["resume", "model"] };
 
 async function open(t, options) {
@@ -96,32 +95,6 @@ test("a run that cannot be continued gets an error that says why, and a refused 
   assert.match((await elsewhere.delegate({ task: "x", resume: run }))[0].text, /Continue it from there/);
   rmSync(world.path(`${FOLDER}/${run}/0.jsonl`));
   assert.match((await goOn(first)).text, /conversation is gone/);
-});
-
-test("what is kept is private, and bounded by count and by age; a later version's stays", async (t) => {
-  const { world, one } = await open(t);
-  const { run } = (await one(world.ask("sme", "ok"))).details;
-  const modes = ["", "/0.jsonl", "/history.json"].map(
-    (name) => statSync(world.path(`${FOLDER}/${run}${name}`)).mode & 0o777,
-  );
-  assert.deepEqual(modes, [0o700, 0o600, 0o600]);
-
-  const history = JSON.parse(world.read(`${FOLDER}/${run}/history.json`));
-  const add = (id, days, version = 1) => {
-    const file = world.write(`${FOLDER}/${id}/history.json`, { ...history, version, runs: [id] });
-    const then = new Date(Date.now() - days * 86_400_000);
-    for (const path of [file, world.path(`${FOLDER}/${id}`)]) utimesSync(path, then, then);
-  };
-  add("aaaaaaaa", 8);
-  add("bbbbbbbb", 8, 2);
-  assert.equal(pruneHistories(), 1);
-  for (let index = 0; index < KEPT.runs; index++) add(`${10_000_000 + index}`, 1 + index / 1000);
-  assert.equal(pruneHistories(), 1);
-  const left = readdirSync(world.path(FOLDER));
-  assert.deepEqual(
-    [run, "bbbbbbbb", "10000099"].map((id) => left.includes(id)),
-    [true, true, false],
-  );
 });
 
 test("a question ends the attempt, frees its slot, is no answer, and is answered through resume", async (t) => {

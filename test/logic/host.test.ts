@@ -8,11 +8,9 @@ import { piArguments, piCommand } from "../../src/host/cli.ts";
 import { isDisposed, onDispose } from "../../src/host/disposal.ts";
 import { pathsProviding, readProviderExtensions } from "../../src/host/provider-extensions.ts";
 import { overridePiSettings } from "../../src/host/settings-overrides.ts";
-import { unlessSwitchedOff } from "../../src/host/switches.ts";
 import { askGuards, listGuards, silenceGuards } from "../../src/host/tool-call-handlers.ts";
 import { toolPath } from "../../src/host/tool-path.ts";
 import { openSession } from "../support/child.ts";
-import { ROOT } from "../support/pi.ts";
 import { createWorld } from "../support/world.ts";
 
 async function open(t, { extension, ...options } = {}) {
@@ -66,12 +64,6 @@ test("host/settings-overrides.ts: a session reads these three settings through g
     [session.getLastAssistantText(), session.settingsManager.getCompactionSettings().reserveTokens],
     ["Loaded.", 2048],
   );
-});
-
-test("host/switches.ts: an entry that `pi config` has switched off by its path in src/ stays off", async (t) => {
-  await open(t, { pi: { packages: [{ source: ROOT, extensions: ["-src/ollama/index.ts"] }] } });
-  const loads = (file) => unlessSwitchedOff(file, () => true)({}) ?? false;
-  assert.deepEqual([loads("src/ollama/index.ts"), loads("src/index.ts")], [false, true]);
 });
 
 test("host/tool-call-handlers.ts: a context leads to its own session's handlers, which can be asked and removed", async (t) => {

@@ -111,8 +111,8 @@ test("a worktree that cannot be removed, or whose patch cannot be written, costs
     (await work("git worktree lock .; echo Good.")).text,
     /^Good\.\n\n\[The unchanged worktree \S+ stays: .*locked/,
   );
-  const full = await work(`ln -s /dev/full $PWD.patch.${process.pid}.partial; touch b; echo Good.`);
-  assert.match(full.text, /^Good\.\n\nWorktree: \S+\nIts work is there, but no patch could be made: ENOSPC/);
+  const full = await work("mkdir $PWD.patch; touch b; echo Good.");
+  assert.match(full.text, /^Good\.\n\nWorktree: \S+\nIts work is there, but no patch could be made: EISDIR/);
 
   world.write(`${WORKTREES}/${full.id}.json`, '{"version":1,"pa');
   assert.ok((await pi.command("/subagents clean")).includes(`may hold work: ${world.path(WORKTREES)}/${full.id}`));

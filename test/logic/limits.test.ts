@@ -49,10 +49,10 @@ test("half an hour without a sign of life is TIMEOUT, and retries against a busy
   const child = {
     ended: exit,
     stop: () => exit.open({}),
-    start: (_config, _start, onEvent) => Object.assign(child, { onEvent }),
+    start: (_config, onEvent) => Object.assign(child, { onEvent }),
   };
   const controls = { signal: new AbortController().signal, inbox: [], onMessage: () => () => {} };
-  const ending = supervise(child, {}, { task: "Go." }, controls, { hasGuards: () => false }, () => {});
+  const ending = supervise(child, { task: "Go." }, undefined, controls, { hasGuards: () => false }, () => {});
   t.mock.timers.tick(29 * 60_000);
   child.onEvent({ type: "auto_retry_start" });
   t.mock.timers.tick(60_000);

@@ -24,7 +24,11 @@ test("an answer over the cap is cut, and kept whole in a private file; old files
   assert.ok(!isError && answer.startsWith(head) && head.length > 100 && qwenTokens(text) <= 500);
   assert.equal(readFileSync(file, "utf8"), answer);
   assert.equal(statSync(file).mode & 0o777, 0o600);
-  assert.deepEqual([existsSync(old), existsSync(foreign)], [false, true]);
+  assert.deepEqual([old, old.replace("answers/0123abcd", "runs/0123abcd/answer"), foreign].map(existsSync), [
+    false,
+    false,
+    true,
+  ]);
 });
 
 test("a reply stays within any cap, is cut between characters, and loses nothing", async () => {

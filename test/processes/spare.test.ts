@@ -84,3 +84,20 @@ test("a spare does not keep a program on the SDK alive, and ends with it", async
     session.dispose = () => {};`);
   await eventually(() => assert.deepEqual(world.leftovers(), []));
 });
+
+test("a child boots before the first call only in a project that has delegated before", async (t) => {
+  const world = await createWorld(t, { settings: { keepSpareSeconds: 600 } });
+  const first = world.start();
+  await first.prompt("Hello.");
+  assert.deepEqual(world.children(), []);
+  await first.delegate(world.ask("sme", "ok"));
+  await first.quit();
+
+  const second = world.start();
+  await eventually(() => assert.equal(world.children().length, 1));
+  const [spare] = world.children();
+  const [{ details }] = await second.delegate(
+    world.ask("worker", call("bash", { command: "echo $PPID >pid" }), "Done."),
+  );
+  assert.deepEqual([Number(world.read("pid")), details.error], [spare, undefined]);
+});

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
-import { existsSync, readdirSync, readFileSync, rmSync, statSync, utimesSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { test } from "node:test";
-import { freePort, varied } from "../support/model-server.ts";
+import { freePort } from "../support/model-server.ts";
+import { ROOT } from "../support/pi.ts";
 import { createWorld, provider } from "../support/world.ts";
 
 const STATE = "~/.pi/agent/pi-subagent";
@@ -44,38 +44,24 @@ test("a persistent role goes on in order and after a resume, starts afresh elsew
   assert.equal(statSync(world.path(`${STATE}/sessions/${folder}`)).mode & 0o777, 0o700);
 });
 
-test("with keepRunsDays a run is kept privately, shown after a restart, and cleaned when old", async (t) => {
+test("a run is kept by default, and with `keepRunsDays: 0` or --no-session nothing is left once Pi quits", async (t) => {
   const world = await createWorld(t);
-  await world.run(["-p", `/sub sme ${world.server.script("Forgotten.")}`]);
-  assert.equal(existsSync(world.path(`${STATE}/runs`)), false);
-
-  world.settings({ keepRunsDays: 2 });
-  const answer = varied("word", 2500);
-  await world.run(["-p", `/sub sme ${world.server.script(answer)}`]);
-  const [record, text] = readdirSync(world.path(`${STATE}/runs`)).map((name) =>
-    join(world.path(`${STATE}/runs`), name),
-  );
-  assert.equal(world.read(text), answer);
-  assert.deepEqual(
-    [record, text].map((file) => statSync(file).mode & 0o777),
-    [0o600, 0o600],
-  );
-
-  const old = world.write(`${STATE}/runs/0000000a.json`, world.read(record));
-  const strangers = [
-    world.write(`${STATE}/runs/0000000b.json`, { version: 2 }),
-    world.write(`${STATE}/runs/0000000c.json`, "{"),
-    world.write(`${STATE}/runs/notes.md`, "x"),
-  ];
-  for (const file of [old, ...strangers]) utimesSync(file, 1, 1);
-
-  const pi = world.start();
-  assert.match(await pi.command("/subagents"), /\n\w{8} +sme +mock\/parent +done/);
-  assert.match(await pi.command("/subagents clean"), /old records 1/);
-  assert.deepEqual([old, record, text, ...strangers].map(existsSync), [false, true, true, true, true, true]);
+  const left = async (...args) => {
+    await world.run([...args, "-p", `/sub sme ${world.server.script("An answer.")}`]);
+    return readdirSync(world.path(`${STATE}/runs`)).length - [".gitignore"].length;
+  };
+  assert.deepEqual([await left("--no-session"), await left()], [0, 1]);
+  world.settings({ keepRunsDays: 0 });
+  assert.equal(await left(), 0);
 });
 
-// The fixture is what release 0.1.0 wrote, with placeholders for what depends on the machine. It must open in every release.
+test("Pi starts with this extension loaded twice", async (t) => {
+  const world = await createWorld(t);
+  const [{ text }] = await world.start(["-e", `${ROOT}/src/index.ts`]).delegate(world.ask("sme", "Once."));
+  assert.equal(text, "Once.");
+});
+
+// The fixture is what commit 82e9d57 wrote, with placeholders for what depends on the machine. It must open in every release.
 test("records, a conversation and a worktree of format 1 open whole", async (t) => {
   const world = await createWorld(t, { roles: { notes: { session: "persistent", tools: [] } } });
   world.commit();
@@ -86,7 +72,7 @@ test("records, a conversation and a worktree of format 1 open whole", async (t) 
     .replaceAll("{root}", world.root)
     .replace("{base}", world.git("rev-parse", "HEAD").trim())
     .replace("{cwd digest}", createHash("sha256").update(world.cwd).digest("hex").slice(0, 12));
-  const files = Object.entries(JSON.parse(fixture)).map(([name, text]) => world.write(`${STATE}/${name}`, text));
+  for (const [name, text] of Object.entries(JSON.parse(fixture))) world.write(`${STATE}/${name}`, text);
   const header = { type: "session", version: 3, id: "01a2b217-61cb-755e-bd8c-0c9f9843a236", cwd: world.cwd };
   const parent = world.write("~/.pi/agent/sessions/parent.jsonl", `${JSON.stringify(header)}\n`);
 
@@ -96,7 +82,7 @@ test("records, a conversation and a worktree of format 1 open whole", async (t) 
     /f23228c1 +notes .* done .* Remember 42\.\nc4c063d0 +apart .* 756 +Make a file\./,
   );
   assert.ok((await pi.command("/subagents clean")).endsWith(`Kept, since it may hold work: ${worktree}`));
-  assert.ok(files.every(existsSync));
+  assert.equal(world.read(`${STATE}/runs/f23228c1/answer.md`), "Noted: 42.");
   const [{ text }] = await pi.delegate(world.ask("notes", ({ body }) => JSON.stringify(body.messages.slice(1, 3))));
   assert.match(text, /Remember 42\..*Noted: 42\./);
   assert.match(await pi.command("/subagents apply 77e49d66"), /^Applied:\n work /);

@@ -10,6 +10,7 @@ import {
   SessionManager,
   SettingsManager,
 } from "@earendil-works/pi-coding-agent";
+import { keepConversation } from "../../src/child/features/conversation.ts";
 import { FEATURES } from "../../src/child/index.ts";
 import { loadOwnTools } from "../../src/child/start.ts";
 import { ANSWER_ENTRY, ERROR_ENTRY, NOTE_ENTRY } from "../../src/core/protocol.ts";
@@ -35,7 +36,10 @@ export const thinking = (thought) => fauxAssistantMessage([{ type: "thinking", t
 
 export const childFeatures = (child) => async (pi) => {
   const registerOwnTools = await loadOwnTools(pi);
-  pi.on("session_start", () => registerOwnTools(child.role.tools, child));
+  pi.on("session_start", (_event, ctx) => {
+    keepConversation(pi, ctx, child.conversation);
+    registerOwnTools(child.role.tools, child);
+  });
   for (const feature of FEATURES) feature(pi, child);
 };
 
@@ -48,7 +52,6 @@ export async function openSession({
   model,
   thinking,
   settings,
-  file,
   trusted = true,
   bindings = {},
   systemPrompt = "Test.",
@@ -81,7 +84,7 @@ export async function openSession({
     modelRuntime,
     resourceLoader,
     settingsManager,
-    sessionManager: file ? SessionManager.open(file, undefined, cwd) : SessionManager.inMemory(cwd),
+    sessionManager: SessionManager.inMemory(cwd),
   });
   await session.bindExtensions(bindings);
   return session;

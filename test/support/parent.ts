@@ -7,6 +7,7 @@ import { judgeTrust } from "../../src/roles/trust.ts";
 import { readOptions } from "../../src/run/options.ts";
 import { fittedReply } from "../../src/run/reply.ts";
 import { Runs } from "../../src/run/runs.ts";
+import { openAccounts } from "../../src/session/accounts.ts";
 import { createHost } from "../../src/session/host.ts";
 import { createSetups } from "../../src/session/setups.ts";
 import { offeredOptions } from "../../src/tool/call-options.ts";
@@ -33,6 +34,8 @@ export async function openParent(
   const host = { ...createHost(ctx), trustOf: judgeTrust(cwd, trusted, approve) };
   const setups = createSetups(pi, ctx, host);
   const runs = new Runs(host, new Standby(boot));
+  const accounts = openAccounts(pi, ctx, host, setups);
+  runs.onStart(accounts.keep);
   const commands = createCommands({ pi, ctx, host, runs, setups });
   world.adopt({ quit: () => runs.close().then(() => session.dispose()) });
 
@@ -40,6 +43,7 @@ export async function openParent(
   runs.onStart((run) => run.watch(() => states.add(run.view.state)));
   return {
     session,
+    accounts,
     runs,
     setups,
     notices: () => notices,
@@ -73,25 +77,23 @@ export async function openParent(
 }
 
 /** In place of a process: a Pi session with the child's features, whose events go through JSON as a process's do. */
-function bootInProcess({ cwd, args }) {
-  const file = args.includes("--session") ? args[args.indexOf("--session") + 1] : undefined;
+function bootInProcess({ cwd }) {
   const { promise: ended, resolve } = Promise.withResolvers();
   const parent = { inbox: [], hasGuards: false };
   let opening;
   return {
     ended,
-    async start(config, { task }, onEvent, { judge, hasChangedFiles }) {
+    async start(config, onEvent, { judge, hasChangedFiles }) {
       parent.hasChangedFiles = hasChangedFiles;
       parent.judge = (call, signal) => judge(structuredClone(call), signal);
-      const { model, thinking, role } = config;
+      const { model, thinking, role, task } = config;
       const child = {
         ...config,
         parent,
         project: { root: cwd, mayRead: () => true },
-        task,
         prompt: `${role.body}\n${task}`,
       };
-      opening = openSession({ cwd, tools: role.tools, model, thinking, file, extension: childFeatures(child) });
+      opening = openSession({ cwd, tools: role.tools, model, thinking, extension: childFeatures(child) });
       const session = await opening;
       session.subscribe((event) => onEvent(JSON.parse(JSON.stringify(event))));
       await session.prompt(task);

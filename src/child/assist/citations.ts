@@ -21,7 +21,7 @@ const USUAL_EXTENSION =
 type Verdict = { exists: boolean; problem?: string };
 
 export const checkCitations: AnswerCheck = async (answer, facts, { role, project, search, task }, ctx) => {
-  const citations = role.grounded ? citationsIn(answer) : [];
+  const citations = citationsIn(answer);
   if (citations.length === 0) return undefined;
   // Without the list, as in a project past the search's limit, paths are still checked, but none is suggested.
   const files = await listFiles(project, ctx.signal).catch(() => []);

@@ -1,6 +1,6 @@
 /** All help for weak models. None of it edits an answer, and a model that needs none of it loses no turn to it. */
-import type { Assist } from "../child.ts";
-import { checkCitations } from "./citations.ts";
+import { lazy } from "../../core/concurrency.ts";
+import type { AnswerCheck, Assist } from "../child.ts";
 import { lookBeforeAnswering } from "./first-look.ts";
 import { startWithLeads } from "./leads.ts";
 import { numberLines } from "./line-numbers.ts";
@@ -8,6 +8,11 @@ import { mendMisreadCalls } from "./misread-calls.ts";
 import { suggestPaths } from "./missing-paths.ts";
 import { addEarlierReport, remindOfNoChange, remindOfPromise, requireAnswer } from "./reminders.ts";
 import { runWrittenCalls } from "./written-calls.ts";
+
+const citations = lazy(() => import("./citations.ts"));
+/** Loaded only for a role that needs it, since every child's boot would pay for it. */
+const checkCitations: AnswerCheck = async (answer, facts, child, ...rest) =>
+  child.role.grounded ? (await citations()).checkCitations(answer, facts, child, ...rest) : undefined;
 
 /** Each sees what those before it have made of a message. The first check that wants to remind the model does. */
 export const ASSISTS: Assist[] = [

@@ -1,16 +1,12 @@
 /** `check:`. When the child says that it is done, the role's command must succeed. */
-import { type BashOperations, createLocalBashOperations } from "@earendil-works/pi-coding-agent";
-import { CHECK_ENTRY, type CheckReport, type WorktreeFacts } from "../../core/protocol.ts";
-import { whyCommandFails } from "../../isolation/command.ts";
-import { findEditableInstall, withWorktreePaths } from "../../isolation/worktree/environment.ts";
-import { listUnpatchable } from "../../isolation/worktree/leftovers.ts";
-import { sidePlace } from "../../isolation/worktree/side-git.ts";
-import { replaceFolder } from "../../text/file-names.ts";
+import { createLocalBashOperations } from "@earendil-works/pi-coding-agent";
+import { lazy } from "../../core/concurrency.ts";
+import { CHECK_ENTRY, type CheckReport } from "../../core/protocol.ts";
 import type { AnswerCheck } from "../child.ts";
 
 const TRIES = 3;
 
-type CheckOutcome = Pick<CheckReport, "made" | "doubt"> & { failure?: string };
+const running = lazy(() => import("../../isolation/check.ts"));
 
 export const checkCommand: AnswerCheck = async (_answer, _facts, child, ctx, pi) => {
   const { role, worktree, checkDirectory: cwd = ctx.cwd } = child;
@@ -19,9 +15,7 @@ export const checkCommand: AnswerCheck = async (_answer, _facts, child, ctx, pi)
   const report = (facts: CheckReport): void => pi.appendEntry(CHECK_ENTRY, facts);
   report({ command: check, state: "running" });
   const shell = child.shell ?? createLocalBashOperations({ shellPath: pi.getSettings().shellPath });
-  const { failure, ...facts }: CheckOutcome = worktree
-    ? await checkInWorktree(shell, check, cwd, worktree, ctx.signal)
-    : { failure: await whyCommandFails(shell, check, cwd, ctx.signal) };
+  const { failure, ...facts } = await (await running()).runCheck(shell, check, cwd, worktree, ctx.signal);
   report({ command: check, state: failure ? "failed" : "passed", ...facts });
   if (!failure) return undefined;
   return {
@@ -33,22 +27,3 @@ export const checkCommand: AnswerCheck = async (_answer, _facts, child, ctx, pi)
     },
   };
 };
-
-/** The check must test the worktree's code, and what it builds there is not the child's work. */
-async function checkInWorktree(
-  shell: BashOperations,
-  check: string,
-  cwd: string,
-  worktree: WorktreeFacts,
-  signal?: AbortSignal,
-): Promise<CheckOutcome> {
-  const place = await sidePlace(worktree);
-  const before = new Set(await listUnpatchable(worktree, place));
-  const moved: BashOperations = {
-    exec: (command, ...rest) => shell.exec(withWorktreePaths(command, worktree), ...rest),
-  };
-  const failure = await whyCommandFails(moved, replaceFolder(check, worktree.repository, worktree.path), cwd, signal);
-  const made = (await listUnpatchable(worktree, place)).filter((name) => !before.has(name));
-  const install = failure ? undefined : await findEditableInstall(shell, cwd, worktree);
-  return { failure, made, doubt: install && `${install} makes Python import the user's own code, not the worktree's` };
-}

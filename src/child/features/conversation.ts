@@ -1,27 +1,37 @@
-/** Copies the conversation to a file as it grows. A child boots before its run is known, so it has no session file. */
-import { appendFileSync, mkdirSync, rmSync } from "node:fs";
+/**
+ * The one reader and writer of a conversation's file, for a follow-up, a persistent role and a take-over alike. A child
+ * boots before its run is known, so it has no session file of Pi's.
+ */
+import { appendFileSync, existsSync, mkdirSync, rmSync } from "node:fs";
 import { dirname } from "node:path";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import type { Child } from "../child.ts";
+import { messageOf } from "../../core/errors.ts";
+import { NOTE_ENTRY } from "../../core/protocol.ts";
+import { loadSessionFile } from "../../host/session-file.ts";
 
-export function keepConversation(pi: ExtensionAPI, child: Child): void {
-  let written = 0;
-  const save = (_event: unknown, { sessionManager }: ExtensionContext): undefined => {
-    const file = child.keepConversationAs;
-    if (!file) return;
-    const entries = [sessionManager.getHeader(), ...sessionManager.getEntries()];
+/** Call it as the session starts, before anything is added to it. */
+export function keepConversation(pi: ExtensionAPI, ctx: ExtensionContext, conversation: string | undefined): void {
+  if (!conversation) return;
+  const isContinued = existsSync(conversation);
+  if (isContinued) loadSessionFile(ctx, conversation);
+  const { sessionManager } = ctx;
+  const entries = (): unknown[] => [sessionManager.getHeader(), ...sessionManager.getEntries()];
+  let written = isContinued ? entries().length : 0;
+  let hasFailed = false;
+
+  const save = (): undefined => {
+    if (hasFailed) return;
+    const added = entries().slice(written);
     try {
-      if (written === 0) {
-        mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
-        rmSync(file, { force: true }); // that of an attempt on another model
-      }
-      const lines = entries.slice(written).map((entry) => `${JSON.stringify(entry)}\n`);
-      appendFileSync(file, lines.join(""), { mode: 0o600 });
-      written = entries.length;
-    } catch {
+      mkdirSync(dirname(conversation), { recursive: true, mode: 0o700 });
+      appendFileSync(conversation, added.map((entry) => `${JSON.stringify(entry)}\n`).join(""), { mode: 0o600 });
+      written += added.length;
+    } catch (error) {
       // The run goes on, as on a full disk. Without the file, a follow-up starts from the task, not from half a conversation.
-      child.keepConversationAs = undefined;
-      if (written > 0) rmSync(file, { force: true });
+      hasFailed = true;
+      if (isContinued)
+        pi.appendEntry(NOTE_ENTRY, `[It will not remember this run, which could not be saved: ${messageOf(error)}]`);
+      else if (written > 0) rmSync(conversation, { force: true });
     }
   };
   // Before each long wait, in which the child may be killed, and at the end.
@@ -29,4 +39,5 @@ export function keepConversation(pi: ExtensionAPI, child: Child): void {
   pi.on("tool_call", save);
   pi.on("turn_end", save);
   pi.on("agent_settled", save);
+  pi.on("session_shutdown", () => (written > 0 ? save() : undefined));
 }

@@ -2,13 +2,15 @@
 import { homedir } from "node:os";
 import { join, relative } from "node:path";
 import { type ExtensionAPI, isToolCallEventType } from "@earendil-works/pi-coding-agent";
+import { lazy } from "../../core/concurrency.ts";
 import { isWithin, realPath, userPath } from "../../core/paths.ts";
 import type { WorktreeFacts } from "../../core/protocol.ts";
 import { accessOf } from "../../core/tools.ts";
 import { toolPath } from "../../host/tool-path.ts";
-import { withWorktreePaths } from "../../isolation/worktree/environment.ts";
 import { namesFolder } from "../../text/file-names.ts";
 import type { Child } from "../child.ts";
+
+const environment = lazy(() => import("../../isolation/worktree/environment.ts"));
 
 export function stayInWorktree(pi: ExtensionAPI, { worktree }: Child): void {
   if (!worktree) return;
@@ -32,7 +34,8 @@ export function stayInWorktree(pi: ExtensionAPI, { worktree }: Child): void {
 
 export function useWorktreePaths(pi: ExtensionAPI, { worktree }: Child): void {
   if (!worktree) return;
-  pi.on("tool_call", (event) => {
+  pi.on("tool_call", async (event) => {
+    const { withWorktreePaths } = await environment();
     if (isToolCallEventType("bash", event)) event.input.command = withWorktreePaths(event.input.command, worktree);
   });
 }

@@ -2,12 +2,14 @@
 import { StringEnum } from "@earendil-works/pi-ai";
 import { DEFAULT_MAX_BYTES, defineTool } from "@earendil-works/pi-coding-agent";
 import { type Static, Type } from "typebox";
+import { lazy } from "../../core/concurrency.ts";
 import { inertOptions, git as runGit } from "../../isolation/git.ts";
-import { diffsOf } from "../../isolation/run-work.ts";
 import { clip } from "../../text/printable.ts";
 import type { CreateTool } from "../child.ts";
 import { mayShowIn } from "../may-show.ts";
 import { withoutForbidden } from "./screen-diff.ts";
+
+const runWork = lazy(() => import("../../isolation/run-work.ts"));
 
 const DIFF = [
   ...["diff", "--no-ext-diff", "--no-textconv", "--no-color", "--ignore-submodules=dirty", "--submodule=short"],
@@ -73,7 +75,7 @@ async function diffOfTree(git: Git, screen: Screen, { staged, ref, path }: Stati
 }
 
 async function diffOfRun(run: string, cwd: string, screen: Screen, path = ""): Promise<string> {
-  const { worktree, waiting, inPlace } = diffsOf(run, cwd);
+  const { worktree, waiting, inPlace } = (await runWork()).diffsOf(run, cwd);
   const files = (waiting || inPlace).split(/^(?=diff --git )/m);
   const diff = files.filter((part) => part.split("\n", 1)[0]?.includes(path.replace(/^\.\/?/, ""))).join("");
   const where =

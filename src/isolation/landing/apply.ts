@@ -2,7 +2,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { relative } from "node:path";
 import { isWithin, realPath, userPath } from "../../core/paths.ts";
-import { type Landing, pruneLandings } from "../../store/landings.ts";
+import type { Landing } from "../../store/landings.ts";
 import { findIdleWorktree, idOf, saveWorktree, type Worktree } from "../../store/worktrees.ts";
 import { listOf } from "../../text/printable.ts";
 import { patchOf, statOf, type TreeChange, treeWith, withContents } from "../trees.ts";
@@ -50,7 +50,6 @@ export async function applyWork(worktree: Worktree, selection?: Selection): Prom
     await patchOf(work.place, work.start, landedTree),
     settleApplied,
   );
-  pruneLandings();
 
   const isChosen = new Set(chosen);
   const rest = work.changes.filter((change) => !isChosen.has(change)).map(({ path }) => path);

@@ -1,6 +1,7 @@
 /** Puts a worktree's work on a new branch, with the child's own commits. The user's files and index stay as they are. */
 import { messageOf } from "../../core/errors.ts";
-import { diffFile, keepForAWeek } from "../../store/answers.ts";
+import { writePrivate } from "../../store/files.ts";
+import { diffFile, readOwner } from "../../store/runs.ts";
 import { idOf, saveWorktree, type Worktree } from "../../store/worktrees.ts";
 import { listOf, oneLine } from "../../text/printable.ts";
 import { filteredPaths, type GitOptions, git, gitBytes, inertOptions } from "../git.ts";
@@ -33,7 +34,7 @@ export async function putOnBranch(worktree: Worktree, branch: string): Promise<R
   await git(root, ["branch", "--no-track", "--", branch, tip]);
 
   const diff = (await patchOf(work.place, work.start, work.tree)).toString();
-  for (const run of new Set([id, ...(worktree.runs ?? [])])) keepForAWeek(diffFile(run), diff);
+  for (const run of new Set([id, ...(worktree.runs ?? [])])) if (readOwner(run)) writePrivate(diffFile(run), diff);
   saveWorktree({ ...worktree, isApplied: true });
   const stays = work.leftovers.length > 0 || isLockedByUser(worktree);
   const trouble = stays ? undefined : await removeWorktree(worktree).catch(messageOf);

@@ -1,7 +1,7 @@
 /** Only one Pi at a time lands or discards work in a repository, and it first mends what a killed one has left. */
 import { join } from "node:path";
+import { withLock } from "../../core/lock.ts";
 import { type Landing, listLandings } from "../../store/landings.ts";
-import { withLock } from "../../store/lock.ts";
 import { git } from "../git.ts";
 import { settleApplied } from "./apply.ts";
 import { recover } from "./journal.ts";

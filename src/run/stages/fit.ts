@@ -31,7 +31,7 @@ export const withRealContext: Stage<ChildTask> = async (task, { host, report, pa
   return next({ ...task, model: task.thinking === "off" ? withoutThinking(model, sighting.server.kind) : model });
 };
 
-export const ifItFits: Stage<ChildTask> = (task, _scope, next) => {
+export const rejectOversizedTask: Stage<ChildTask> = (task, _scope, next) => {
   const { role, model, text } = task;
   validateTask(role.name, text); // a chain makes up the tasks of its steps
   if (isNativeOllama(model) && !model.ollama.tools && role.tools.length > 0)

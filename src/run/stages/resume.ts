@@ -2,7 +2,7 @@
  * Notes in the history how each child ends. A follow-up goes through the same steps again: a finished step gives its
  * answer at once, and the step where the run ended goes on in its conversation.
  */
-import { existsSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { RunError } from "../../core/errors.ts";
 import type { ThinkingLevel } from "../../core/schema.ts";
 import { locate } from "../../isolation/worktree/create.ts";
@@ -28,9 +28,13 @@ export const resumable: Stage = async (task, scope, next) => {
   const attempt = await next(ready);
 
   const { text, error, turns, model, thinking } = attempt;
-  const conversation = ready.conversation ?? ready.keepConversationAs;
+  const { conversation } = ready;
   // A new conversation has the task even if the child was stopped in its first turn.
-  const hasBegun = turns > 0 || (!ready.conversation && (error?.code === "ABORTED" || error?.code === "TIMEOUT"));
+  const hasBegun =
+    turns > 0 ||
+    (!earlier?.conversation &&
+      role.session !== "persistent" &&
+      (error?.code === "ABORTED" || error?.code === "TIMEOUT"));
   history.steps[step] = {
     ...earlier,
     role: role.name,
@@ -49,11 +53,9 @@ function started(task: Task, { host, takeOver }: Scope): Task {
   if (role.session === "persistent") {
     return { ...task, text, conversation: conversationFile(host.session, role.name, cwd) };
   }
-  try {
-    return { ...task, text, keepConversationAs: stepConversationFile(history, step) };
-  } catch {
-    return { ...task, text }; // the run matters more than its follow-up, and saving the history reports the cause
-  }
+  const conversation = stepConversationFile(history, step);
+  if (existsSync(conversation)) rmSync(conversation); // a Pi was killed before it could note this one in the history
+  return { ...task, text, conversation };
 }
 
 function continued(task: Task, earlier: StepHistory, { message, choices }: FollowUp, cwd: string): Task {
@@ -61,7 +63,7 @@ function continued(task: Task, earlier: StepHistory, { message, choices }: Follo
   if (!existsSync(conversation)) {
     throw new RunError("BAD_CALL", "that run's conversation is gone. Start a new run, with the whole task.");
   }
-  // Pi runs a saved conversation in the directory where it began.
+  // The conversation's paths are relative to the directory where it began.
   if (cwd !== earlier.cwd) {
     const fix = "For another `cwd` or a `worktree`, start a new run.";
     throw new RunError("BAD_CALL", `a follow-up works where its run did, in ${earlier.cwd}. ${fix}`);

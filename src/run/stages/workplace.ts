@@ -1,7 +1,8 @@
 /** The stages that give a child its place to work: a directory, a conversation, and the repository to itself. */
-import { statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { isLocked, mutex } from "../../core/concurrency.ts";
 import { RunError } from "../../core/errors.ts";
+import { withLock } from "../../core/lock.ts";
 import { realPath, repositoryOf, userPath } from "../../core/paths.ts";
 import type { Role } from "../../core/role.ts";
 import { canWrite, WRITE_TOOLS } from "../../core/tools.ts";
@@ -9,7 +10,6 @@ import { locate } from "../../isolation/worktree/create.ts";
 import type { Attempt } from "../../process/verdict.ts";
 import { repairConversation } from "../../store/conversation-file.ts";
 import { recordOwner } from "../../store/conversations.ts";
-import { withLock } from "../../store/lock.ts";
 import { withNotes } from "../attempts.ts";
 import type { ChildTask, Scope, Stage } from "../scope.ts";
 
@@ -27,7 +27,7 @@ export function directoryOf(role: Role, base: string): string | undefined {
 
 export const inConversation: Stage = (task, { host, controls, report }, next) => {
   const { conversation, role, cwd, worktree } = task;
-  if (!conversation) return next(task);
+  if (!conversation || (role.session !== "persistent" && !existsSync(conversation))) return next(task);
   if (role.session === "persistent") recordOwner(host.session);
   const converse = async (): Promise<Attempt> => {
     report({ type: "wait", reason: undefined });

@@ -1,7 +1,7 @@
 /** A lock that this process and all others respect. */
 import { setTimeout as sleep } from "node:timers/promises";
 import { lock } from "proper-lockfile";
-import { isLocked, mutex } from "../core/concurrency.ts";
+import { isLocked, mutex } from "./concurrency.ts";
 
 const RETRY_MS = 50;
 
