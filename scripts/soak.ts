@@ -35,8 +35,8 @@ const world = await createWorld(undefined, {
   roles: {
     shell: { tools: "bash" },
     brief: { tools: "ls", maxTurns: 1 },
-    hasty: { timeout: 2 },
-    remote: { model: "dead/fast" },
+    hasty: { tools: "ls", timeout: 2 },
+    remote: { tools: "ls", model: "dead/fast" },
   },
   settings: { maxReplyTokens: 200, servers: { mock: { slots: AT_ONCE } } },
   providers: { dead: provider(`http://127.0.0.1:${await freePort()}`) },

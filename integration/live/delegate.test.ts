@@ -65,6 +65,6 @@ test("a scout finds the right place in this package's source", async (t) => {
   const { text } = await ask(t, { agent: "scout", task }, { source: join(ROOT, "src") });
   // Both are right: the stage's `makeWorktree` orders it for a child, and `createWorktree` runs git.
   const first = /src\/[\w/-]+\.ts/.exec(text)?.[0];
-  assert.ok(["src/run/stages/worktree.ts", "src/isolation/worktree.ts"].includes(first), text);
+  assert.ok(["src/run/stages/worktree.ts", "src/isolation/worktree/create.ts"].includes(first), text);
   assert.doesNotMatch(text, /unverified/);
 });
