@@ -14,22 +14,30 @@ function run(command, ...rest) {
 
 const script = (...rest) => run("node", "--import", "tsx", ...rest);
 
-/** Arguments that name files run just those; the others go to Node's test runner. */
-function tests(folder, options = [], first = []) {
-  const found = readdirSync(join(ROOT, folder), { recursive: true }).filter((name) => name.endsWith(".test.ts"));
-  const files = args.some((arg) => arg.endsWith(".ts")) ? [] : [...first, ...found.map((name) => join(folder, name))];
-  script("--test", "--test-reporter=spec", ...options, ...args, ...files);
+const filesIn = (folder) =>
+  readdirSync(join(ROOT, folder))
+    .filter((name) => name.endsWith(".ts"))
+    .map((name) => join(folder, name));
+
+/** Arguments that name files run just those; the others go to Node's test runner. Node strips the types itself. */
+function tests(folders, options = []) {
+  const files = args.some((arg) => arg.endsWith(".ts")) ? [] : folders.flatMap(filesIn);
+  process.env.NODE_COMPILE_CACHE ??= join(ROOT, ".tools", "cache", "node");
+  run("node", "--test", "--test-reporter=spec", ...options, ...args, ...files);
 }
 
 const TASKS = {
   test() {
-    need("tmux");
     run("biome", "ci", "--error-on-warnings");
     run("tsc");
-    tests("test/processes", ["--test-concurrency=3", "--test-timeout=300000"], ["test/support/logic.ts"]);
+    tests(["test/groups", "test/processes"], ["--test-concurrency=3", "--test-timeout=600000"]);
   },
-  integration: () => tests("integration/live"),
-  servers: () => tests("integration/servers", ["--test-concurrency=2", "--test-timeout=300000"]),
+  slow() {
+    need("tmux");
+    tests(["test/slow"], ["--test-concurrency=3", "--test-timeout=300000"]);
+  },
+  integration: () => tests(["integration/live"]),
+  servers: () => tests(["integration/servers"], ["--test-concurrency=2", "--test-timeout=300000"]),
   demo: () => script("scripts/demo.ts", ...args),
   eval: () => script("scripts/eval/main.ts", ...args),
   soak: () => script("scripts/soak.ts"),

@@ -1,10 +1,8 @@
 import assert from "node:assert/strict";
-import { mkdirSync, readdirSync, symlinkSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { test } from "node:test";
-import { runSubagent } from "../../src/api/index.js";
-import { call, gate, HANG } from "../support/model-server.ts";
-import { ROOT } from "../support/pi.ts";
-import { createWorld, eventually } from "../support/world.ts";
+import { call, HANG } from "../support/model-server.ts";
+import { createWorld } from "../support/world.ts";
 
 test("a program on the SDK lists roles, runs them by name and inline, steers them, and gets typed failures", async (t) => {
   const world = await createWorld(t, { roles: { secret: { invocation: "manual" } }, files: { "sub/here.txt": "" } });
@@ -59,35 +57,6 @@ test("a program on the SDK lists roles, runs them by name and inline, steers the
   );
 });
 
-test("another extension's run waits in the tool's queue", async (t) => {
-  const extension = `import { runSubagent } from "pi-subagent/api";
-    export default (pi) => pi.registerCommand("ask", { handler(task, ctx) {
-      runSubagent({ agent: "sme", task, onProgress: ({ state }) => ctx.ui.notify(state) }).then(({ text }) => ctx.ui.notify(text));
-    } });`;
-  const world = await createWorld(t, {
-    settings: { servers: { mock: { slots: 1 } } },
-    files: { "~/.pi/agent/extensions/ask.ts": extension },
-  });
-  mkdirSync(world.path("~/.pi/agent/node_modules"));
-  symlinkSync(ROOT, world.path("~/.pi/agent/node_modules/pi-subagent"));
-  const pi = world.start();
-  const held = gate();
-  const first = world.ask("scout", () => held);
-  const turn = pi.delegate(first);
-  await world.server.until(() => world.server.seen(first.task).length > 0);
-  await pi.command(`/ask ${world.server.script("From the API.")}`);
-  await eventually(() => assert.match(pi.notices().join(), /Waiting: the server is busy/));
-  held.open("ok");
-  await turn;
-  await eventually(() => assert.equal(pi.notices().at(-1), "From the API."));
-});
-
-test("without a Pi session, the result says so", async () => {
-  const { ok, error } = await runSubagent({ agent: "sme", task: "x" });
-  assert.deepEqual([ok, error.code], [false, "BAD_CALL"]);
-  assert.match(error.message, /no Pi session has pi-subagent loaded/);
-});
-
 test("each of two sessions has its own roles, and dispose() stops the runs of one and leaves the other", async (t) => {
   const world = await createWorld(t, {
     roles: { night: { background: true } },
@@ -111,6 +80,6 @@ test("each of two sessions has its own roles, and dispose() stops the runs of on
     seen.push(await hasLocal(), (await runSubagent({ session: other, agent: "sme", task: "x" })).error.code);
     console.log(JSON.stringify(seen));`);
   assert.deepEqual([JSON.parse(stdout), stderr, world.leftovers()], [[false, true, true, false, "BAD_CALL"], "", []]);
-  const [record] = readdirSync(world.path("~/.pi/agent/pi-subagent/runs"));
-  assert.match(world.read(`~/.pi/agent/pi-subagent/runs/${record}`), /"state":"ABORTED"/);
+  const run = readdirSync(world.path("~/.pi/agent/pi-subagent/runs")).find((name) => name !== ".gitignore");
+  assert.match(world.read(`~/.pi/agent/pi-subagent/runs/${run}/record.json`), /"state":"ABORTED"/);
 });

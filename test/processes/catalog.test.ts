@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { call } from "../support/model-server.ts";
-import { createWorld, role } from "../support/world.ts";
+import { createWorld } from "../support/world.ts";
 
 const TOOL = (name) => `import { Type } from "typebox";
 export default (pi) => pi.registerTool({ name: "${name}", label: "x", description: "x", parameters: Type.Object({}),
@@ -41,22 +41,4 @@ test("a tool of an extension or of MCP brings its source along, and no other too
     results.map(({ text }) => text),
     ["weather: weather ran", "mcp__my_docs__look: look ran"],
   );
-});
-
-test("a child has the skills that its role names, and no others", async (t) => {
-  const skill = (name) => role({ name, description: `The ${name} skill` });
-  const world = await createWorld(t, {
-    roles: { skilled: { skills: "installed, ../own" }, typo: { skills: "instaled" } },
-    files: {
-      "~/.pi/agent/skills/installed/SKILL.md": skill("installed"),
-      "~/.pi/agent/skills/unused/SKILL.md": skill("unused"),
-      "~/.pi/agent/own/SKILL.md": skill("own"),
-    },
-  });
-  const report = ({ system }) => system.match(/(?<=The )\w+(?= skill<)/g)?.join() ?? "none";
-  const [skilled, scout, typo] = await world
-    .start()
-    .delegate(...["skilled", "scout", "typo"].map((name) => world.ask(name, report)));
-  assert.deepEqual([skilled.text, scout.text], ["installed,own", "none"]);
-  assert.match(typo.text, /^\[ROLE_INVALID\].*Did you mean `installed`/);
 });

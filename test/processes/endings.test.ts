@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
 import { existsSync, readdirSync } from "node:fs";
 import { test } from "node:test";
-import { holdTimersInPi } from "../support/clock.ts";
 import { call, HANG } from "../support/model-server.ts";
 import { createWorld, eventually } from "../support/world.ts";
 
 const RELOAD = 'export default (pi) => pi.registerCommand("again", { handler: (_, ctx) => ctx.reload() });';
+
 /** One shell that has left a process behind, and one that is silent and ignores SIGTERM. */
 const SHELLS = [
   call("bash", { command: "sleep 600 >/dev/null 2>&1 & mktemp" }),
@@ -38,27 +38,6 @@ for (const [name, end] of Object.entries(ENDINGS)) {
   });
 }
 
-test("a timeout ends a silent child, and keeps what it wrote", async (t) => {
-  const world = await createWorld(t, { roles: { slow: { timeout: 77 } } });
-  const timeOut = holdTimersInPi(world, 77_000);
-  const pi = world.start();
-  const results = pi.delegate(world.ask("slow", { text: "So far.", ...SHELLS[0] }, HANG));
-  await world.server.until(() => world.server.requests.length === 3);
-  await eventually(async () => assert.match(await pi.command("/subagents"), /to read the result/));
-  timeOut();
-  const [result] = await results;
-  assert.match(result.text, /^\[TIMEOUT\].*77 s.*So far\.$/s);
-  assert.deepEqual(world.leftovers(), []);
-});
-
-test("a killed child leaves nothing, not even a process that it never reported", async (t) => {
-  const world = await createWorld(t);
-  const command = "setsid sleep 600 >/dev/null 2>&1 & sleep 0.2; kill -9 $PPID";
-  const [result] = await world.start().delegate(world.ask("worker", call("bash", { command })));
-  assert.equal(result.code, "CHILD_CRASHED");
-  await eventually(() => assert.deepEqual(world.leftovers(), []));
-});
-
 for (const [signal, code] of [
   ["SIGTERM", 143],
   ["SIGHUP", 129],
@@ -76,7 +55,7 @@ for (const [signal, code] of [
     assert.equal((await pi).exitCode, code);
     const kept = readdirSync(world.path("~/.pi/agent/pi-subagent"), { recursive: true }).join(" ");
     assert.match(kept, /worktrees\/\w+\.patch/);
-    assert.match(kept, /runs\/\w+\.json/);
+    assert.match(kept, /runs\/\w+\/record\.json/);
     assert.deepEqual(world.leftovers(), []);
   });
 }

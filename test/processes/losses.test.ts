@@ -1,5 +1,4 @@
 import assert from "node:assert/strict";
-import { existsSync } from "node:fs";
 import { test } from "node:test";
 import { call, gate, HANG } from "../support/model-server.ts";
 import { createWorld, eventually } from "../support/world.ts";
@@ -40,7 +39,7 @@ test("quitting and /reload say which runs they stop, and where the work is", asy
   }
 });
 
-// This also tests host/saving.ts.
+// This also tests host/session-file.ts.
 test("a session of /sub runs alone can be resumed", async (t) => {
   const world = await createWorld(t);
   await world.run(["-p", `/sub sme ${world.server.script("Remember me.")}`]);
@@ -62,18 +61,4 @@ test("with two Pis on one session, a persistent call that fails erases nothing o
   await Promise.all([failed, finished]);
   const [{ text }] = await first.delegate(world.ask("notes", ({ body }) => JSON.stringify(body.messages[2].content)));
   assert.match(text, /Kept\./);
-});
-
-test("a check runs in the sandbox, and a killed child's stand-ins are in no patch", async (t) => {
-  const world = await createWorld(t, {
-    roles: { boxed: { sandbox: true, worktree: true, check: "touch ~/out; touch checked; sleep 600" } },
-  });
-  world.commit();
-  const results = world.start().delegate(world.ask("boxed", "Done."));
-  await eventually(() =>
-    assert.ok(existsSync(`${world.git("worktree", "list").split("\n")[1].split(" ")[0]}/checked`)),
-  );
-  process.kill(Math.min(...world.children()), "SIGKILL");
-  assert.match((await results)[0].text, /\n checked \| 0\n 1 file changed/);
-  assert.equal(existsSync(world.path("~/out")), false);
 });

@@ -7,18 +7,6 @@ const providerExtension = (name, origin, id) => `export default (pi) => pi.regis
   models: [{ id: "${id}", name: "${id}", reasoning: false, input: ["text"], contextWindow: 32768, maxTokens: 4096,
     cost: { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 } }] });`;
 
-test("the settings can name a model of the user's own provider extension", async (t) => {
-  const world = await createWorld(t, {
-    settings: { model: "qwen-coder:latest", extensions: ["~/.pi/agent/extensions/ollama.ts"] },
-  });
-  world.write(
-    "~/.pi/agent/extensions/ollama.ts",
-    providerExtension("ollama", world.server.origin, "qwen-coder:latest"),
-  );
-  const [{ text, details }] = await world.start().delegate(world.ask("scout", "found"));
-  assert.deepEqual([text, details.model], ["found", "ollama/qwen-coder:latest"]);
-});
-
 test("a provider that its extension registers in session_start serves a child, also with a relative PI_CODING_AGENT_DIR", async (t) => {
   const world = await createWorld(t, {
     roles: { late: { model: "late/m:high", cwd: "sub" }, moved: { model: "fast", cwd: "sub" } },

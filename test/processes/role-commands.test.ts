@@ -1,5 +1,4 @@
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { ROOT } from "../support/pi.ts";
@@ -33,30 +32,6 @@ test("/subagents roles shows each role's file, model, tools, cost and problems, 
   assert.match(stdout, /error .*broken\.md:2/);
   assert.ok(!stdout.includes("\x1b"));
   assert.deepEqual(world.server.requests, []);
-});
-
-test("/subagents model and edit change a role with no copy step", async (t) => {
-  const world = await createWorld(t);
-  const pi = world.start();
-  const bundled = readFileSync(join(ROOT, "agents", "sme.md"), "utf8");
-
-  const said = await pi.answering("/subagents model sme", ({ options }) =>
-    options.find((name) => name === "mock/fast"),
-  );
-  assert.match(said, /^sme now runs on mock\/fast\. Saved in .*settings\.json$/);
-  assert.equal((await pi.delegate(world.ask("sme", "ok")))[0].details.model, "mock/fast");
-
-  await pi.answering("/subagents edit sme", ({ prefill }) => `${prefill}Be brief.`);
-  assert.equal(world.read("~/.pi/agent/agents/sme.md"), `${bundled}Be brief.\n`);
-  assert.match(
-    await pi.answering("/subagents edit fresh", () => "---\ntools: raed\n---\nx"),
-    /Saved .*fresh\.md\n.*Did you mean `read`/,
-  );
-
-  assert.match(await pi.command("/subagents model sme absent"), /no model of exactly this name/);
-  assert.match(await pi.command("/subagents edit ../x"), /name is letters/);
-  assert.match(await pi.command("/subagents nonsense"), /^Use \/subagents/);
-  assert.equal(readFileSync(join(ROOT, "agents", "sme.md"), "utf8"), bundled);
 });
 
 test("under pi -p, the doctor exits non-zero only on a problem, and sends no prompt", async (t) => {

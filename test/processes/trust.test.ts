@@ -41,29 +41,6 @@ for (const [expected, args] of [
   });
 }
 
-test("files that appear during the session do not make the project trusted, for the parent or its child", async (t) => {
-  const world = await project(t);
-  const pi = world.start();
-  await pi.prompt("hello");
-  world.write(".pi/settings.json", { extensions: ["./mark.ts"], defaultThinkingLevel: "high" });
-  world.role("thinker", { model: "deep" });
-  const thinker = world.ask("thinker", "ok");
-  const [coder] = await pi.delegate(world.ask("coder", "ok"), thinker);
-  assert.equal(coder.code, "ROLE_INVALID");
-  assert.equal(world.server.seen(thinker.task)[0].body.reasoning_effort, "medium");
-  assert.equal(existsSync(world.path("~/mark")), false);
-});
-
-test("a child reads the project's settings where trust is explicit", async (t) => {
-  const world = await createWorld(t, {
-    roles: { thinker: { model: "deep" } },
-    files: { ".pi/settings.json": { defaultThinkingLevel: "high" } },
-  });
-  const thinker = world.ask("thinker", "ok");
-  await world.start(["--approve"]).delegate(thinker);
-  assert.equal(world.server.seen(thinker.task)[0].body.reasoning_effort, "high");
-});
-
 test("without trust, no symlink or skill leads out of the project, in print mode too", async (t) => {
   const world = await createWorld(t, { files: { "~/secret.md": "The secret.", "~/skill/SKILL.md": "x" } });
   world.write(".pi/agents/skilled.md", role({ skills: "../../linked" }));

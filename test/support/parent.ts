@@ -77,7 +77,7 @@ export async function openParent(
 }
 
 /** In place of a process: a Pi session with the child's features, whose events go through JSON as a process's do. */
-function bootInProcess({ cwd }) {
+export function bootInProcess({ cwd }) {
   const { promise: ended, resolve } = Promise.withResolvers();
   const parent = { inbox: [], hasGuards: false };
   let opening;

@@ -1,4 +1,4 @@
-// A real Pi process, driven over RPC.
+// A Pi that is driven over RPC: what a test can ask of one, and a real process.
 import { spawn } from "node:child_process";
 import { EventEmitter, once } from "node:events";
 import { join } from "node:path";
@@ -8,32 +8,14 @@ export const ROOT = join(import.meta.dirname, "..", "..");
 export const PI_PACKAGE = join(ROOT, "node_modules", "@earendil-works", "pi-coding-agent");
 export const PI = join(PI_PACKAGE, "dist", "bundle", "cli.js");
 
-export class Pi extends EventEmitter {
+/** A subclass has `write`, which hands Pi a command, and adds what Pi says to `events`. */
+export class Client extends EventEmitter {
   events = [];
-  stderr = "";
   #id = 0;
 
-  constructor(args, options) {
+  constructor() {
     super();
     this.setMaxListeners(0);
-    this.process = spawn(process.execPath, [PI, "--mode", "rpc", ...args], options);
-    this.exited = once(this.process, "exit");
-    this.process.on("close", () => {
-      this.closed = true;
-      this.emit("event");
-    });
-    this.process.stdin.on("error", () => {});
-    this.process.stderr.on("data", (chunk) => {
-      this.stderr += chunk;
-    });
-    let rest = "";
-    this.process.stdout.setEncoding("utf8").on("data", (chunk) => {
-      const lines = chunk.split("\n");
-      lines[0] = rest + lines[0];
-      rest = lines.pop();
-      for (const line of lines) this.events.push(JSON.parse(line));
-      this.emit("event");
-    });
   }
 
   /** The first event from index `from` on that matches. */
@@ -50,7 +32,7 @@ export class Pi extends EventEmitter {
   async send(command) {
     const id = `${this.#id++}`;
     const from = this.events.length;
-    this.process.stdin.write(`${JSON.stringify({ id, ...command })}\n`);
+    this.write({ id, ...command });
     const response = await this.event((event) => event.type === "response" && event.id === id, from);
     if (!response.success) throw new Error(response.error);
     return response.data;
@@ -76,8 +58,7 @@ export class Pi extends EventEmitter {
     const from = this.events.length;
     const shown = this.command(message);
     const request = await this.event(({ method }) => method === "select" || method === "editor", from);
-    const response = { type: "extension_ui_response", id: request.id, value: answer(request) };
-    this.process.stdin.write(`${JSON.stringify(response)}\n`);
+    this.write({ type: "extension_ui_response", id: request.id, value: answer(request) });
     return shown;
   }
 
@@ -90,6 +71,36 @@ export class Pi extends EventEmitter {
 
   notices(from = 0) {
     return this.events.slice(from).flatMap((event) => (event.method === "notify" ? [event.message] : []));
+  }
+}
+
+export class Pi extends Client {
+  stderr = "";
+
+  constructor(args, options) {
+    super();
+    this.process = spawn(process.execPath, [PI, "--mode", "rpc", ...args], options);
+    this.exited = once(this.process, "exit");
+    this.process.on("close", () => {
+      this.closed = true;
+      this.emit("event");
+    });
+    this.process.stdin.on("error", () => {});
+    this.process.stderr.on("data", (chunk) => {
+      this.stderr += chunk;
+    });
+    let rest = "";
+    this.process.stdout.setEncoding("utf8").on("data", (chunk) => {
+      const lines = chunk.split("\n");
+      lines[0] = rest + lines[0];
+      rest = lines.pop();
+      for (const line of lines) this.events.push(JSON.parse(line));
+      this.emit("event");
+    });
+  }
+
+  write(command) {
+    this.process.stdin.write(`${JSON.stringify(command)}\n`);
   }
 
   async quit() {

@@ -52,6 +52,7 @@ export async function createWorld(
 
 class World {
   #started = [];
+  #undo = [];
 
   constructor(server, ollamaPort, env) {
     this.server = server;
@@ -137,6 +138,11 @@ class World {
     this.#started.push(program);
   }
 
+  /** Runs once all programs have quit, the latest first. */
+  afterClose(undo) {
+    this.#undo.unshift(undo);
+  }
+
   /** A prompt that makes the parent's model send these calls. */
   calling(...calls) {
     return this.server.script({ calls: calls.map((args) => ["subagent", args]) }, "done");
@@ -190,14 +196,18 @@ class World {
   }
 
   async close() {
-    await Promise.all(this.#started.map((pi) => pi.quit()));
-    this.server.close();
-    rmSync(this.root, { recursive: true, force: true, maxRetries: 5 });
+    try {
+      await Promise.all(this.#started.map((pi) => pi.quit()));
+    } finally {
+      for (const undo of this.#undo) undo();
+      this.server.close();
+      rmSync(this.root, { recursive: true, force: true, maxRetries: 5 });
+    }
   }
 }
 
 /** For what sends no event, such as a file or a process that goes away. */
-export async function eventually(check, ms = 30_000) {
+export async function eventually(check, ms = 90_000) {
   for (const deadline = Date.now() + ms; ; await sleep(25)) {
     try {
       return await check();

@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { call } from "../support/model-server.ts";
-import { createWorld } from "../support/world.ts";
+import { startWithRealChildren } from "../../support/in-process.ts";
+import { call } from "../../support/model-server.ts";
+import { createWorld } from "../../support/world.ts";
 
 const WRITTEN = '<tool_call>\n{"name": "read", "arguments": {"path": "a.ts"}}\n</tool_call>';
 
@@ -17,28 +18,16 @@ test("a child that recovers, lingers, prints noise or quotes a call has succeede
   });
   const quoted = `Qwen writes a call like this:\n\n\`\`\`\n${WRITTEN}\n\`\`\`\n\nIt thinks inside \`<think>\` tags.`;
   const loading = Array(6).fill({ status: 503, error: "Loading model" });
-  const results = await world
-    .start()
-    .delegate(
-      world.ask("scout", { status: 503, error: "overloaded" }, call("read", { path: "missing" }), "recovered"),
-      world.ask("sme", ...loading, "waited"),
-      world.ask("noisy", "noisy"),
-      world.ask("scout", quoted),
-      world.ask("sme", "The template opened this thought.\n</think>\n\nvisible"),
-    );
+  const results = await startWithRealChildren(world).delegate(
+    world.ask("scout", { status: 503, error: "overloaded" }, call("read", { path: "missing" }), "recovered"),
+    world.ask("sme", ...loading, "waited"),
+    world.ask("noisy", "noisy"),
+    world.ask("scout", quoted),
+    world.ask("sme", "The template opened this thought.\n</think>\n\nvisible"),
+  );
   assert.deepEqual(
     results.map(({ text }) => text),
     ["recovered", "waited", "noisy", quoted, "visible"],
   );
   assert.deepEqual(world.leftovers(), []);
-});
-
-test("the children's usage and cost count in Pi's totals", async (t) => {
-  const world = await createWorld(t, { settings: { model: "fast" } });
-  const pi = world.start();
-  const usage = [1_000_000 / 100, 500];
-  await pi.delegate(world.ask("sme", { text: "a", usage }), world.ask("sme", { text: "b", usage, finish: "length" }));
-  const stats = await pi.send({ type: "get_session_stats" });
-  assert.ok(stats.tokens.input > 20_000);
-  assert.equal(stats.cost.toFixed(3), "0.022");
 });

@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { call } from "../support/model-server.ts";
-import { createWorld } from "../support/world.ts";
+import { startWithRealChildren } from "../../support/in-process.ts";
+import { call } from "../../support/model-server.ts";
+import { createWorld } from "../../support/world.ts";
 
 const BIG = Array.from({ length: 1500 }, (_, index) => `line ${index + 1} of a rather long file`).join("\n");
 
@@ -14,7 +15,7 @@ test("a child that outgrows its window is compacted, and keeps its task word for
   };
   world.server.otherwise = work;
   const ask = world.ask("scout", work);
-  const [result] = await world.start().delegate(ask);
+  const [result] = await startWithRealChildren(world).delegate(ask);
 
   assert.equal(result.text, "finished");
   const last = world.server.requests.findLast(({ body }) => body.model === "8k");

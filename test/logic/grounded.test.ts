@@ -1,17 +1,18 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { startInProcess } from "../support/in-process.ts";
 import { call } from "../support/model-server.ts";
 import { createWorld } from "../support/world.ts";
 
 const files = { "src/dates.ts": "// Dates.\nexport function parseDate(text) {\n  return text;\n}\n" };
 const about = ({ agent, task }) => ({ agent, task: `Where is the date parsed? ${task}` });
 
-test("a real scout starts with leads, and the parent gets its answer with a note, or UNGROUNDED with the best places", async (t) => {
+test("a scout starts with leads, and the parent gets its answer with a note, or UNGROUNDED with the best places", async (t) => {
   const world = await createWorld(t, { files });
   const slip = about(world.ask("scout", "- src/date.ts:4 - `parseDate`", "unused"));
   const invented = about(world.ask("scout", "- lib/time.ts:9"));
   const written = about(world.ask("scout", '<tool_call>{"name": "ls", "arguments": {}}</tool_call>', "Listed."));
-  const results = await world.start().delegate(slip, invented, written);
+  const results = await startInProcess(world).delegate(slip, invented, written);
 
   assert.match(world.server.seen(slip.task)[0].results[0], /^src\/dates\.ts:2 - parseDate\n/);
   assert.equal(
@@ -26,38 +27,9 @@ test("a real scout starts with leads, and the parent gets its answer with a note
   assert.deepEqual([results[2].text, world.server.seen(written.task)[1].results[1]], ["Listed.", "src/"]);
 });
 
-test("in a sandbox, neither the search, the nearest paths nor the check of citations reveal a hidden file", async (t) => {
-  const world = await createWorld(t, {
-    roles: { boxed: { tools: "code_search, read", sandbox: true, grounded: true, cwd: "~/" } },
-    files: { "~/.aws/credentials.txt": "date parsed SECRET", "~/notes.txt": "date parsed" },
-  });
-  const answer = "notes.txt:1 and .aws/credentials.txt:1 - `SECRET`";
-  const ask = about(world.ask("boxed", call("read", { path: "credentials.txt" }), answer));
-  const [{ text }] = await world.start().delegate(ask);
-
-  const [leads, missing] = world.server.seen(ask.task)[1].results;
-  assert.match(leads, /notes\.txt:1/);
-  assert.match(missing, /The nearest paths/);
-  assert.doesNotMatch(leads + missing, /\.aws|SECRET/);
-  assert.match(text, /\[\.aws\/credentials\.txt is hidden by the sandbox/);
-});
-
-test("a role that lists another extension's code_search keeps it, and the scout has this package's", async (t) => {
-  const theirs = `export default (pi) => pi.registerTool({ name: "code_search", label: "", description: "The web.", parameters: { type: "object" }, execute: async () => ({ content: [] }) });`;
-  const world = await createWorld(t, {
-    roles: { web: { tools: "code_search" } },
-    files: { ...files, "~/.pi/agent/extensions/web.ts": theirs },
-  });
-  const asks = ["web", "scout"].map((agent) => about(world.ask(agent, "ok")));
-  await world.start().delegate(...asks);
-  const [web, scout] = asks.map(({ task }) => world.server.seen(task)[0]);
-  assert.deepEqual([web.body.tools[0].function.description, web.results], ["The web.", []]);
-  assert.match(scout.results[0], /^src\/dates\.ts:2/);
-});
-
 test("a persistent role's earlier leads stay in its conversation, unchanged", async (t) => {
   const world = await createWorld(t, { files, roles: { buddy: { tools: "code_search", session: "persistent" } } });
-  const pi = world.start();
+  const pi = startInProcess(world);
   const asks = ["first", "second"].map((reply) => about(world.ask("buddy", reply)));
   for (const ask of asks) await pi.delegate(ask);
   const [first, second] = asks.map(({ task }) => world.server.seen(task)[0].body.messages);
@@ -73,7 +45,7 @@ test("a call that the server dropped without a word is told from an empty reply 
     world.ask("reader", empty, empty),
     world.ask("sme", dropped, dropped),
   ];
-  const [recovered, failed, ...silent] = await world.start().delegate(...asks);
+  const [recovered, failed, ...silent] = await startInProcess(world).delegate(...asks);
 
   assert.match(
     world.server.seen(asks[0].task)[1].users.at(-1),

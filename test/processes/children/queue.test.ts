@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { call, gate, HANG, ModelServer } from "../support/model-server.ts";
-import { createWorld, eventually, provider } from "../support/world.ts";
+import { startWithRealChildren } from "../../support/in-process.ts";
+import { call, gate, HANG, ModelServer } from "../../support/model-server.ts";
+import { createWorld, eventually, provider } from "../../support/world.ts";
 
 const updates = (pi) => pi.events.flatMap(({ partialResult }) => partialResult?.content[0]?.text ?? []).join("\n");
 
@@ -23,7 +24,7 @@ test("children take turns by model, a crash frees its slot, and another server d
   const farAnswered = gate();
   other.otherwise = () => farAnswered.open() ?? "far";
   const crash = () => farAnswered.then(() => call("bash", { command: "kill -9 $PPID" }));
-  const pi = world.start();
+  const pi = startWithRealChildren(world);
   const results = await pi.delegate(world.ask("a", crash), world.ask("b", "b"), world.ask("a", "a"), {
     agent: "far",
     task: "Go.",
@@ -44,7 +45,7 @@ test("children take turns by model, a crash frees its slot, and another server d
 test("few children wait booted, and Esc empties the queue", async (t) => {
   const world = await createWorld(t);
   world.server.pages["/props"] = { total_slots: 1 };
-  const pi = world.start();
+  const pi = startWithRealChildren(world);
   const ask = world.ask("sme", HANG);
   const results = pi.delegate(...Array(12).fill(ask));
   await world.server.until(() => world.server.seen(ask.task).length > 0);
@@ -61,7 +62,7 @@ test("few children wait booted, and Esc empties the queue", async (t) => {
 
 test("a child boots while its call is written, and goes away unheard if the call never comes", async (t) => {
   const world = await createWorld(t, { pi: { retry: { enabled: false } } });
-  const pi = world.start();
+  const pi = startWithRealChildren(world);
   let booted = false;
   const seeing = eventually(() => assert.equal(world.children().length, 1)).then(() => {
     booted = true;
@@ -100,7 +101,10 @@ test("a provider extension follows its model into the child, or the error names 
     "~/.pi/agent/extensions/hidden.ts",
     `export default (pi) => pi.registerProvider("sec" + "ret", ${config});`,
   );
-  const [followed, lost] = await world.start().delegate(world.ask("a", "followed"), world.ask("b", "no"));
+  const [followed, lost] = await startWithRealChildren(world).delegate(
+    world.ask("a", "followed"),
+    world.ask("b", "no"),
+  );
   assert.equal(followed.text, "followed");
   assert.match(lost.text, /^\[MODEL_NOT_FOUND\].*`extensions` setting/);
 });

@@ -1,0 +1,3 @@
+import { importTests, startsGitOften } from "../support/groups.ts";
+
+await importTests("logic", (name) => !startsGitOften(name));

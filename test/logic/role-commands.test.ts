@@ -1,0 +1,31 @@
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { startInProcess } from "../support/in-process.ts";
+import { ROOT } from "../support/pi.ts";
+import { createWorld } from "../support/world.ts";
+
+test("/subagents model and edit change a role with no copy step", async (t) => {
+  const world = await createWorld(t);
+  const pi = startInProcess(world);
+  const bundled = readFileSync(join(ROOT, "agents", "sme.md"), "utf8");
+
+  const said = await pi.answering("/subagents model sme", ({ options }) =>
+    options.find((name) => name === "mock/fast"),
+  );
+  assert.match(said, /^sme now runs on mock\/fast\. Saved in .*settings\.json$/);
+  assert.equal((await pi.delegate(world.ask("sme", "ok")))[0].details.model, "mock/fast");
+
+  await pi.answering("/subagents edit sme", ({ prefill }) => `${prefill}Be brief.`);
+  assert.equal(world.read("~/.pi/agent/agents/sme.md"), `${bundled}Be brief.\n`);
+  assert.match(
+    await pi.answering("/subagents edit fresh", () => "---\ntools: raed\n---\nx"),
+    /Saved .*fresh\.md\n.*Did you mean `read`/,
+  );
+
+  assert.match(await pi.command("/subagents model sme absent"), /no model of exactly this name/);
+  assert.match(await pi.command("/subagents edit ../x"), /name is letters/);
+  assert.match(await pi.command("/subagents nonsense"), /^Use \/subagents/);
+  assert.equal(readFileSync(join(ROOT, "agents", "sme.md"), "utf8"), bundled);
+});

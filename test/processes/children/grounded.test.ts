@@ -1,0 +1,37 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { startInProcess, startWithRealChildren } from "../../support/in-process.ts";
+import { call } from "../../support/model-server.ts";
+import { createWorld } from "../../support/world.ts";
+
+const files = { "src/dates.ts": "// Dates.\nexport function parseDate(text) {\n  return text;\n}\n" };
+const about = ({ agent, task }) => ({ agent, task: `Where is the date parsed? ${task}` });
+
+test("in a sandbox, neither the search, the nearest paths nor the check of citations reveal a hidden file", async (t) => {
+  const world = await createWorld(t, {
+    roles: { boxed: { tools: "code_search, read", sandbox: true, grounded: true, cwd: "~/" } },
+    files: { "~/.aws/credentials.txt": "date parsed SECRET", "~/notes.txt": "date parsed" },
+  });
+  const answer = "notes.txt:1 and .aws/credentials.txt:1 - `SECRET`";
+  const ask = about(world.ask("boxed", call("read", { path: "credentials.txt" }), answer));
+  const [{ text }] = await startWithRealChildren(world).delegate(ask);
+
+  const [leads, missing] = world.server.seen(ask.task)[1].results;
+  assert.match(leads, /notes\.txt:1/);
+  assert.match(missing, /The nearest paths/);
+  assert.doesNotMatch(leads + missing, /\.aws|SECRET/);
+  assert.match(text, /\[\.aws\/credentials\.txt is hidden by the sandbox/);
+});
+
+test("a role that lists another extension's code_search keeps it, and the scout has this package's", async (t) => {
+  const theirs = `export default (pi) => pi.registerTool({ name: "code_search", label: "", description: "The web.", parameters: { type: "object" }, execute: async () => ({ content: [] }) });`;
+  const world = await createWorld(t, {
+    roles: { web: { tools: "code_search" } },
+    files: { ...files, "~/.pi/agent/extensions/web.ts": theirs },
+  });
+  const asks = ["web", "scout"].map((agent) => about(world.ask(agent, "ok")));
+  await startInProcess(world).delegate(...asks);
+  const [web, scout] = asks.map(({ task }) => world.server.seen(task)[0]);
+  assert.deepEqual([web.body.tools[0].function.description, web.results], ["The web.", []]);
+  assert.match(scout.results[0], /^src\/dates\.ts:2/);
+});
