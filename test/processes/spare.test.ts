@@ -39,7 +39,7 @@ test("a later call takes the spare whatever its role, unless a file that the spa
   const pi = world.start();
   await pi.prompt("Hello.");
   assert.deepEqual(world.leftovers(), []);
-  await pi.delegate(world.ask("worker", report));
+  await pi.delegate(world.ask("scout", report));
 
   let spare = await spareOf(world);
   assert.equal(world.server.requests.length, 4);
