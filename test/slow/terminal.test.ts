@@ -132,11 +132,12 @@ test("two workers change one file and pass their check, the reviewer reads one's
   terminal.press("Down", "d");
   await terminal.sees(/\+\/\/ LAST/);
   terminal.press("a");
-  await terminal.sees(/Applied:/);
+  const [, first] = /undo (\w{8})/.exec(await terminal.sees(/Applied:.*undo \w{8}/s));
   terminal.press("Escape");
   await terminal.sees(/↓ select/);
   terminal.press("Down", "a");
   await terminal.loses(/work waiting|Work is waiting/i);
+  await terminal.sees(new RegExp(`Applied:.*undo (?!${first})\\w{8}`, "s"));
   assert.equal(world.read("math.js"), "// FIRST\nexports.one = 1;\n// LAST\n");
   terminal.press("u");
   await terminal.sees(/Undone: math\.js/);
