@@ -27,10 +27,12 @@ export interface RunOptions extends SessionOption {
   task: string;
   /** The `run` of an earlier result. `task` is then a follow-up, or the answer to its question. */
   resume?: string;
-  /** These three replace the role's keys. */
+  /** These four replace the role's keys. */
   model?: string | string[];
   thinking?: "off" | "minimal" | "low" | "medium" | "high" | "xhigh" | "max";
   timeout?: number;
+  /** A shell command that must succeed before the child is done. */
+  check?: string;
   /** These three can only narrow the role. */
   tools?: string[];
   worktree?: boolean;

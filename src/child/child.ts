@@ -28,7 +28,11 @@ export interface Child extends ChildConfig {
   /** Absent if the role lacks code_search. */
   search?: Search;
   /** Set if its latest message has a call that did not run. With `why`, it could not be read. Without, it may be a quote. */
-  unrunCall?: { why?: string; advice?: string };
+  unrunCall?: { why?: string; advice?: string; mayBeQuote?: boolean };
+  /** For a model that has stopped short of an edit: what to tell it in place of a reminder. See assist/repair/. */
+  help?(facts: Facts, checkFailure: string | undefined, ctx: ExtensionContext): Promise<string | undefined>;
+  /** This turn's request is a form, and not the conversation. */
+  isFillingInForm?: boolean;
   /** What it has asked in this turn. */
   questions?: string[];
   /** Set once the run has failed. */
@@ -64,6 +68,8 @@ export interface Finding {
   keepsAnswer?: boolean;
   /** Lines for after the answer. */
   notes?: string[];
+  /** The output of the role's `check`, if that is what has failed. */
+  checkFailure?: string;
   /** Fails the run, once the model has had its turns. */
   error?: ErrorData;
 }

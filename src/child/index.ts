@@ -8,6 +8,7 @@ import { ASSISTS } from "./assist/index.ts";
 import type { Child, ChildFeature } from "./child.ts";
 import { checkAnswers } from "./features/answers.ts";
 import { checkCommand } from "./features/check.ts";
+import { endCommands, useOwnShell } from "./features/commands.ts";
 import { fitContext } from "./features/context.ts";
 import { keepConversation } from "./features/conversation.ts";
 import { enforceGuards } from "./features/guards.ts";
@@ -36,7 +37,7 @@ const ANSWER_CHECKS = [
 export const FEATURES: ChildFeature[] = [
   takeRole,
   enforceGuards,
-  setTemperature,
+  setTemperature, // before a form's own temperature
   stayInWorktree,
   recogniseOverflow,
   stopRunaways,
@@ -45,6 +46,7 @@ export const FEATURES: ChildFeature[] = [
   endOnQuestion,
   enforceLimits, // compares tool results before they are cut
   obeyParentGuards, // after all that would block a call anyway, so that the user is not asked for nothing
+  endCommands,
   useWorktreePaths, // after the guards have seen the command as the model wrote it
   fitContext, // cuts tool results once they are complete
   deliverMessages,
@@ -76,6 +78,7 @@ export default async function childExtension(pi: ExtensionAPI): Promise<void> {
   pi.on("input", async ({ source }, ctx) => {
     if (source === "extension") return { action: "continue" };
     try {
+      useOwnShell(pi, ctx.cwd, child);
       await equip(pi, ctx, child);
       if (child.watchForCuts) (await import("./features/cut-prompt.ts")).watchForCuts(pi, child, child.watchForCuts);
       return { action: "transform", text: escapeTask(pi, child.task), images: child.images };

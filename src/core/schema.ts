@@ -29,6 +29,13 @@ export const RunKeys = {
     description: "Seconds of running, queueing not counted",
     inChain: "default",
   }),
+  commandTimeout: Type.Number({
+    minimum: 0,
+    maximum: 1e6,
+    default: 600,
+    description: "Seconds after which a command or a check is stopped, and the child goes on; `0` is no limit",
+    inChain: "default",
+  }),
   extensions: Type.Array(Text, {
     description: "What Pi's `--extension` takes, loaded in the child",
     inChain: "added",

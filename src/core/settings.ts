@@ -23,6 +23,9 @@ export const CALL_OPTIONS = [
   "sandbox",
   "resume",
 ] as const;
+/** The user and a program can give a `check` too. It is a command that no guard judges, so the model never can. */
+export const USER_OPTIONS = [...CALL_OPTIONS, "check"] as const;
+export type UserOption = (typeof USER_OPTIONS)[number];
 export type CallOption = (typeof CALL_OPTIONS)[number];
 
 const Count = Type.Integer({ minimum: 1 });

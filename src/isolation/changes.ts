@@ -165,7 +165,7 @@ function stampsOf(root: string, names: string[]): Stamps {
   return new Map(
     names.flatMap((name) => {
       const stats = statsOf(root, name);
-      return stats ? [[name, `${stats.size} ${stats.mtimeMs} ${stats.ino} ${stats.mode}`]] : [];
+      return stats ? [[name, `${stats.size} ${Math.round(stats.mtimeMs)} ${stats.ino} ${stats.mode}`]] : [];
     }),
   );
 }

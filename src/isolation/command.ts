@@ -17,8 +17,15 @@ export async function whyCommandFails(
     if (start.length < KEPT_BYTES) start = Buffer.concat([start, data]);
     else end = Buffer.concat([end, data]).subarray(-KEPT_BYTES);
   };
-  const { exitCode } = await shell.exec(command, cwd, { onData, signal });
-  if (exitCode === 0) return undefined;
+  const ending = await shell.exec(command, cwd, { onData, signal }).then(
+    ({ exitCode }) => exitCode !== 0 && (exitCode === null ? "was killed" : `exited with code ${exitCode}`),
+    (error) => {
+      const [, seconds] = /^timeout:(.*)/.exec(error.message) ?? [];
+      if (!seconds) throw error;
+      return `did not end within \`commandTimeout\`, ${seconds} s, and was stopped`;
+    },
+  );
+  if (!ending) return undefined;
   const output = usefulOutput(Buffer.concat([start, end]).toString());
-  return `\`${command}\` ${exitCode === null ? "was killed" : `exited with code ${exitCode}`}${output ? `:\n${output}` : ", and printed nothing."}`;
+  return `\`${command}\` ${ending}${output ? `:\n${output}` : ", and printed nothing."}`;
 }

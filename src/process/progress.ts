@@ -45,6 +45,8 @@ export interface Progress {
   messagesRead: number;
   /** The paths of its `edit` and `write` calls that have not failed, by the call's id. */
   edits: Record<string, { tool: string; path: string }>;
+  /** The ids of the shell commands that are running. */
+  commands: string[];
   /** Whether it has run anything else that can change files. */
   ranCommands?: boolean;
   /** The latest report, with all that the check has made in any of its runs. */
@@ -62,6 +64,7 @@ export const NO_PROGRESS: Progress = {
   isSettled: false,
   messagesRead: 0,
   edits: {},
+  commands: [],
   notes: [],
 };
 
@@ -80,6 +83,8 @@ export function advance(progress: Progress, event: ChildEvent): Progress {
       return event.message.role === "assistant" ? finishTurn(progress, event.message) : progress;
     case "tool_execution_start": {
       const { toolName, toolCallId, args } = event;
+      if (accessOf(toolName) === "shell")
+        return { ...progress, ranCommands: true, commands: [...progress.commands, toolCallId] };
       if (accessOf(toolName) !== "write") return canWrite([toolName]) ? { ...progress, ranCommands: true } : progress;
       return typeof args?.path === "string"
         ? { ...progress, edits: { ...progress.edits, [toolCallId]: { tool: toolName, path: args.path } } }
@@ -87,7 +92,8 @@ export function advance(progress: Progress, event: ChildEvent): Progress {
     }
     case "tool_execution_end": {
       const { [event.toolCallId]: _failed, ...edits } = progress.edits;
-      return event.isError ? { ...progress, edits } : progress;
+      const commands = progress.commands.filter((id) => id !== event.toolCallId);
+      return { ...progress, commands, ...(event.isError && { edits }) };
     }
     case "compaction_end":
       return { ...progress, usage: addUsage(progress.usage, event.result?.usage) };

@@ -55,8 +55,9 @@ export async function supervise(
   };
   const timeOut = (message: string): void => stop(new RunError("TIMEOUT", message));
   const silence = setTimeout((): void => {
-    // A check may be quiet for as long as it likes, and so may a user who has a dialog to answer.
-    if (progress.check?.state === "running" || callsBeingJudged > 0) return void silence.refresh();
+    // A command has a limit of its own, and a user who has a dialog to answer has none.
+    const isCommandLimited = progress.commands.length > 0 && config.role.commandTimeout;
+    if (progress.check?.state === "running" || isCommandLimited || callsBeingJudged > 0) return void silence.refresh();
     const said = progress.last?.error ? ` The server last said: ${progress.last.error}` : "";
     timeOut(`nothing happened for 30 minutes. Check the server, and the command that the child was running.${said}`);
   }, SILENCE_MS);

@@ -1,11 +1,11 @@
 /** The options of one call. They are read like the keys of a role, so other tools' spellings work here too. */
 import { RoleSchema } from "../core/role.ts";
-import { CALL_OPTIONS, type CallOption } from "../core/settings.ts";
+import { type CallOption, USER_OPTIONS } from "../core/settings.ts";
 import { readLayer, type Values } from "../roles/layer.ts";
 import { ToolKeys } from "../roles/tool-rules.ts";
 import { normalizeName } from "../text/names.ts";
 
-const CHOICES = ["model", "thinking", "timeout", "cwd"] as const;
+const CHOICES = ["model", "thinking", "timeout", "cwd", "check"] as const;
 const LIMITS = ["timeout", "maxTurns", "cwd", "sandbox", "worktree", ...Object.keys(ToolKeys.properties)];
 
 export interface CallOptions {
@@ -25,7 +25,7 @@ export interface CallOptions {
 /** `offered` is what the parent's model may choose. The user and a program, who give none, may choose all. */
 export function readOptions(given: Record<string, unknown>, offered?: readonly CallOption[]): CallOptions {
   const options: CallOptions = { choices: {}, limits: {}, ignored: [] };
-  const mayChoose = (key: string): boolean => (offered ?? CALL_OPTIONS).some((name) => name === key);
+  const mayChoose = (key: string): boolean => (offered ?? USER_OPTIONS).some((name) => name === key);
 
   for (const [typed, value] of Object.entries(given)) {
     // A model fills in the arguments that it has no use for.

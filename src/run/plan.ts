@@ -116,6 +116,7 @@ function withSettings(role: Agent, { settings, skills }: Setup): ChildRole {
     extensions,
     tools: role.tools.filter((tool) => !DELEGATION_TOOLS.includes(tool)),
     maxTurns: role.maxTurns ?? settings.maxTurns,
+    commandTimeout: role.commandTimeout ?? settings.commandTimeout,
     skills: (role.skills ?? []).flatMap((skill) => pathsOfSkill(skill, skills)),
   };
 }

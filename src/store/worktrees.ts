@@ -57,9 +57,17 @@ export type Worktree = Static<typeof StoredWorktree>;
 /** The paths of the worktrees that a run or a command of this process is using. */
 export const worktreesInUse = shared("worktrees-in-use", () => new Set<string>());
 
-/** The folders that worktrees go in. The second is for a repository that holds Pi's own folder. */
+/**
+ * The folders that worktrees go in. The first has no hidden folder in its path, which some programs refuse to serve files
+ * from, and no system cleans it. The others are for a repository that holds the first, and have older worktrees.
+ */
 export function worktreeHomes(): string[] {
-  return [statePath("worktrees"), join(homedir(), ".cache", "pi-subagent", "worktrees")].map(realPath);
+  const homes = [
+    join(homedir(), "pi-subagent-worktrees"),
+    statePath("worktrees"),
+    join(homedir(), ".cache", "pi-subagent", "worktrees"),
+  ];
+  return homes.map(realPath);
 }
 
 export function idOf({ path }: Pick<Worktree, "path">): string {

@@ -86,7 +86,7 @@ function keyLines({ origins, role, source }: RoleEntry, settings: Settings): str
     const as = normalizeName(spelling) === normalizeName(key) ? "" : `, as ${spelling}`;
     return line(key === "isOff" ? "disabled" : key, value, `${file}${number ? `:${number}` : ""}${as}`);
   });
-  const ofSettings = (["model", "escalate", "thinking", "maxTurns", "timeout", "extensions"] as const)
+  const ofSettings = (["model", "escalate", "thinking", "maxTurns", "timeout", "commandTimeout", "extensions"] as const)
     .filter((key) => role && [settings[key] ?? []].flat().length > 0 && (key === "extensions" || !origins?.has(key)))
     .map((key) => line(key, settings[key], "the settings, or their default"));
   return [...own, ...(source?.ownSkills ? [line("skills", source.ownSkills, "its folder")] : []), ...ofSettings];

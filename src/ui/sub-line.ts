@@ -1,7 +1,7 @@
 /** What follows `/sub`: flags, a role or a run, and the task. */
 import type { AutocompleteItem } from "@earendil-works/pi-tui";
 import { THINKING_LEVELS } from "../core/schema.ts";
-import { CALL_OPTIONS, type CallOption } from "../core/settings.ts";
+import { USER_OPTIONS, type UserOption } from "../core/settings.ts";
 import { OWN_TOOLS } from "../core/tools.ts";
 import { modelName } from "../models/resolve.ts";
 import { listRoles } from "../roles/find.ts";
@@ -9,18 +9,18 @@ import { likelyTypoOf } from "../text/names.ts";
 import { oneLine } from "../text/printable.ts";
 import type { CommandContext } from "./context.ts";
 
-const SWITCHES: CallOption[] = ["background", "worktree", "sandbox"];
+const SWITCHES: UserOption[] = ["background", "worktree", "sandbox"];
 const FLAG = /^--([\w-]+)(=)?/;
 const WORD = /^\s*(?:"([^"]*)"|'([^']*)'|(\S+))\s*/;
 const MAX_RUNS_OFFERED = 10;
 
 export interface SubLine {
-  flags: Partial<Record<CallOption, string>>;
+  flags: Partial<Record<UserOption, string>>;
   /** Empty if it is missing, and after `--resume`. */
   target: string;
   task: string;
   /** The flag at the end of the line that still needs its value. */
-  unfinished?: CallOption;
+  unfinished?: UserOption;
 }
 
 /** Flags stand before the role or right after it. There, any other word that starts with `--` begins the task. */
@@ -33,15 +33,15 @@ export function parseSubLine(text: string): SubLine {
   };
   while (line.task) {
     const [flag = "", typed, equals] = FLAG.exec(line.task) ?? [];
-    const name = CALL_OPTIONS.find((option) => option === typed);
+    const name = USER_OPTIONS.find((option) => option === typed);
     const hasTarget = line.target !== "" || "resume" in line.flags;
     if (name) {
       line.task = line.task.slice(flag.length).trimStart();
       const value = SWITCHES.includes(name) && !equals ? "true" : FLAG.test(line.task) ? undefined : takeWord();
       if (value === undefined) return { ...line, unfinished: name };
       line.flags[name] = value;
-    } else if (typed && (!hasTarget || likelyTypoOf(typed, [...CALL_OPTIONS]))) {
-      const flags = CALL_OPTIONS.map((option) => `--${option}`).join(", ");
+    } else if (typed && (!hasTarget || likelyTypoOf(typed, [...USER_OPTIONS]))) {
+      const flags = USER_OPTIONS.map((option) => `--${option}`).join(", ");
       throw new Error(`There is no flag --${oneLine(typed, 40)}. The flags are ${flags}.`);
     } else if (hasTarget) break;
     else line.target = takeWord() ?? "";
@@ -70,7 +70,7 @@ export function nextWords(before: string, word: string, { host, runs, setups }: 
   if (line.unfinished === "resume") return recent;
   if (line.unfinished) {
     const models = host.models.getAvailable().map(modelName);
-    const values: Partial<Record<CallOption, readonly string[]>> = {
+    const values: Partial<Record<UserOption, readonly string[]>> = {
       model: models,
       thinking: THINKING_LEVELS,
       tools: OWN_TOOLS,
@@ -79,7 +79,7 @@ export function nextWords(before: string, word: string, { host, runs, setups }: 
   }
   if (line.task) return [];
   if (word.startsWith("-"))
-    return CALL_OPTIONS.filter((name) => !(name in line.flags)).map((name) => item(`--${name}`));
+    return USER_OPTIONS.filter((name) => !(name in line.flags)).map((name) => item(`--${name}`));
   if (line.target || line.flags.resume) return [];
   return [
     ...listRoles(setups.current.catalog, "user").map(({ name, description }) => item(name, description)),

@@ -130,3 +130,11 @@ test("the user has every option, and @file attaches a file", async (t) => {
   );
   assert.match(await pi.command("/sub scout Read @blob.bin"), /blob\.bin cannot be attached: it is not UTF-8/);
 });
+
+test("the parent's model cannot give a `check`, and a check that never ends is stopped", async (t) => {
+  const world = await createWorld(t, { roles: { slow: { tools: "read", check: "sleep 600", commandTimeout: 0.05 } } });
+  const pi = await openParent(world);
+  const [ignored, stopped] = await pi.delegate({ ...world.ask("sme", "ok"), check: "false" }, world.ask("slow", "ok"));
+  assert.equal(ignored.text, "ok\n\n[Ignored in the call: check.]");
+  assert.match(stopped.text, /^\[CHECK_FAILED\].*did not end within `commandTimeout`, 0\.05 s/);
+});

@@ -8,7 +8,7 @@ import { createWorld } from "./world.ts";
 
 export const COMMIT = "git -c user.name=a -c user.email=a@example.com commit -qm";
 export const LINES = "1\n2\n3\n4\n5\n6\n7\n8\n9\n";
-export const WORKTREES = "~/.pi/agent/pi-subagent/worktrees";
+export const WORKTREES = "~/pi-subagent-worktrees";
 
 /** `work` has a child run a command in a worktree, and returns the result, whose answer is the command's output. */
 export async function repository(t, { files, settings, worktree = true, ...keys } = {}) {

@@ -2,11 +2,14 @@
 import { lazy } from "../../core/concurrency.ts";
 import type { AnswerCheck, Assist } from "../child.ts";
 import { lookBeforeAnswering } from "./first-look.ts";
+import { forgiveEdits } from "./forgiving-edits.ts";
 import { startWithLeads } from "./leads.ts";
 import { numberLines } from "./line-numbers.ts";
 import { mendMisreadCalls } from "./misread-calls.ts";
 import { suggestPaths } from "./missing-paths.ts";
 import { addEarlierReport, remindOfNoChange, remindOfPromise, requireAnswer } from "./reminders.ts";
+import { helpWithEdit } from "./repair/index.ts";
+import { refuseShrinkingWrites } from "./shrinking-writes.ts";
 import { runWrittenCalls } from "./written-calls.ts";
 
 const citations = lazy(() => import("./citations.ts"));
@@ -17,9 +20,12 @@ const checkCitations: AnswerCheck = async (answer, facts, child, ...rest) =>
 /** Each sees what those before it have made of a message. The first check that wants to remind the model does. */
 export const ASSISTS: Assist[] = [
   { feature: startWithLeads },
+  { feature: helpWithEdit },
   { feature: mendMisreadCalls },
   { feature: runWrittenCalls },
   { feature: lookBeforeAnswering },
+  { feature: forgiveEdits },
+  { feature: refuseShrinkingWrites },
   { feature: numberLines },
   { feature: suggestPaths },
   { check: requireAnswer },

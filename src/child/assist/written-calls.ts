@@ -27,7 +27,7 @@ export function runWrittenCalls(pi: ExtensionAPI, child: Child): void {
     const isParsed = message.content.some(({ type }) => type === "toolCall");
     hasParsedCall ||= isParsed;
     // A reply that was cut may end in half a call.
-    if (isParsed || message.stopReason !== "stop" || child.unrunCall) return undefined;
+    if (isParsed || message.stopReason !== "stop" || child.unrunCall || child.isFillingInForm) return undefined;
 
     const tools = pi.getAllTools().filter(({ name }) => pi.getActiveTools().includes(name));
     const names = tools.map(({ name }) => name);
@@ -40,8 +40,9 @@ export function runWrittenCalls(pi: ExtensionAPI, child: Child): void {
     const isQuote = /(^|\n)>$/.test(lead) || (/[:：]\W*$/.test(lead) && !ANNOUNCES.test(lead));
     /** The model is told so, unless the text may well be about calls. A model that has made none may have made up the result. */
     const leaveUnrun = (isShowing: boolean): undefined => {
-      const isAnswer = isShowing && !hasMarkup && (facts.calls.length > 0 || isKindOfCallIn(shown, written, names));
-      if (!isAnswer && answer) child.unrunCall = {};
+      const mayBeQuote = isKindOfCallIn(shown, written, names) || facts.hasSeenImage;
+      const isAnswer = isShowing && !hasMarkup && (facts.calls.length > 0 || mayBeQuote);
+      if (!isAnswer && answer) child.unrunCall = { mayBeQuote: mayBeQuote || (isShowing && facts.calls.length > 0) };
     };
 
     try {

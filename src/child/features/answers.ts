@@ -17,6 +17,7 @@ interface Judgement {
   keepsAnswer?: boolean;
   error?: ErrorData;
   notes?: string[];
+  checkFailure?: string;
 }
 
 export function checkAnswers(pi: ExtensionAPI, child: Child, checks: AnswerCheck[]): void {
@@ -39,7 +40,9 @@ export function checkAnswers(pi: ExtensionAPI, child: Child, checks: AnswerCheck
         first = finding;
         reminded.set(check, { times: times + 1, isRepeatable: finding.isRepeatable });
       }
-      if (finding.error) return first ? { reminder: first.reminder } : { error: finding.error, notes: finding.notes };
+      const { error, checkFailure } = finding;
+      if (error)
+        return first ? { reminder: first.reminder, checkFailure } : { error, notes: finding.notes, checkFailure };
     }
     return { answer: { text, notes }, reminder: first?.reminder, keepsAnswer: first?.keepsAnswer };
   };
@@ -56,12 +59,14 @@ export function checkAnswers(pi: ExtensionAPI, child: Child, checks: AnswerCheck
       .filter((entry) => "customType" in entry && entry.customType === MESSAGE_ENTRY).length;
     if (hasCall || child.unrunCall || standing?.messagesRead !== messagesRead) standing = undefined;
     if (hasCall || /^(length|error|aborted)$/.test(message.stopReason)) return undefined;
-    if (child.parent.inbox.length > 0) return undefined; // it gets the message, and answers again
+    if (event.continue || child.parent.inbox.length > 0) return undefined; // it gets another turn, and answers again
 
     const facts = factsOf(ctx);
     const text = answerIn(message, facts, child, ctx);
     if (standing?.answer && (standing.keepsAnswer || text === "")) return undefined;
-    const judgement = await judge(text, facts, ctx);
+    const judged = await judge(text, facts, ctx);
+    const help = await child.help?.(facts, judged.checkFailure, ctx);
+    const judgement: Judgement = help ? { answer: judged.answer, reminder: help } : judged;
     standing = { ...judgement, messagesRead };
     pi.appendEntry(ANSWER_ENTRY, judgement.answer);
     for (const note of judgement.notes ?? []) pi.appendEntry(NOTE_ENTRY, note);

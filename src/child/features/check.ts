@@ -1,26 +1,42 @@
 /** `check:`. When the child says that it is done, the role's command must succeed. */
-import { createLocalBashOperations } from "@earendil-works/pi-coding-agent";
+import type { BashOperations, ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { lazy } from "../../core/concurrency.ts";
 import { CHECK_ENTRY, type CheckReport } from "../../core/protocol.ts";
-import type { AnswerCheck } from "../child.ts";
+import type { AnswerCheck, Child } from "../child.ts";
+import { localShell } from "../shell.ts";
 
 const TRIES = 3;
 
 const running = lazy(() => import("../../isolation/check.ts"));
 
-export const checkCommand: AnswerCheck = async (_answer, _facts, child, ctx, pi) => {
+/** Undefined if the role has no check, or it passes. */
+export async function whyCheckFails(
+  pi: ExtensionAPI,
+  child: Child,
+  ctx: ExtensionContext,
+): Promise<string | undefined> {
   const { role, worktree, checkDirectory: cwd = ctx.cwd } = child;
-  const { check } = role;
+  const { check, commandTimeout } = role;
   if (!check) return undefined;
   const report = (facts: CheckReport): void => pi.appendEntry(CHECK_ENTRY, facts);
   report({ command: check, state: "running" });
-  const shell = child.shell ?? createLocalBashOperations({ shellPath: pi.getSettings().shellPath });
-  const { failure, ...facts } = await (await running()).runCheck(shell, check, cwd, worktree, ctx.signal);
+  const shell = child.shell ?? localShell(pi.getSettings().shellPath);
+  const limited: BashOperations = {
+    exec: (command, folder, options) =>
+      shell.exec(command, folder, { ...options, timeout: commandTimeout || undefined }),
+  };
+  const { failure, ...facts } = await (await running()).runCheck(limited, check, cwd, worktree, ctx.signal);
   report({ command: check, state: failure ? "failed" : "passed", ...facts });
+  return failure;
+}
+
+export const checkCommand: AnswerCheck = async (_answer, _facts, child, ctx, pi) => {
+  const failure = await whyCheckFails(pi, child, ctx);
   if (!failure) return undefined;
   return {
     reminder: `The work is not done: ${failure}\nUse your tools to fix the cause, and do not change the check itself. Then answer again.`,
     tries: TRIES,
+    checkFailure: failure,
     error: {
       code: "CHECK_FAILED",
       message: `its work failed the check ${TRIES + 1} times. Narrow the task, or use a stronger model. ${failure}`,

@@ -61,6 +61,7 @@ export function watchForCuts(pi: ExtensionAPI, child: Child, address: Address): 
   });
   pi.on("message_end", async ({ message }, ctx) => {
     if (message.role !== "assistant" || message.stopReason === "error" || message.stopReason === "aborted") return;
+    if (child.isFillingInForm) return;
     const name = ollama.loadedName(message.model);
     window = (await ollama.loaded(prober(address)))?.find(({ id }) => id === name)?.contextLength ?? window;
     if (!window || !wasCut(prompt, promptTokens(message.usage), window)) return;

@@ -14,6 +14,7 @@ export interface Found {
   text: string;
   /** The same hits, a line each. */
   places: string[];
+  paths: string[];
   /** The words that were searched for. */
   words: string[];
   /** Set if the hits may be there by chance. It says why, to the model. */
@@ -43,6 +44,12 @@ export function searchIn(project: Project): Search {
     const absent = absentWords(index, files, query);
     const doubt = absent.length > 0 ? `No searched file has these words: ${absent.join(", ")}.` : undefined;
     const maxTokens = Math.min(MAX_RESULT_TOKENS, (contextWindow || Number.POSITIVE_INFINITY) * SHARE_OF_WINDOW);
-    return { text: formatHits(hits, maxTokens), places: headings(hits), words: query.words, doubt };
+    return {
+      text: formatHits(hits, maxTokens),
+      places: headings(hits),
+      paths: hits.map(({ path }) => path),
+      words: query.words,
+      doubt,
+    };
   };
 }

@@ -15,7 +15,7 @@ import { writeTree } from "../snapshot.ts";
 import { diffTrees, reversed, treeWith } from "../trees.ts";
 import { checkOut } from "./checkout.ts";
 import { listUnpatchable } from "./leftovers.ts";
-import { linkInto } from "./links.ts";
+import { dependencyFolders, linkInto } from "./links.ts";
 import { removeWorktree } from "./remove.ts";
 import { runSetup, stopSetups } from "./setup.ts";
 import { sidePlace } from "./side-git.ts";
@@ -41,7 +41,17 @@ export async function createWorktree({ cwd, needs, owner, id, signal }: Worktree
     if (!home) throw new Error(`the repository holds ${worktreeHomes()[0]}, where worktrees go`);
     const isTaken = (name: string): boolean => existsSync(join(home, name)) || worktreesInUse.has(join(home, name));
     const path = join(home, isTaken(id) ? randomBytes(4).toString("hex") : id);
-    const links = [...new Set([...needs.flatMap((one) => pathsToLink(one, repository)), ...activeVenv(repository)])];
+    // A `setup` installs the dependencies itself, and would do so through the links.
+    const isChosen = needs.some(({ link, setup }) => link || setup);
+    const named = isChosen
+      ? needs.flatMap((one) => pathsToLink(one, repository))
+      : await dependencyFolders(repository, signal);
+    const links = [
+      ...new Set([
+        ...named,
+        ...(needs.some(({ link, setup }) => setup || link?.length === 0) ? [] : activeVenv(repository)),
+      ]),
+    ];
     return await build({ path, repository, links, ...owner }, signal, async (worktree) => {
       worktree.cwd = locate(worktree, cwd);
       await runSetups(worktree, needs, signal);

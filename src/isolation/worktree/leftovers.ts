@@ -10,7 +10,8 @@ import { type Differences, statsOf } from "../snapshot.ts";
 import type { Place } from "../trees.ts";
 
 /** What running the tests leaves behind. */
-const CACHE = /(^|\/)(__pycache__|\.\w+_cache|\.cache|\.nyc_output|\.eslintcache|[\w.-]+\.(pyc|tsbuildinfo))(\/|$)/;
+const CACHE =
+  /(^|\/)(__pycache__|\.\w+_cache|\.cache|\.vite|\.nyc_output|\.eslintcache|[\w.-]+\.(pyc|tsbuildinfo))(\/|$)/;
 /** The standard mark of a folder that can be made again. Cargo, pytest and others write it. */
 const CACHE_MARK = "CACHEDIR.TAG";
 

@@ -3,20 +3,39 @@
  * node_modules. What leads from there back into the user's code, as a workspace's package or an editable install does,
  * is made to lead into the worktree. Otherwise a check would test the user's copy.
  */
-import type { Dirent } from "node:fs";
+import { type Dirent, existsSync } from "node:fs";
 import fs from "node:fs/promises";
-import { dirname, join, relative, resolve } from "node:path";
+import { basename, dirname, join, relative, resolve } from "node:path";
 import { isWithin, realPath } from "../../core/paths.ts";
 import type { Worktree } from "../../store/worktrees.ts";
 import { foldersAbove, nameFromBytes, namesFolder, nameToBytes, replaceFolder } from "../../text/file-names.ts";
+import { gitList } from "../git.ts";
 
 /** Where package managers write full paths: Python's path files and import hooks, and the scripts that start programs. */
 export const HOLDS_PATHS = /(^|\/)(site-packages\/[^/]+\.(pth|egg-link|py)|(\.?bin|Scripts)\/[^/]+)$/;
+/** An install in the worktree adds to these folders and rewrites these files. As links, they would be the user's own. */
+const WRITTEN_BY_INSTALLERS =
+  /(node_modules\/(@[^/]+|\.bin|\.pnpm|\.[\w.-]+\.(json|ya?ml))|env[^/]*\/(bin|Scripts|pyvenv\.cfg|[Ll]ib(\/python[^/]*)?(\/site-packages)?))$/;
+/** Tools keep compiled copies of the project's own code here. */
+const CACHE = /node_modules\/\.(cache|vite(st|-temp)?|tmp)$/;
 const MAX_SCRIPT_BYTES = 256 * 1024;
 const IN_PACKAGE = /^(.*node_modules\/((?:@[^/]+\/)?[^/]+))(\/.*)?$/;
 
 /** Creates the worktree's own version of one entry of a linked folder. */
 type Make = (target: string) => Promise<void>;
+
+/** What git ignores of the project's installed dependencies, in every package of a workspace. */
+export async function dependencyFolders(repository: string, signal?: AbortSignal): Promise<string[]> {
+  const ignored = await gitList(
+    repository,
+    ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"],
+    { signal },
+  );
+  const folders = ignored.map((name) => name.replace(/\/$/, ""));
+  return folders.filter(
+    (name) => basename(name) === "node_modules" || existsSync(join(repository, name, "pyvenv.cfg")),
+  );
+}
 
 export async function linkInto(worktree: Worktree, name: string, signal?: AbortSignal): Promise<void> {
   const { path, repository } = worktree;
@@ -33,7 +52,10 @@ export async function linkInto(worktree: Worktree, name: string, signal?: AbortS
     const [source, target] = [join(repository, entry), join(path, entry)];
     const make = own.get(entry);
     if (make) return make(target);
-    if (!folders.has(entry)) return fs.symlink(nameToBytes(source), nameToBytes(target));
+    if (CACHE.test(entry)) return;
+    const kind = WRITTEN_BY_INSTALLERS.test(entry) ? await fs.lstat(source) : undefined;
+    if (kind?.isFile()) return fs.copyFile(source, target);
+    if (!folders.has(entry) && !kind?.isDirectory()) return fs.symlink(nameToBytes(source), nameToBytes(target));
     await fs.mkdir(target);
     for (const inner of await fs.readdir(source, "buffer")) await mirror(`${entry}/${nameFromBytes(inner)}`);
   };

@@ -26,6 +26,8 @@ export const withOptions: Stage = async (given, scope, next) => {
   let refused: string[] = [];
   for (const { choices, limits } of all) {
     role = withChoices(role, choices);
+    // A chain passes its check on to the step that it belongs to.
+    if (isCalledRole && choices.check) role = { ...role, check: choices.check };
     refused = widenings(role, limits, scope.setup);
     role = withLimits(role, limits, scope.setup);
   }

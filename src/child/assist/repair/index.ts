@@ -1,0 +1,26 @@
+/** Decides, on facts alone, when a model needs help to make its edit. A model that edits by itself never meets repair.ts. */
+import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import { lazy } from "../../../core/concurrency.ts";
+import type { Child } from "../../child.ts";
+import { hasChangedFiles } from "../reminders.ts";
+import type { Repair } from "./repair.ts";
+
+const repairing = lazy(() => import("./repair.ts"));
+
+export function helpWithEdit(pi: ExtensionAPI, child: Child): void {
+  if (!child.role.tools.includes("edit")) return;
+  let repair: Repair | undefined;
+
+  child.help = async (facts, failure, ctx) => {
+    const hasFailedToCall = child.unrunCall && !child.unrunCall.mayBeQuote;
+    if (!(failure || hasFailedToCall) || (await hasChangedFiles(facts, child))) return undefined;
+    repair ??= new (await repairing()).Repair(pi, child);
+    return repair.help(failure, ctx);
+  };
+  pi.on("before_provider_request", ({ payload }, ctx) => repair?.rewriteRequest(payload, ctx));
+  pi.on("message_end", ({ message }, ctx) => {
+    const rewritten = message.role === "assistant" ? repair?.rewriteReply(message, ctx) : undefined;
+    return rewritten && { message: rewritten };
+  });
+  pi.on("turn_end", (event, ctx) => repair?.endTurn(event, ctx));
+}

@@ -1,0 +1,151 @@
+/**
+ * Gets an edit out of a model that has stopped without one. Code does the looking and the testing, and the model supplies
+ * only the change: first freely, once it has been shown the code, and then in a form that it cannot get wrong.
+ */
+import { join } from "node:path";
+import { type AssistantMessage, contentText } from "@earendil-works/pi-ai";
+import type { BoundaryResult, ExtensionAPI, ExtensionContext, TurnEndEvent } from "@earendil-works/pi-coding-agent";
+import { ANSWER_ENTRY, type Answer } from "../../../core/protocol.ts";
+import { withoutThinking } from "../../../text/thinking.ts";
+import { type Child, fail, remind, toolCall } from "../../child.ts";
+import { whyCheckFails } from "../../features/check.ts";
+import { findExcerpts, showExcerpts } from "./excerpts.ts";
+import { asForm, canHoldToSchema, type Form, type Proposal, readProposal } from "./form.ts";
+import { prepareTrial, type Trial } from "./trial.ts";
+
+/** One line is what a small model gets right most often. */
+const SAMPLES: Pick<Form, "size" | "temperature">[] = [
+  { size: "line", temperature: 0.2 },
+  { size: "line", temperature: 0.8 },
+  { size: "lines", temperature: 0.5 },
+  { size: "line", temperature: 1 },
+  { size: "lines", temperature: 0.9 },
+];
+const ASKING = "No edit has been made yet, so one is asked for in a fixed form.";
+const NOTE = "[The model made no edit by itself, so it was shown the code and asked for one in a fixed form.]";
+
+export class Repair {
+  readonly #pi: ExtensionAPI;
+  readonly #child: Child;
+  #question?: Pick<Form, "task" | "failure" | "excerpts">;
+  #isOver = false;
+  #samples = 0;
+  readonly #tried = new Set<string>();
+  /** These three are set during a turn in which the form is asked for. */
+  #form?: Form;
+  #proposal?: Proposal | "unusable";
+  #trial?: Trial;
+
+  constructor(pi: ExtensionAPI, child: Child) {
+    this.#pi = pi;
+    this.#child = child;
+  }
+
+  /** After the model has stopped with nothing changed: what to tell it, if there is still any help to give. */
+  async help(failure: string | undefined, ctx: ExtensionContext): Promise<string | undefined> {
+    if (this.#isOver) return undefined;
+    const child = this.#child;
+    if (!this.#question) {
+      const checked = failure ?? (await whyCheckFails(this.#pi, child, ctx));
+      const excerpts = await findExcerpts(child, checked ?? "", ctx);
+      this.#question = { task: child.task, failure: checked, excerpts };
+      this.#isOver = excerpts.length === 0;
+      const why =
+        child.unrunCall && `Your tool call did not run${child.unrunCall.why ? `: ${child.unrunCall.why}` : ""}.`;
+      const parts = [
+        `No file has changed. ${why ?? ""}`.trim(),
+        checked,
+        showExcerpts(excerpts),
+        "Make the change now, with a call of edit.",
+      ];
+      return this.#isOver ? undefined : parts.filter(Boolean).join("\n\n");
+    }
+    this.#isOver = true;
+    return canHoldToSchema(ctx.model?.api) && this.#askAgain() ? ASKING : undefined;
+  }
+
+  rewriteRequest(payload: unknown, ctx: ExtensionContext): unknown {
+    return this.#form && asForm(payload as Record<string, unknown>, ctx.model?.api, this.#form);
+  }
+
+  /** The reply to the form becomes a real call, which meets every guard. */
+  rewriteReply(message: AssistantMessage, ctx: ExtensionContext): AssistantMessage | undefined {
+    if (!this.#form || message.stopReason === "aborted") return undefined;
+    // A server that cannot hold a reply to a schema fails no run by that.
+    const proposal = readProposal(withoutThinking(contentText(message.content)), this.#form);
+    if (!proposal && message.stopReason !== "length") this.#samples = Number.POSITIVE_INFINITY;
+    const saying = (text: string): AssistantMessage => ({
+      ...message,
+      content: [{ type: "text", text }],
+      stopReason: "stop",
+      errorMessage: undefined,
+    });
+    const edit = proposal?.edit;
+    const key = JSON.stringify(edit);
+    const isUsable =
+      proposal && (edit ? edit.oldText !== edit.newText && !this.#tried.has(key) : proposal.answer !== "");
+    this.#proposal = isUsable ? proposal : "unusable";
+    if (!isUsable) return saying("(No new edit.)");
+    if (!edit) return saying(proposal.answer);
+    this.#tried.add(key);
+    const { path, ...change } = edit;
+    this.#trial = prepareTrial(join(ctx.cwd, path));
+    return {
+      ...message,
+      content: [toolCall("edit", { path: /^[~@]/.test(path) ? `./${path}` : path, edits: [change] })],
+      stopReason: "toolUse",
+    };
+  }
+
+  async endTurn(event: TurnEndEvent, ctx: ExtensionContext): Promise<BoundaryResult | undefined> {
+    const [pi, child, proposal, trial] = [this.#pi, this.#child, this.#proposal, this.#trial];
+    if (!this.#form || !proposal) return undefined;
+    [this.#form, this.#proposal, this.#trial] = [undefined, undefined, undefined];
+    child.isFillingInForm = false;
+    // An answer without an edit is judged like any other. So is the model's reply to an edit that a guard has blocked.
+    if (proposal !== "unusable" && (!trial || event.toolResults.some(({ isError }) => isError))) return undefined;
+
+    if (proposal !== "unusable" && trial) {
+      trial.begin();
+      try {
+        if (!(await whyCheckFails(pi, child, ctx))) {
+          trial.keep();
+          return this.#finish(proposal, ctx);
+        }
+      } finally {
+        trial.takeBack();
+      }
+    }
+    if (ctx.signal?.aborted) return undefined;
+    const outcome = trial ? "That edit failed the check, and was taken back." : "That was no new edit.";
+    if (this.#askAgain()) return remind(event, `${outcome} Another is asked for.`);
+    if (this.#tried.size === 0)
+      return remind(event, "Make the change with a call of edit, or write your final answer.");
+    const what = `it made no edit by itself, and the ${this.#tried.size} that it gave when asked failed the check, and were taken back`;
+    fail(
+      pi,
+      child,
+      {
+        code: "CHECK_FAILED",
+        message: `${what}. Narrow the task, or use a stronger model. ${this.#question?.failure ?? ""}`.trim(),
+      },
+      "",
+    );
+    ctx.abort();
+    return undefined;
+  }
+
+  /** One more turn of the model would only say the same, after reading the whole conversation again. */
+  #finish({ answer }: Proposal, ctx: ExtensionContext): undefined {
+    if (!answer || this.#child.parent.inbox.length > 0) return;
+    this.#pi.appendEntry(ANSWER_ENTRY, { text: answer, notes: [NOTE] } satisfies Answer);
+    ctx.abort();
+  }
+
+  #askAgain(): boolean {
+    const sample = SAMPLES[this.#samples++];
+    this.#form = sample && this.#question && { ...this.#question, ...sample };
+    this.#child.isFillingInForm = this.#form !== undefined;
+    return this.#form !== undefined;
+  }
+}

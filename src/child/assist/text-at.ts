@@ -1,0 +1,13 @@
+import { realPath } from "../../core/paths.ts";
+import { toolPath } from "../../host/tool-path.ts";
+import { type Project, readText } from "../search/files.ts";
+
+const MAX_BYTES = 2 * 1024 * 1024;
+
+/** The text that Pi's `edit` would work on, with LF line ends. Undefined if there is none that the child may read. */
+export async function textAt(typed: string, cwd: string, project: Project): Promise<string | undefined> {
+  const file = await toolPath("edit", typed, cwd)
+    .then(realPath)
+    .catch(() => undefined);
+  return file && project.mayRead(file) ? readText(file, MAX_BYTES)?.replaceAll("\r\n", "\n") : undefined;
+}

@@ -1,0 +1,108 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { call } from "../support/model-server.ts";
+import { openParent } from "../support/parent.ts";
+import { createWorld, eventually } from "../support/world.ts";
+
+const SOURCE = "def add(a, b):\n    total = a - b\n    return total\n";
+const check = "grep -q 'a + b' lib.py || { echo 'add(1, 2) is -1'; exit 1; }";
+const form = (oldText, newText, rest) => JSON.stringify({ oldText, newText, answer: "I changed the sign.", ...rest });
+const [RIGHT, WRONG] = ["+", "*"].map((sign) => form("total = a - b", `total = a ${sign} b`));
+const IMAGINED = 'I ran {"name": "edit", "arguments": {"path": "lib.py"}} and it worked.';
+
+async function fix(t, replies, { files, task = "Fix lib.py, which test_lib.py tests.", guard, role = { check } } = {}) {
+  const world = await createWorld(t, {
+    files: { "lib.py": SOURCE, "test_lib.py": "assert add(1, 2) == 3\n", ...files },
+    roles: { fixer: { tools: "read, edit", ...role } },
+  });
+  const pi = await openParent(world, { guard: guard && ((api) => api.on("tool_call", guard)) });
+  const result = pi
+    .delegate({ agent: "fixer", task: `${task} ${world.server.script(...replies)}` })
+    .then(([one]) => one);
+  return { world, pi, result, requests: world.server.requests };
+}
+
+test("a model that makes no edit is shown the code, and then asked in a form until an edit passes the check", async (t) => {
+  const { world, result, requests } = await fix(t, [
+    "Fixed.",
+    "Fixed, really.",
+    WRONG,
+    WRONG,
+    form("total = a - b", "total = a - b"),
+    RIGHT,
+  ]);
+  assert.match(
+    (await result).text,
+    /^I changed the sign\.\n\nChanged: lib\.py\nCheck passed: .*\n\[The model made no edit by itself/,
+  );
+  assert.equal(world.read("lib.py"), SOURCE.replace("-", "+"));
+  assert.match(requests[1].users.at(-1), /add\(1, 2\) is -1.*total = a - b/s);
+  assert.deepEqual(
+    requests.map(({ tools, body }) => `${tools.length}${body.response_format ? " form" : ""}`),
+    ["2", "2", ...Array(4).fill("0 form")],
+  );
+  const choices = requests[2].body.response_format.json_schema.schema.properties.oldText.enum;
+  assert.deepEqual(choices, ["def add(a, b):", "total = a - b", "return total", "(no change)"]); // and no line of the test
+});
+
+test("a model that edits by itself sees nothing of this, also if its first edit fails the check", async (t) => {
+  const edit = (from, to) => call("edit", { path: "lib.py", edits: [{ oldText: from, newText: to }] });
+  const { result, requests } = await fix(t, [edit("-", "*"), "Done.", edit("*", "+"), "Done now."]);
+  assert.match((await result).text, /^Done now\.\n\nChanged: lib\.py\nCheck passed[^\n]*$/);
+  assert.deepEqual(
+    requests.filter(({ body, users }) => body.response_format || users.join().includes("return total")),
+    [],
+  );
+});
+
+test("a run that still fails, or is stopped during a check, leaves no such edit behind", async (t) => {
+  const failing = await fix(t, ["Fixed.", "Fixed.", WRONG, form("return total", "return 0")]);
+  assert.match((await failing.result).text, /^\[CHECK_FAILED\].* the 2 that it gave .* were taken back.*is -1$/s);
+  assert.equal(failing.world.read("lib.py"), SOURCE);
+
+  const { world, pi, result } = await fix(t, ["Fixed.", "Fixed.", WRONG], {
+    role: { check: "grep -q 'a - b' lib.py && exit 1; touch checking; sleep 600" },
+  });
+  await eventually(() => world.read("checking"));
+  pi.runs.running[0].stop();
+  assert.deepEqual([(await result).code, world.read("lib.py")], ["ABORTED", SOURCE]);
+});
+
+test("the edit meets the guards, and a server that cannot hold a reply to a form fails no run", async (t) => {
+  const guard = ({ toolName }) => (toolName === "edit" ? { block: true, reason: "Not allowed." } : undefined);
+  const blocked = await fix(t, [IMAGINED, IMAGINED, RIGHT, ({ results }) => results.at(-1), "OK"], { guard, role: {} });
+  assert.deepEqual(
+    [(await blocked.result).text, blocked.world.read("lib.py")],
+    ["Not allowed.\n\nNo file changed.", SOURCE],
+  );
+  const refused = await fix(t, [IMAGINED, IMAGINED, { status: 400, error: "no response_format" }, "I cannot.", "OK"], {
+    role: {},
+  });
+  assert.equal((await refused.result).text, "I cannot.\n\nNo file changed.");
+});
+
+test("without a check, a call that could not be run starts the help, and the model may choose no change", async (t) => {
+  const changed = await fix(t, [IMAGINED, IMAGINED, RIGHT], { role: {} });
+  assert.match((await changed.result).text, /^I changed the sign\.\n\nChanged: lib\.py\n\[The model/);
+  const kept = await fix(t, [IMAGINED, IMAGINED, form("(no change)", "", { answer: "It is right." }), "OK"], {
+    role: {},
+  });
+  assert.deepEqual([(await kept.result).text, kept.world.read("lib.py")], ["It is right.\n\nNo file changed.", SOURCE]);
+});
+
+test("of a long file that the task does not name, the right part is shown, and several lines can change", async (t) => {
+  const filler = (name) =>
+    Array.from({ length: 40 }, (_, at) => `def ${name}${at}(a, b):\n    return total\n`).join("\n");
+  const lines = form("total = a - b", "if a is None:\n    return b\nreturn a + b", { lastLine: "return total" });
+  const files = { "lib.py": `${filler("before")}\n${SOURCE}\n${filler("after")}` };
+  const { world, result, requests } = await fix(t, ["Fixed.", "Fixed.", WRONG, WRONG, lines], {
+    files,
+    task: "`add` subtracts.",
+  });
+  assert.equal((await result).code, undefined);
+  assert.doesNotMatch(requests.at(-1).users[0], /before|after/);
+  assert.equal(
+    world.read("lib.py"),
+    files["lib.py"].replace("total = a - b\n    return total", "if a is None:\n        return b\n    return a + b"),
+  );
+});
