@@ -2,7 +2,7 @@
 import { posix } from "node:path";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { secretFilesIn } from "../../../core/secret-files.ts";
-import { notableFiles } from "../../../text/changed-files.ts";
+import { isPartOfCheck } from "../../../text/changed-files.ts";
 import { definitionsIn } from "../../../text/definitions.ts";
 import { readQuery, termsOf } from "../../../text/words.ts";
 import type { Child } from "../../child.ts";
@@ -28,9 +28,7 @@ export async function findExcerpts(child: Child, failure: string, ctx: Extension
   const { project, task, role } = child;
   const isSecret = secretFilesIn(project.root);
   // An edit that is chosen for making the check pass must not be to the check.
-  const isEditable = (path: string): boolean =>
-    !isSecret(path) &&
-    (!role.check || notableFiles([path], {}, [role.check.replace(/\S*\/(?=\s|$)/g, "")]).length === 0);
+  const isEditable = (path: string): boolean => !isSecret(path) && !(role.check && isPartOfCheck(path, role.check));
   const files = await listFiles(project, ctx.signal).catch(() => []);
   let paths = [...filesNamedIn(task, files)].filter(isEditable);
   if (paths.length === 0) {
