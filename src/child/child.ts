@@ -43,7 +43,9 @@ export interface Child extends ChildConfig {
 export type ChildFeature = (pi: ExtensionAPI, child: Child) => void;
 
 /** The export `createTool` of a file in tools/, listed in core/tools.ts. */
-export type CreateTool = (child: Pick<Child, "project" | "search" | "questions" | "ownTools">) => ToolDefinition;
+export type CreateTool = (child: ToolsChild) => ToolDefinition;
+/** Under `--role`, Pi itself has these tools, and only a project. */
+export type ToolsChild = Pick<Child, "project"> & Partial<Child>;
 
 /** `answer` is the model's text without its thinking. Undefined passes it. */
 export type AnswerCheck<Result = Finding> = (

@@ -21,7 +21,7 @@ export function prune(retention: Retention): { runs: number; landings: number } 
   const held = new Set(waiting.flatMap((worktree) => [idOf(worktree), worktree.run, ...(worktree.runs ?? [])]));
   const runs = listRunIds().filter((run) => !held.has(run) && hasExpired(run, retention));
   const landings = expiredLandings(retention);
-  for (const folder of [...runs.map((run) => runFile(run)), ...landings])
+  for (const folder of [...runs.map((run) => runFile(run)), ...landings, ...expiredIndexes(retention)])
     rmSync(folder, { recursive: true, force: true });
   return { runs: runs.length, landings: landings.length };
 }
@@ -34,6 +34,11 @@ function hasExpired(run: string, { cwd, keepDays = DEFAULT_KEEP_DAYS, endingSess
   return (
     owner.pid === undefined || !isAlive(owner.pid) || (owner.pid === process.pid && owner.session === endingSession)
   );
+}
+
+function expiredIndexes({ keepDays = DEFAULT_KEEP_DAYS, endingSession }: Retention): string[] {
+  const indexes = listFolder(statePath("indexes"), /^[0-9a-f]+\.index/);
+  return indexes.filter((file) => (keepDays > 0 ? isOlder(file, keepDays) : endingSession !== undefined));
 }
 
 /** An unfinished landing never expires. One that was only being saved has no record, and goes after a day. */

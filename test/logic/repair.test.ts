@@ -27,9 +27,9 @@ test("a model that makes no edit is shown the code, and then asked in a form unt
     "Fixed.",
     "Fixed, really.",
     WRONG,
+    form("def add(a, b):", SOURCE),
     WRONG,
-    form("total = a - b", "total = a - b"),
-    RIGHT,
+    form("def add(a, b):", SOURCE.replace("-", "+")),
   ]);
   assert.match(
     (await result).text,
@@ -56,8 +56,8 @@ test("a model that edits by itself sees nothing of this, also if its first edit 
 });
 
 test("a run that still fails, or is stopped during a check, leaves no such edit behind", async (t) => {
-  const failing = await fix(t, ["Fixed.", "Fixed.", WRONG, form("return total", "return 0")]);
-  assert.match((await failing.result).text, /^\[CHECK_FAILED\].* the 2 that it gave .* were taken back.*is -1$/s);
+  const failing = await fix(t, ["Fixed.", "Fixed.", WRONG, form("def add(a, b):", "def add(a, b):\n    return 0")]);
+  assert.match((await failing.result).text, /^\[CHECK_FAILED\].* the 3 that it gave .* were taken back.*is -1$/s);
   assert.equal(failing.world.read("lib.py"), SOURCE);
 
   const { world, pi, result } = await fix(t, ["Fixed.", "Fixed.", WRONG], {
@@ -70,21 +70,21 @@ test("a run that still fails, or is stopped during a check, leaves no such edit 
 
 test("the edit meets the guards, and a server that cannot hold a reply to a form fails no run", async (t) => {
   const guard = ({ toolName }) => (toolName === "edit" ? { block: true, reason: "Not allowed." } : undefined);
-  const blocked = await fix(t, [IMAGINED, IMAGINED, RIGHT, ({ results }) => results.at(-1), "OK"], { guard, role: {} });
+  const blocked = await fix(t, [IMAGINED, RIGHT, ({ results }) => results.at(-1), "OK"], { guard, role: {} });
   assert.deepEqual(
     [(await blocked.result).text, blocked.world.read("lib.py")],
     ["Not allowed.\n\nNo file changed.", SOURCE],
   );
-  const refused = await fix(t, [IMAGINED, IMAGINED, { status: 400, error: "no response_format" }, "I cannot.", "OK"], {
+  const refused = await fix(t, [IMAGINED, { status: 400, error: "no response_format" }, "I cannot.", "OK"], {
     role: {},
   });
   assert.equal((await refused.result).text, "I cannot.\n\nNo file changed.");
 });
 
 test("without a check, a call that could not be run starts the help, and the model may choose no change", async (t) => {
-  const changed = await fix(t, [IMAGINED, IMAGINED, RIGHT], { role: {} });
+  const changed = await fix(t, [IMAGINED, RIGHT], { role: {} });
   assert.match((await changed.result).text, /^I changed the sign\.\n\nChanged: lib\.py\n\[The model/);
-  const kept = await fix(t, [IMAGINED, IMAGINED, form("(no change)", "", { answer: "It is right." }), "OK"], {
+  const kept = await fix(t, [IMAGINED, form("(no change)", "", { answer: "It is right." }), "OK"], {
     role: {},
   });
   assert.deepEqual([(await kept.result).text, kept.world.read("lib.py")], ["It is right.\n\nNo file changed.", SOURCE]);
@@ -95,7 +95,7 @@ test("of a long file that the task does not name, the right part is shown, and s
     Array.from({ length: 40 }, (_, at) => `def ${name}${at}(a, b):\n    return total\n`).join("\n");
   const lines = form("total = a - b", "if a is None:\n    return b\nreturn a + b", { lastLine: "return total" });
   const files = { "lib.py": `${filler("before")}\n${SOURCE}\n${filler("after")}` };
-  const { world, result, requests } = await fix(t, ["Fixed.", "Fixed.", WRONG, WRONG, lines], {
+  const { world, result, requests } = await fix(t, ["Fixed.", "Fixed.", WRONG, form("def add(a, b):", SOURCE), lines], {
     files,
     task: "`add` subtracts.",
   });

@@ -31,7 +31,7 @@ test("words and identifiers find the definition, ahead of its tests and docs, ho
   assert.equal((await search("walrus")).text, "");
 });
 
-test("a file that the query names comes first, ahead of code that only mentions it", async (t) => {
+test("a file that a short query names comes first, ahead of code that only mentions it", async (t) => {
   const files = {
     ...PROJECT,
     LICENSE: "MIT License\n",
@@ -71,7 +71,7 @@ test("a file is found the same with CRLF, a BOM or another script", async (t) =>
   assert.deepEqual(paths(await search("在哪里解析日期")), ["b.py"]);
 });
 
-test("ignored, binary, generated, secret, linked and hidden files are left out", async (t) => {
+test("ignored, binary, secret, linked and hidden files are left out, and generated ones rank below the source", async (t) => {
   const outside = folderWith(t, { "far.ts": "needle" });
   const root = folderWith(t, {
     "kept.ts": "needle",
@@ -89,7 +89,9 @@ test("ignored, binary, generated, secret, linked and hidden files are left out",
   symlinkSync(join(outside, "far.ts"), join(root, "link.ts"));
   assert.deepEqual(paths(await open(root, (path) => !path.includes("hidden"))("needle")), [
     "kept.ts",
+    "bundle.js",
     ".github/ci.yml",
+    "made.go",
   ]);
 });
 
@@ -145,7 +147,7 @@ test("leads come as a search after the task, stay the same on every turn, and fo
     /\n\nThe likeliest, in order:\n- a\.ts:1 - a\n- b\.ts:1 - b\n- c\.ts:1 - c\nKeep this order/,
   );
   assert.deepEqual(large.requests[1].slice(0, 3), large.requests[0]);
-  assert.match(large.requests[1].at(-1).text, /^No file that you may read has/);
+  assert.match(large.requests[1].at(-1).text, /^No searched file has any of these words/);
 
   const small = await runChild(t, ["None."], { ...options, window: 4096 });
   assert.ok(qwenTokens(small.requests[0][2].text) < 300 && qwenTokens(leads.text) > 500);

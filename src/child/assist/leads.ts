@@ -10,12 +10,13 @@ import { estimateTokens } from "../../text/tokens.ts";
 import type { Child } from "../child.ts";
 import { factsOf } from "../facts.ts";
 import { assistantMessage } from "../features/turn-order.ts";
-import { mayShowIn } from "../may-show.ts";
+import { searchOptions } from "../search/options.ts";
 import type { Found } from "../search/search.ts";
 
 type Message = ContextEvent["messages"][number];
 
 const RANKING_ADVICE = "Keep this order unless the code shows a better one. Search or read on if they are not enough.";
+const USES_ADVICE = "If your task asks for its uses or callers, give every line of that list of uses.";
 /** It has to suit a role that plans or builds too, for which new words are no reason to stop. */
 const NOT_FOUND_ADVICE =
   'If your task is to find them, and the code above is about something else, answer only "Not found" and name these words.';
@@ -29,20 +30,24 @@ const PLACES_REPEATED = 3;
 const MAX_TASK_SHARE = 0.5;
 
 /** A small model has forgotten its role by the end of the leads, and follows what it has read last. */
-function adviceAfterLeads(roleBody: string): string {
+function answerFormatOf(roleBody: string): string {
   const [format = ""] = ANSWER_FORMAT.exec(roleBody) ?? [];
-  return [RANKING_ADVICE, format.length <= MAX_FORMAT_LENGTH && format].filter(Boolean).join("\n");
+  return format.length <= MAX_FORMAT_LENGTH ? format : "";
 }
 
 /** A small model favours the hits that it has read last, which are the worst. So the best are named again, unless they are in doubt. */
-function leadsText({ text, places, doubt }: Found, advice: string): string {
+function leadsText({ text, places, uses, doubt, unsearched }: Found, format: string): string {
   const bestAgain = ["The likeliest, in order:", ...places.slice(0, PLACES_REPEATED)].join("\n- ");
-  const ending = doubt ? [advice, doubt, NOT_FOUND_ADVICE] : [bestAgain, advice];
-  return text && `${text}\n\n${ending.join("\n")}`;
+  const ending = doubt
+    ? [RANKING_ADVICE, format, `${doubt} ${unsearched}`.trim(), NOT_FOUND_ADVICE]
+    : uses
+      ? [uses, format, USES_ADVICE]
+      : [bestAgain, RANKING_ADVICE, format];
+  return text && `${text}\n\n${ending.filter(Boolean).join("\n")}`;
 }
 
 export function startWithLeads(pi: ExtensionAPI, child: Child): void {
-  const advice = adviceAfterLeads(child.role.body);
+  const format = child.role.output ? "" : answerFormatOf(child.role.body);
 
   // As an entry, the leads stay in a persistent conversation, and count when Pi measures or compacts the context.
   pi.on("before_agent_start", async (event, ctx) => {
@@ -53,11 +58,8 @@ export function startWithLeads(pi: ExtensionAPI, child: Child): void {
     // A follow-up leans on the earlier tasks, as in "Who calls it?". The calls of a persistent role stand alone.
     const subject =
       child.role.session === "persistent" ? task : `${task}\n${factsOf(ctx).tasks.slice(0, MAX_EARLIER_TASKS)}`;
-    const { content, query } = await search(subject.trim(), {
-      contextWindow: model?.contextWindow,
-      mayShow: mayShowIn(ctx),
-    }).then(
-      (found) => ({ content: leadsText(found, advice), query: found.words.join(" ") }),
+    const { content, query } = await search(subject.trim(), searchOptions(child, ctx)).then(
+      (found) => ({ content: leadsText(found, format), query: found.words.join(" ") }),
       // The model learns that this search is of no use here, and what to use instead.
       (error) => ({ content: messageOf(error), query: task }),
     );

@@ -1,3 +1,4 @@
+import { stat } from "node:fs/promises";
 import { realPath } from "../../core/paths.ts";
 import { toolPath } from "../../host/tool-path.ts";
 import { type Project, readText } from "../search/files.ts";
@@ -9,5 +10,12 @@ export async function textAt(typed: string, cwd: string, project: Project): Prom
   const file = await toolPath("edit", typed, cwd)
     .then(realPath)
     .catch(() => undefined);
-  return file && project.mayRead(file) ? readText(file, MAX_BYTES)?.replaceAll("\r\n", "\n") : undefined;
+  const isReadable =
+    file &&
+    project.mayRead(file) &&
+    (await stat(file).then(
+      ({ size }) => size <= MAX_BYTES,
+      () => false,
+    ));
+  return isReadable ? readText(file, MAX_BYTES)?.replaceAll("\r\n", "\n") : undefined;
 }

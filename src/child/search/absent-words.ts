@@ -1,17 +1,38 @@
 /** Tells when a query is about something that the project may not have. Its common words still give hits, but by chance. */
-import { type Query, termsOf } from "../../text/words.ts";
-import { countIn, type IndexedFile, type TermIndex } from "./term-index.ts";
+import { listOf } from "../../text/printable.ts";
+import { isIdentifier, type Query } from "../../text/query.ts";
+import { wholeTermOf } from "../../text/words.ts";
+import type { Hit } from "./rank.ts";
+import { countIn, type IndexedFile, idOf } from "./term-index.ts";
 
 /** Fewer than this are usually the asker's own way of putting it. */
 const LEAST_SHARE_ABSENT = 1 / 3;
 
-/** The query's main words that no file has, if they are a large share of them. */
-export function absentWords(index: TermIndex, files: IndexedFile[], { words, terms }: Query): string[] {
-  const wholeTermOf = (word: string): string => termsOf(word).at(-1) ?? "";
-  const main = words.filter((word) => terms.get(wholeTermOf(word)) === 1);
-  const absent = main.filter((word) => {
-    const id = index.idOf(wholeTermOf(word));
-    return files.every((file) => countIn(file, id) === 0);
-  });
-  return absent.length >= main.length * LEAST_SHARE_ABSENT ? absent : [];
+/** The main words of the query's headline, by whether any file has them. */
+export function mainWords(files: IndexedFile[], { words, terms }: Query): { present: string[]; absent: string[] } {
+  const main = words.filter((word) => /^\D/.test(word) && terms.get(wholeTermOf(word)) === 1);
+  const { present = [], absent = [] } = Object.groupBy(main, (word) => (isInAny(files, word) ? "present" : "absent"));
+  return { present, absent };
+}
+
+function isInAny(files: IndexedFile[], word: string): boolean {
+  const id = idOf(wholeTermOf(word));
+  return files.some((file) => countIn(file, id) > 0);
+}
+
+/** Undefined if most of the main words match, or anything specific does: an identifier, or the name of a definition. */
+export function whyInDoubt(files: IndexedFile[], query: Query, hits: Hit[]): string | undefined {
+  const { present, absent } = mainWords(files, query);
+  if (absent.length === 0 || absent.length < (present.length + absent.length) * LEAST_SHARE_ABSENT) return undefined;
+  const isDefined = (word: string): boolean => hits.some((hit) => hit.definitions.some(({ name }) => name === word));
+  // A name that the headline asks for and no file has outweighs any other word that matches.
+  const isSpecific = (word: string): boolean =>
+    (isIdentifier(word) && isInAny(files, word)) || (present.includes(word) && isDefined(word));
+  if (absent.some(isIdentifier) || !query.words.some(isSpecific))
+    return `No searched file has these words: ${listOf(absent, 12)}.`;
+  return undefined;
+}
+
+export function describeUnsearched(paths: string[]): string {
+  return paths.length > 0 ? `Not searched, or only in part: ${listOf(paths)}.` : "";
 }

@@ -2,11 +2,13 @@
 
 export type FileKind = "source" | "test" | "docs" | "data" | "copy";
 
-const NEVER_SOURCE =
-  /(\.min\.\w+|\.(map|lock|snap|svg|po|pot|mo|png|jpe?g|gif|ico|pdf|zip|gz|jar|woff2?|ttf|pyc|so|o|a)|[-.]lock\.(json|yaml)|(^|\/)go\.sum)$/i;
-const GENERATED_HEADER =
-  /^\W*(.*@generated|(this (file|code) (is|was|has been) |code )?(auto-?|automatically )?generated (by|from|with|file|code|automatically)\b|.*generated.*do not (edit|modify))/im;
+const BINARY = /\.(mo|png|jpe?g|gif|ico|webp|mp[34]|pdf|zip|gz|jar|woff2?|ttf|eot|pyc|class|wasm|so|o|a)$/i;
+const NEVER_SOURCE = /(\.min\.\w+|\.(map|lock|snap|svg|po|pot)|[-.]lock\.(json|yaml)|(^|\/)go\.sum)$/i;
+/** A file that a tool has only begun, such as Django's settings.py, does not forbid edits. */
+const GENERATED_HEADER = /@generated|generated\b.*\bdo not (edit|modify)|\bdo not (edit|modify)\b.*generated/is;
 const MINIFIED_LINE_LENGTH = 500;
+/** Such as an inlined image. */
+const ENCODED = /[\w+/=]{160,}/g;
 
 /** The first match decides. */
 const KINDS: [FileKind, RegExp][] = [
@@ -24,12 +26,20 @@ export function kindOf(path: string): FileKind {
   return KINDS.find(([, pattern]) => pattern.test(path))?.[0] ?? "source";
 }
 
+export function isBinaryName(path: string): boolean {
+  return BINARY.test(path);
+}
+
+/** Text that is large, and never what a task is about: lock files, translations, drawings and minified copies. */
 export function isSkippedName(path: string): boolean {
   return NEVER_SOURCE.test(path);
 }
 
 export function isGenerated(path: string, text: string): boolean {
   if (kindOf(path) === "docs") return false; // prose has long lines, and may speak of generated code
-  const isMinified = text.length > 5000 && text.length / text.split("\n").length > MINIFIED_LINE_LENGTH;
-  return isMinified || GENERATED_HEADER.test(text.split("\n", 6).join("\n").slice(0, 600));
+  const hasLongLines = (code: string): boolean =>
+    code.length > 5000 && code.length / code.split("\n").length > MINIFIED_LINE_LENGTH;
+  const start = text.slice(0, 20_000);
+  const isMinified = hasLongLines(start) && hasLongLines(start.replace(ENCODED, ""));
+  return isMinified || GENERATED_HEADER.test(text.slice(0, 600).split("\n", 6).join("\n"));
 }

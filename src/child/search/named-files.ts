@@ -5,7 +5,7 @@ const POSSIBLE_PATH = /(?:\.(?=\w))?[\p{L}\p{N}_](?:[\p{L}\p{N}_./-]*[\p{L}\p{N}
 /** "build" in a sentence is a word, even where a script has that name. */
 const PLAIN_WORD = /^\p{Ll}+$/u;
 
-/** A name counts if it is a file's whole path, or else the end of just one path. */
+/** A name counts if it is a file's whole path, the end of just one path, or ends in a path, as in another machine's stack trace. */
 export function filesNamedIn(text: string, paths: string[]): Set<string> {
   const byFileName = Map.groupBy(paths, fileNameOf);
   const names = (text.replaceAll("\\", "/").match(POSSIBLE_PATH) ?? []).filter((name) => !PLAIN_WORD.test(name));
@@ -13,7 +13,11 @@ export function filesNamedIn(text: string, paths: string[]): Set<string> {
     names.flatMap((name) => {
       const namesakes = byFileName.get(fileNameOf(name)) ?? [];
       if (namesakes.includes(name)) return name;
-      const fitting = namesakes.filter((path) => path.endsWith(`/${name}`));
+      const fitting = namesakes.filter(
+        (path) =>
+          path.endsWith(`/${name}`) ||
+          (path.includes("/") && name.endsWith(`/${path.replace(/^(src|lib)\/(?=.*\/)/, "")}`)),
+      );
       return fitting.length === 1 ? fitting : [];
     }),
   );

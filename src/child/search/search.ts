@@ -1,13 +1,17 @@
 /** A search of one project: words or identifiers in, ranked places out. */
-import { readQuery } from "../../text/words.ts";
-import { absentWords } from "./absent-words.ts";
+import { readQuery } from "../../text/query.ts";
+import { describeUnsearched, whyInDoubt } from "./absent-words.ts";
 import type { Project } from "./files.ts";
 import { formatHits, headings, MAX_HITS } from "./format.ts";
 import { type Hit, rank } from "./rank.ts";
-import { TermIndex } from "./term-index.ts";
+import { loadIndex, saveIndex } from "./saved-index.ts";
+import { type IndexedFile, indexFiles } from "./term-index.ts";
+import { listUses, nameToList } from "./uses.ts";
 
 const MAX_RESULT_TOKENS = 1200;
 const SHARE_OF_WINDOW = 1 / 20;
+/** Less than this is read again sooner than it is saved. */
+const BYTES_WORTH_SAVING = 2 ** 20;
 
 export interface Found {
   /** The hits with their code, sized to the model's window. Empty if there are none. */
@@ -17,6 +21,10 @@ export interface Found {
   paths: string[];
   /** The words that were searched for. */
   words: string[];
+  /** Where the name that the query asks about is defined and used, if it asks about one. */
+  uses?: string;
+  /** A sentence that names the files which were not searched. Empty if all were. */
+  unsearched: string;
   /** Set if the hits may be there by chance. It says why, to the model. */
   doubt?: string;
 }
@@ -26,30 +34,37 @@ export interface SearchOptions {
   signal?: AbortSignal;
   /** Asked of each file that would be shown, the best first. */
   mayShow?(path: string): Promise<boolean>;
+  /** Whether the index may be saved for later children. */
+  maySave?: boolean;
 }
 
 export type Search = (text: string, options?: SearchOptions) => Promise<Found>;
 
-/** The first search reads the project, and later ones only what has changed. */
+/** A search reads only the files that have changed since the last one, or since the index was saved. */
 export function searchIn(project: Project): Search {
-  const index = new TermIndex(project);
-  return async (text, { contextWindow, signal, mayShow } = {}) => {
+  const { root } = project;
+  let known: IndexedFile[] | undefined;
+  return async (text, { contextWindow, signal, mayShow = async () => true, maySave } = {}) => {
     const query = readQuery(text);
-    const files = await index.refresh(signal);
+    const snapshot = await indexFiles(project, known ?? loadIndex(root), signal);
+    known = snapshot.files;
+    if (maySave && snapshot.bytesRead >= BYTES_WORTH_SAVING) saveIndex(root, known);
+    const files = known.filter(({ length }) => length > 0);
+
     const hits: Hit[] = [];
     // A file that is refused leaves its place empty, or a user who says no would be asked about thirty.
-    for (const hit of rank(project.root, index, files, query).slice(0, MAX_HITS)) {
-      if (!mayShow || (await mayShow(hit.path))) hits.push(hit);
-    }
-    const absent = absentWords(index, files, query);
-    const doubt = absent.length > 0 ? `No searched file has these words: ${absent.join(", ")}.` : undefined;
+    for (const hit of await rank(root, files, query, MAX_HITS)) if (await mayShow(hit.path)) hits.push(hit);
     const maxTokens = Math.min(MAX_RESULT_TOKENS, (contextWindow || Number.POSITIVE_INFINITY) * SHARE_OF_WINDOW);
+    const name = nameToList(files, query, hits);
+    const uses = name && (await listUses(root, files, name, maxTokens * 0.75, mayShow));
     return {
-      text: formatHits(hits, maxTokens),
+      text: formatHits(hits, uses ? maxTokens / 4 : maxTokens),
       places: headings(hits),
       paths: hits.map(({ path }) => path),
       words: query.words,
-      doubt,
+      uses: uses || undefined,
+      unsearched: describeUnsearched(snapshot.unsearched),
+      doubt: whyInDoubt(files, query, hits),
     };
   };
 }

@@ -3,7 +3,7 @@ import { defineTool } from "@earendil-works/pi-coding-agent";
 import { Type } from "typebox";
 import { CODE_SEARCH } from "../../core/tools.ts";
 import type { CreateTool } from "../child.ts";
-import { mayShowIn } from "../may-show.ts";
+import { searchOptions } from "../search/options.ts";
 import { searchIn } from "../search/search.ts";
 
 export const createTool: CreateTool = (child) => {
@@ -17,9 +17,11 @@ export const createTool: CreateTool = (child) => {
     annotations: { readOnlyHint: true },
 
     async execute(_id, { query }, signal, _onUpdate, ctx) {
-      const found = await search(query, { contextWindow: ctx.model?.contextWindow, signal, mayShow: mayShowIn(ctx) });
-      const hits = found.doubt ? `${found.text}\n\n${found.doubt}` : found.text;
-      const text = found.text ? hits : "No file that you may read has any of these words. Try others.";
+      const found = await search(query, { ...searchOptions(child, ctx), signal });
+      const doubt = found.text ? found.doubt : "No searched file has any of these words. Try others.";
+      const text = [found.text, found.uses, doubt && `${doubt} ${found.unsearched}`.trim()]
+        .filter(Boolean)
+        .join("\n\n");
       return { content: [{ type: "text", text }], details: undefined };
     },
   });

@@ -4,7 +4,8 @@ import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { secretFilesIn } from "../../../core/secret-files.ts";
 import { isPartOfCheck } from "../../../text/changed-files.ts";
 import { definitionsIn } from "../../../text/definitions.ts";
-import { readQuery, termsOf } from "../../../text/words.ts";
+import { readQuery } from "../../../text/query.ts";
+import { termsOf } from "../../../text/words.ts";
 import type { Child } from "../../child.ts";
 import { mayShowIn } from "../../may-show.ts";
 import { listFiles } from "../../search/files.ts";
@@ -53,7 +54,7 @@ export async function findExcerpts(child: Child, failure: string, ctx: Extension
 function bestPart(lines: string[], path: string, task: string, failure: string): { from: number; to: number } {
   if (lines.length <= MAX_LINES) return { from: 0, to: lines.length };
   const { terms, words } = readQuery(`${task}\n${failure}`);
-  const termsByLine = lines.map((line) => termsOf(line).filter((term) => terms.has(term)));
+  const termsByLine = lines.map((line) => termsOf(line).filter((term) => terms.has(term) && /\D/.test(term)));
   const holders = Map.groupBy(
     termsByLine.flatMap((own) => [...new Set(own)]),
     String,

@@ -1,7 +1,9 @@
 /** A request for one edit, in a form that the server holds the model to, and the reading of its reply. */
 import { NATIVE_OLLAMA } from "../../../core/native-ollama.ts";
 import { isRecord } from "../../../core/schema.ts";
+import { definitionsIn } from "../../../text/definitions.ts";
 import type { Edit } from "../../../text/loose-edit.ts";
+import { heldToSchema } from "../../schema-request.ts";
 import { type Excerpt, showExcerpts } from "./excerpts.ts";
 
 const NO_CHANGE = "(no change)";
@@ -9,6 +11,8 @@ const SYSTEM = "You are an expert programmer. You reply with JSON.";
 const MAX_REPLY_TOKENS = 600;
 const INSTRUCTIONS = {
   line: "Choose the one line that must change as oldText, and give the line or lines to put in its place as newText.",
+  definition:
+    "Choose the first line of the function that must change as oldText, and write that whole function again, as it should be, as newText.",
   lines:
     "Choose the first line that must change as oldText and the last as lastLine, and give the code to put in place of them all as newText.",
 };
@@ -27,16 +31,11 @@ export interface Proposal {
   edit?: Edit & { path: string };
 }
 
-export function canHoldToSchema(api: string | undefined): boolean {
-  return api === NATIVE_OLLAMA || api === "openai-completions";
-}
-
 /** The request that Pi was about to send, with the form in place of the conversation and the tools. */
 export function asForm(payload: Record<string, unknown>, api: string | undefined, form: Form): Record<string, unknown> {
   const { task, failure, excerpts, size, temperature } = form;
-  const { tools: _tools, tool_choice: _choice, ...rest } = payload;
   const text = { type: "string" };
-  const labels = [...choicesIn(excerpts).keys()];
+  const labels = [...choicesIn(form).keys()];
   const properties = {
     oldText: { ...text, enum: [...labels, NO_CHANGE] },
     ...(size === "lines" && { lastLine: { ...text, enum: labels } }),
@@ -50,29 +49,23 @@ export function asForm(payload: Record<string, unknown>, api: string | undefined
     { role: "system", content: SYSTEM },
     { role: "user", content: question },
   ];
-  if (api !== NATIVE_OLLAMA) {
-    return {
-      ...rest,
-      messages,
-      temperature,
-      response_format: { type: "json_schema", json_schema: { name: "edit", strict: true, schema } },
-    };
-  }
+  const held = { ...heldToSchema(payload, api, schema), messages };
+  if (api !== NATIVE_OLLAMA) return { ...held, temperature };
   const limit = payload.think ? {} : { num_predict: MAX_REPLY_TOKENS };
-  return { ...rest, messages, format: schema, options: { ...Object(payload.options), temperature, ...limit } };
+  return { ...held, options: { ...Object(payload.options), temperature, ...limit } };
 }
 
 /** Undefined if the reply is not in the form. */
-export function readProposal(reply: string, { excerpts }: Form): Proposal | undefined {
+export function readProposal(reply: string, form: Form): Proposal | undefined {
   const { oldText, lastLine, newText, answer } = parseObject(reply);
   if (typeof oldText !== "string" || typeof newText !== "string") return undefined;
   const said = typeof answer === "string" ? answer.trim() : "";
   if (oldText === NO_CHANGE) return { answer: said };
-  const choices = choicesIn(excerpts);
+  const choices = choicesIn(form);
   const first = choices.get(oldText.trim());
   if (!first) return undefined;
   const last = choices.get(String(lastLine).trim());
-  const end = last?.excerpt === first.excerpt ? Math.max(first.at, last.at) : first.at;
+  const end = last?.excerpt === first.excerpt ? Math.max(first.at, last.at) : first.end;
   return { answer: said, edit: editOf(first.excerpt, first.at, end + 1, newText.replace(/ {2}\(line \d+.*\)$/, "")) };
 }
 
@@ -85,13 +78,16 @@ function parseObject(text: string): Record<string, unknown> {
   }
 }
 
-/** Each line that can be chosen, by its text. A text that stands twice gets its number. */
-function choicesIn(excerpts: Excerpt[]): Map<string, { excerpt: Excerpt; at: number }> {
-  const choices = new Map<string, { excerpt: Excerpt; at: number }>();
+/** Each line that can be chosen, by its text, with the last line that it stands for. A text that stands twice gets its number. */
+export function choicesIn({ excerpts, size }: Form): Map<string, { excerpt: Excerpt; at: number; end: number }> {
+  const choices: ReturnType<typeof choicesIn> = new Map();
   for (const excerpt of excerpts) {
+    const definitions = size === "definition" ? definitionsIn(excerpt.lines) : undefined;
     for (let at = excerpt.from; at < excerpt.to; at++) {
       const text = excerpt.lines[at]?.trim();
-      if (text) choices.set(choices.has(text) ? `${text}  (line ${at + 1} of ${excerpt.path})` : text, { excerpt, at });
+      const end = definitions ? (definitions.find(({ start }) => start === at + 1)?.end ?? 0) - 1 : at;
+      if (!text || end < at || end >= excerpt.to) continue;
+      choices.set(choices.has(text) ? `${text}  (line ${at + 1} of ${excerpt.path})` : text, { excerpt, at, end });
     }
   }
   return choices;
@@ -103,8 +99,9 @@ function editOf({ path, lines }: Excerpt, from: number, to: number, code: string
   const indent = indentOf(lines[from]);
   const [head = "", ...tail] = code.replace(/^\s*\n|\s+$/g, "").split("\n");
   // The model starts at the line's first word, and may give the later lines as they will stand in the file.
+  const lacksDepth = /[:{]\s*$/.test(head) && indentOf(tail[0]) === indent;
   const isInPlace =
-    indentOf(head) === "" && tail.filter((line) => line.trim()).every((line) => line.startsWith(indent));
+    indentOf(head) === "" && !lacksDepth && tail.filter((line) => line.trim()).every((line) => line.startsWith(indent));
   const moved = (line: string): string =>
     isInPlace || !line.trim() ? line : indent + line.slice(Math.min(indentOf(head).length, indentOf(line).length));
   const replacement = head ? [indent + head.trimStart(), ...tail.map(moved)] : [];

@@ -14,8 +14,9 @@ export function helpWithEdit(pi: ExtensionAPI, child: Child): void {
   child.help = async (facts, failure, ctx) => {
     const hasFailedToCall = child.unrunCall && !child.unrunCall.mayBeQuote;
     if (!(failure || hasFailedToCall) || (await hasChangedFiles(facts, child))) return undefined;
+    const canCall = !child.unrunCall || Boolean(child.unrunCall.why) || facts.calls.length > 0;
     repair ??= new (await repairing()).Repair(pi, child);
-    return repair.help(failure, ctx);
+    return repair.help(failure, canCall, ctx);
   };
   pi.on("before_provider_request", ({ payload }, ctx) => repair?.rewriteRequest(payload, ctx));
   pi.on("message_end", ({ message }, ctx) => {

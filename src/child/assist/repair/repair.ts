@@ -9,17 +9,18 @@ import { ANSWER_ENTRY, type Answer } from "../../../core/protocol.ts";
 import { withoutThinking } from "../../../text/thinking.ts";
 import { type Child, fail, remind, toolCall } from "../../child.ts";
 import { whyCheckFails } from "../../features/check.ts";
+import { canHoldToSchema } from "../../schema-request.ts";
 import { findExcerpts, showExcerpts } from "./excerpts.ts";
-import { asForm, canHoldToSchema, type Form, type Proposal, readProposal } from "./form.ts";
+import { asForm, choicesIn, type Form, type Proposal, readProposal } from "./form.ts";
 import { prepareTrial, type Trial } from "./trial.ts";
 
-/** One line is what a small model gets right most often. */
+/** One line is the quickest. A small model gets other faults right when it writes the whole function. */
 const SAMPLES: Pick<Form, "size" | "temperature">[] = [
   { size: "line", temperature: 0.2 },
-  { size: "line", temperature: 0.8 },
-  { size: "lines", temperature: 0.5 },
+  { size: "definition", temperature: 0.2 },
+  { size: "lines", temperature: 0.8 },
+  { size: "definition", temperature: 0.8 },
   { size: "line", temperature: 1 },
-  { size: "lines", temperature: 0.9 },
 ];
 const ASKING = "No edit has been made yet, so one is asked for in a fixed form.";
 const NOTE = "[The model made no edit by itself, so it was shown the code and asked for one in a fixed form.]";
@@ -30,6 +31,8 @@ export class Repair {
   #question?: Pick<Form, "task" | "failure" | "excerpts">;
   #isOver = false;
   #samples = 0;
+  /** The message for the free turn, if that comes after the forms. */
+  #putOff?: string;
   readonly #tried = new Set<string>();
   /** These three are set during a turn in which the form is asked for. */
   #form?: Form;
@@ -42,7 +45,7 @@ export class Repair {
   }
 
   /** After the model has stopped with nothing changed: what to tell it, if there is still any help to give. */
-  async help(failure: string | undefined, ctx: ExtensionContext): Promise<string | undefined> {
+  async help(failure: string | undefined, canCall: boolean, ctx: ExtensionContext): Promise<string | undefined> {
     if (this.#isOver) return undefined;
     const child = this.#child;
     if (!this.#question) {
@@ -58,7 +61,11 @@ export class Repair {
         showExcerpts(excerpts),
         "Make the change now, with a call of edit.",
       ];
-      return this.#isOver ? undefined : parts.filter(Boolean).join("\n\n");
+      if (this.#isOver) return undefined;
+      const showing = parts.filter(Boolean).join("\n\n");
+      if (canCall || !canHoldToSchema(ctx.model?.api)) return showing;
+      // A model whose only calls were prose would spend a free turn on more prose, so it gets the forms first.
+      this.#putOff = showing;
     }
     this.#isOver = true;
     return canHoldToSchema(ctx.model?.api) && this.#askAgain() ? ASKING : undefined;
@@ -71,6 +78,11 @@ export class Repair {
   /** The reply to the form becomes a real call, which meets every guard. */
   rewriteReply(message: AssistantMessage, ctx: ExtensionContext): AssistantMessage | undefined {
     if (!this.#form || message.stopReason === "aborted") return undefined;
+    if (message.content.some(({ type }) => type === "toolCall")) {
+      // It has made a call after all, which runs like any other.
+      [this.#form, this.#child.isFillingInForm] = [undefined, false];
+      return undefined;
+    }
     // A server that cannot hold a reply to a schema fails no run by that.
     const proposal = readProposal(withoutThinking(contentText(message.content)), this.#form);
     if (!proposal && message.stopReason !== "length") this.#samples = Number.POSITIVE_INFINITY;
@@ -119,6 +131,7 @@ export class Repair {
     if (ctx.signal?.aborted) return undefined;
     const outcome = trial ? "That edit failed the check, and was taken back." : "That was no new edit.";
     if (this.#askAgain()) return remind(event, `${outcome} Another is asked for.`);
+    if (this.#putOff) return remind(event, this.#putOff);
     if (this.#tried.size === 0)
       return remind(event, "Make the change with a call of edit, or write your final answer.");
     const what = `it made no edit by itself, and the ${this.#tried.size} that it gave when asked failed the check, and were taken back`;
@@ -137,7 +150,7 @@ export class Repair {
 
   /** One more turn of the model would only say the same, after reading the whole conversation again. */
   #finish({ answer }: Proposal, ctx: ExtensionContext): undefined {
-    if (!answer || this.#child.parent.inbox.length > 0) return;
+    if (!answer || this.#child.role.output || this.#child.parent.inbox.length > 0) return;
     this.#pi.appendEntry(ANSWER_ENTRY, { text: answer, notes: [NOTE] } satisfies Answer);
     ctx.abort();
   }
@@ -145,6 +158,7 @@ export class Repair {
   #askAgain(): boolean {
     const sample = SAMPLES[this.#samples++];
     this.#form = sample && this.#question && { ...this.#question, ...sample };
+    if (this.#form && choicesIn(this.#form).size === 0) this.#form.size = "lines";
     this.#child.isFillingInForm = this.#form !== undefined;
     return this.#form !== undefined;
   }

@@ -1,0 +1,98 @@
+/** Lists where one name is defined and used, so that a model has only to copy the list. */
+import { join } from "node:path";
+import { definitionsIn } from "../../text/definitions.ts";
+import { isIdentifier, type Query } from "../../text/query.ts";
+import { estimateTokens } from "../../text/tokens.ts";
+import { wholeTermOf } from "../../text/words.ts";
+import { mainWords } from "./absent-words.ts";
+import { kindOf } from "./file-kinds.ts";
+import { linesOf, readText } from "./files.ts";
+import { parseDefinitions } from "./parser.ts";
+import type { Hit } from "./rank.ts";
+import { countIn, type IndexedFile, idOf, maxBytesOf } from "./term-index.ts";
+
+const ASKS_FOR_USES =
+  /\b(callers?|call ?sites?|usages?|(uses|calls|references|invocations) (of|to)|(who|what|which( \w+)?|(places?|functions?|everything) that) (calls?|uses?|invokes?|references?)|(where|every|all)\b.*\b(called|used|invoked|referenced))\b/i;
+const ASKING_WORD = /^(every(thing|where)?|call(s|ed|ers?)?|sites?|us(es?|ed|ages?)|referenc\w+|invo[kc]\w+)$/i;
+const COMMENT = /^\s*(#(?!define|if|\[)|\/\/|\/\*|\*( |$)|--\s)/;
+const IMPORT = /^\s*(import\s|from\s.*\simport\s|(pub )?use\s|(const|let|var)\s.*=\s*require\([^)]*\)[\w.]*;?\s*$)/;
+
+interface FileUses {
+  path: string;
+  /** The numbers of the lines that have the name. */
+  numbers: number[];
+}
+
+/** The name whose uses are wanted: the only word of the query that any file has, or the one that it asks for the uses of. */
+export function nameToList(files: IndexedFile[], query: Query, hits: Hit[]): string | undefined {
+  const isDefined = (word: string): boolean => hits.some((hit) => hit.definitions.some(({ name }) => name === word));
+  const { present } = mainWords(files, query);
+  const isAsked = ASKS_FOR_USES.test(query.headline);
+  if (!isAsked && present.length !== 1) return undefined;
+  const words = isAsked
+    ? query.words.filter((word) => query.headline.includes(word) && !ASKING_WORD.test(word))
+    : present;
+  // In `Media.merge`, it is the last name.
+  const names = words.filter((word) => !new RegExp(`${word}(\\.|::|#)\\p{L}`, "u").test(query.headline));
+  const marked = names.find((word) => query.headline.includes(`${word}\``) || query.headline.includes(`${word}(`));
+  return marked ?? names.find(isIdentifier) ?? names.find(isDefined);
+}
+
+/** Empty if no code has the name. */
+export async function listUses(
+  root: string,
+  files: IndexedFile[],
+  name: string,
+  maxTokens: number,
+  mayShow: (path: string) => Promise<boolean>,
+): Promise<string> {
+  const found = findUses(root, files, name);
+  const [definitions, uses]: [string[], string[]] = [[], []];
+  let notShown = 0;
+  let room = maxTokens;
+  for (const { path, numbers } of found) {
+    if (room <= 0 || !(await mayShow(path))) {
+      notShown += numbers.length;
+      continue;
+    }
+    const all = await parseDefinitions(path, linesIn(root, path));
+    for (const number of numbers) {
+      const own = all.find((one) => one.start === number && one.name === name);
+      const holder = own ?? all.findLast(({ start, end }) => start <= number && number <= end);
+      const line = `- ${path}:${number} - ${holder ? `${own ? "" : "in "}${holder.fullName}` : "outside any function"}`;
+      if (room <= 0) notShown++;
+      else (own ? definitions : uses).push(line);
+      room -= estimateTokens(line) + 1;
+    }
+  }
+  if (definitions.length + uses.length === 0) return "";
+  const total = uses.length + notShown;
+  const count = notShown > 0 ? `The first ${uses.length} of ${total} uses (grep finds the rest)` : `All ${total} uses`;
+  return [
+    ...(definitions.length > 0 ? [`${name} is defined at:`, ...definitions] : []),
+    total > 0 ? `${count} of ${name}, without imports and comments:` : `No searched code uses ${name}.`,
+    ...uses,
+  ].join("\n");
+}
+
+function linesIn(root: string, path: string): string[] {
+  return linesOf(readText(join(root, path), maxBytesOf(path)) ?? "");
+}
+
+/** A file that defines the name comes first, and tests and copies last. */
+function findUses(root: string, files: IndexedFile[], name: string): FileUses[] {
+  const id = idOf(wholeTermOf(name));
+  const word = new RegExp(`(?<![\\p{L}\\p{N}_])${name}(?![\\p{L}\\p{N}_])`, "u");
+  const found = files
+    .filter((file) => countIn(file, id) > 0 && kindOf(file.path) !== "docs")
+    .flatMap(({ path, isGenerated }) => {
+      const lines = linesIn(root, path);
+      const numbers = lines.flatMap((line, at) =>
+        word.test(line) && !COMMENT.test(line) && !IMPORT.test(line) ? at + 1 : [],
+      );
+      const defines = numbers.some((number) => definitionsIn(lines.slice(number - 1, number + 8))[0]?.name === name);
+      const order = (kindOf(path) === "source" && !isGenerated ? 0 : 2) + (defines ? 0 : 1);
+      return numbers.length > 0 ? { path, numbers, order } : [];
+    });
+  return found.sort((a, b) => a.order - b.order);
+}
