@@ -11,7 +11,7 @@ const OPEN_AFTER_MS = 50;
 const ROLL_CALL = "pi-subagent:roll-call";
 const COMMANDS = {
   sub: "Run a role yourself: /sub <role> <task>. Or follow up: /sub <run> <message>",
-  subagents: "Show the runs. Or: roles, edit <role>, model <role>, doctor, diff, apply, undo, discard, clean",
+  subagents: "Show the runs. /subagents help lists the other commands",
 };
 
 const loadSession = lazy(() => import("./session/open.ts"));
@@ -55,7 +55,8 @@ export default function piSubagent(pi: ExtensionAPI): void {
     };
     // Pi draws a resumed conversation at once, and needs the cards for that.
     const isResumed = ctx.sessionManager.getEntries().some(({ type }) => type.endsWith("message"));
-    if (isResumed || !ctx.hasUI || pi.getFlag("role") !== undefined) await open(ctx, reason === "reload");
+    if (isResumed || reason === "reload" || !ctx.hasUI || pi.getFlag("role") !== undefined)
+      await open(ctx, reason === "reload");
   });
   pi.on("before_agent_start", async (event, ctx) => (await open(ctx)).beforePrompt(event.systemPromptOptions));
   pi.on("session_shutdown", async ({ reason }) => {

@@ -27,12 +27,18 @@ export interface RunOptions extends SessionOption {
   task: string;
   /** The `run` of an earlier result. `task` is then a follow-up, or the answer to its question. */
   resume?: string;
-  /** These four replace the role's keys. */
+  /** These six replace the role's keys. */
   model?: string | string[];
   thinking?: "off" | "minimal" | "low" | "medium" | "high" | "xhigh" | "max";
   timeout?: number;
   /** A shell command that must succeed before the child is done. */
   check?: string;
+  /** The child starts from the parent's conversation. */
+  fork?: boolean;
+  /** A JSON Schema, or a `.json` file that holds one. The result then has the parsed answer as `value`. */
+  output?: object | string;
+  /** The `run` of an earlier result whose work is waiting. This run works in that worktree. */
+  in?: string;
   /** These three can only narrow the role. */
   tools?: string[];
   worktree?: boolean;
@@ -71,7 +77,10 @@ export type Result = Facts & {
   changed?: string[];
   /** The ids of the worktrees in which it left work, if any. */
   worktrees?: string[];
-} & ({ ok: true; text: string } | { ok: false; error: { code: ErrorCode; message: string }; partial: string });
+} & (
+    | { ok: true; text: string; value?: unknown }
+    | { ok: false; error: { code: ErrorCode; message: string }; partial: string }
+  );
 
 export interface Handle {
   readonly status: Status;

@@ -39,8 +39,10 @@ export function createService(host: Host, runs: Runs, setups: Setups): SubagentS
           return statusOf(run);
         },
         result: run.outcome.then(
-          ({ text, error, ...facts }): Result =>
-            error ? { ...facts, ok: false, error, partial: text } : { ...facts, ok: true, text },
+          ({ text, error, isJson, ...facts }): Result =>
+            error
+              ? { ...facts, ok: false, error, partial: text }
+              : { ...facts, ok: true, text, ...(isJson && { value: JSON.parse(text) }) },
         ),
         send: (message) => void run.send(String(message)),
         stop: () => run.stop("its caller stopped it."),

@@ -1,7 +1,7 @@
 /** What code has seen of the child's conversation. It holds no opinion about prose. */
 import { type AssistantMessage, contentText, type ToolResultMessage } from "@earendil-works/pi-ai";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { LEADS_ENTRY } from "../core/protocol.ts";
+import { FORK_ENTRY, type Fork, LEADS_ENTRY } from "../core/protocol.ts";
 
 /** A fence, a diff, or a line that is indented or ends like code. */
 const PASTED_CODE = /^ *(```|~~~)|^(@@|---) |^( {4}|\t)[ \t]*\S|[;{}][ \t]*$/m;
@@ -19,6 +19,11 @@ export interface Facts {
   hasPastedCode: boolean;
   hasSeenImage: boolean;
   hasSeenCode: boolean;
+}
+
+export function forkIn({ sessionManager }: ExtensionContext): Fork | undefined {
+  const entry = sessionManager.getBranch().findLast((one) => one.type === "custom" && one.customType === FORK_ENTRY);
+  return entry?.type === "custom" ? (entry.data as Fork) : undefined;
 }
 
 export function factsOf(ctx: ExtensionContext): Facts {
@@ -41,7 +46,11 @@ export function factsOf(ctx: ExtensionContext): Facts {
   const leads = entries.flatMap((entry) =>
     entry.type === "custom_message" && entry.customType === LEADS_ENTRY ? entry : [],
   );
-  const found = [...[...leads, ...worked].map(({ content }) => contentText(content)), ...paths].join("\n");
+  const inherited = forkIn(ctx)?.messages ?? [];
+  const parentsResults = inherited.flatMap((one) => (one.role === "toolResult" && !one.isError ? one : []));
+  const found = [...[...parentsResults, ...leads, ...worked].map(({ content }) => contentText(content)), ...paths].join(
+    "\n",
+  );
 
   const shown = entries.flatMap((entry) => {
     if (entry.type === "custom_message") return contentText(entry.content);
@@ -59,9 +68,15 @@ export function factsOf(ctx: ExtensionContext): Facts {
     results: ofRun.filter((one) => one.role === "toolResult"),
     tasks,
     found,
-    shown: [ctx.getSystemPrompt(), ...shown].join("\n"),
+    shown: [ctx.getSystemPrompt(), ...inherited.flatMap(textsOf), ...shown].join("\n"),
     hasPastedCode,
     hasSeenImage,
     hasSeenCode: found !== "" || hasPastedCode || hasSeenImage,
   };
+}
+
+/** All the text that a message holds, in a call's arguments and a prompt's sections too. */
+function textsOf(value: unknown): string[] {
+  if (typeof value === "string") return [value];
+  return typeof value === "object" && value !== null ? Object.values(value).flatMap(textsOf) : [];
 }

@@ -11,9 +11,11 @@ import { checkCommand } from "./features/check.ts";
 import { endCommands, useOwnShell } from "./features/commands.ts";
 import { fitContext } from "./features/context.ts";
 import { keepConversation } from "./features/conversation.ts";
+import { startFromParent } from "./features/fork.ts";
 import { enforceGuards } from "./features/guards.ts";
 import { deliverMessages } from "./features/inbox.ts";
 import { enforceLimits } from "./features/limits.ts";
+import { checkOutput, holdToOutput } from "./features/output.ts";
 import { recogniseOverflow } from "./features/overflow.ts";
 import { obeyParentGuards } from "./features/parent-guards.ts";
 import { endOnQuestion } from "./features/questions.ts";
@@ -30,6 +32,7 @@ import { warmUp } from "./warm-up.ts";
 const ANSWER_CHECKS = [
   ...ASSISTS.flatMap(({ check }) => check ?? []),
   checkCommand,
+  checkOutput,
   ...ASSISTS.flatMap(({ guess }) => guess ?? []),
 ];
 
@@ -42,6 +45,7 @@ export const FEATURES: ChildFeature[] = [
   recogniseOverflow,
   stopRunaways,
   ...ASSISTS.flatMap(({ feature }) => feature ?? []),
+  holdToOutput,
   (pi, child) => checkAnswers(pi, child, ANSWER_CHECKS),
   endOnQuestion,
   enforceLimits, // compares tool results before they are cut
@@ -51,6 +55,7 @@ export const FEATURES: ChildFeature[] = [
   fitContext, // cuts tool results once they are complete
   deliverMessages,
   alternateTurns, // after all that adds to the conversation
+  startFromParent,
 ];
 
 export default async function childExtension(pi: ExtensionAPI): Promise<void> {

@@ -10,6 +10,7 @@ import { ASSISTS } from "./assist/index.ts";
 import type { Child, ChildFeature } from "./child.ts";
 import { fitContext } from "./features/context.ts";
 import { keepConversation } from "./features/conversation.ts";
+import { startFromParent } from "./features/fork.ts";
 import { enforceGuards } from "./features/guards.ts";
 import { recogniseOverflow } from "./features/overflow.ts";
 import { obeyParentGuards } from "./features/parent-guards.ts";
@@ -31,6 +32,7 @@ const FEATURES: ChildFeature[] = [
   ...ASSISTS.flatMap(({ feature }) => feature ?? []),
   fitContext,
   alternateTurns,
+  startFromParent,
 ];
 
 export default async function interactiveChild(pi: ExtensionAPI): Promise<void> {
@@ -38,7 +40,12 @@ export default async function interactiveChild(pi: ExtensionAPI): Promise<void> 
   // /reload and /new come here again.
   const parent = shared("parent-link", linkToParent);
   const config = await parent.config;
-  const role = { ...config.role, grounded: false, tools: config.role.tools.filter((tool) => tool !== ASK_PARENT) };
+  const role = {
+    ...config.role,
+    grounded: false,
+    output: undefined,
+    tools: config.role.tools.filter((tool) => tool !== ASK_PARENT),
+  };
   const project = { root: realPath(process.cwd()), mayRead: (): boolean => true };
   const child: Child = { ...config, role, project, isUnfinished: true, parent, prompt: role.body };
 

@@ -11,6 +11,7 @@ export type ErrorCode =
   | "NO_ANSWER"
   | "UNGROUNDED"
   | "CHECK_FAILED"
+  | "BAD_OUTPUT"
   | "LOOP"
   | "TURN_LIMIT"
   | "TIMEOUT"

@@ -1,5 +1,5 @@
 /** What parent and child say to each other. Pi's events come out on stdout, and the rest is IPC. */
-import type { Api, ImageContent, Model } from "@earendil-works/pi-ai";
+import type { Api, ImageContent, Message, Model } from "@earendil-works/pi-ai";
 import type { ErrorData } from "./errors.ts";
 import type { Agent } from "./role.ts";
 import type { ThinkingLevel } from "./schema.ts";
@@ -21,6 +21,8 @@ export const LEADS_ENTRY = "pi-subagent-leads";
 
 /** The child's `Answer`, or nothing if an earlier one no longer stands. */
 export const ANSWER_ENTRY = "pi-subagent-answer";
+/** The `Fork` that the conversation starts from. */
+export const FORK_ENTRY = "pi-subagent-fork";
 /** A line for the end of the reply. */
 export const NOTE_ENTRY = "pi-subagent-note";
 /** The state of the role's `check` command. */
@@ -37,6 +39,8 @@ export interface Answer {
 export interface CheckReport {
   command: string;
   state: "running" | "passed" | "failed";
+  /** While it runs: the end of its output. */
+  output?: string;
   /** In a worktree: the ignored paths that the command has made. */
   made?: string[];
   /** Why a pass proves nothing about the child's work. */
@@ -57,12 +61,21 @@ export type ChildError = ErrorData & { partial?: string };
 /** The role with the settings' defaults filled in, and with each skill as a path. */
 export type ChildRole = Agent & { maxTurns: number; skills: string[] };
 
+/** The parent's conversation, as its model is sent it: with its system prompt and its tools. */
+export interface Fork {
+  messages: Message[];
+  /** The id of the parent's model, and its directory. */
+  model?: string;
+  cwd: string;
+}
+
 /** The one message that starts a child. */
 export interface ChildConfig {
   /** Empty in a take-over, where the user types. */
   task: string;
   images?: ImageContent[];
   role: ChildRole;
+  fork?: Fork;
   /** With the context size that it has on its server. */
   model: Model<Api>;
   thinking?: ThinkingLevel;

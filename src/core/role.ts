@@ -16,12 +16,15 @@ export const ToolList = Type.Union([Type.String(), Type.Array(Text), Type.Record
   description: "Exactly these tools; `[]` is none",
 });
 
-const WrittenStep = [Text, Type.Object({ agent: Text, task: Type.Optional(Text) })] as const;
-const ParallelSteps = Type.Object({ parallel: Type.Array(Type.Union([...WrittenStep])) });
+const approve = Type.Optional(Type.Boolean());
+const WrittenStep = [Text, Type.Object({ agent: Text, task: Type.Optional(Text), approve })] as const;
+const ParallelSteps = Type.Object({ parallel: Type.Array(Type.Union([...WrittenStep])), approve });
 
 export interface Step {
   agent: string;
   task?: string;
+  /** The user sees the answer before this step, and says whether to go on. */
+  approve?: boolean;
   /** Its place in the chain, from 0. Steps with the same place run side by side. */
   place: number;
 }
@@ -69,8 +72,19 @@ export const RoleSchema = Type.Partial(
       default: "ephemeral",
       description: "`persistent`: the next call continues the same conversation",
     }),
+    fork: Type.Boolean({
+      default: false,
+      description: "`true`: the child starts from the parent's conversation",
+      inChain: "default",
+      needsTrust: () => "gets the parent's conversation",
+    }),
+    output: Type.Unknown({
+      description: "A JSON Schema that the answer must fit, or a `.json` file that holds one",
+      needsTrust: (output: unknown, isOutside: (path: string) => boolean) =>
+        typeof output === "string" && isOutside(output) && "names a schema outside the project",
+    }),
     steps: Type.Array(Type.Union([...WrittenStep, ParallelSteps]), {
-      description: "A chain: role names, `{ agent, task }`, or `{ parallel: [...] }`",
+      description: "A chain: role names, `{ agent, task, approve }`, or `{ parallel: [...] }`",
     }),
     cwd: Type.String({
       description: "The working directory, relative to the parent's",

@@ -24,12 +24,30 @@ export interface Details {
   changed?: string[];
   /** The ids of the worktrees in which it left work, if any. */
   worktrees?: string[];
+  /** For a chain, its steps. */
+  steps?: StepView[];
+  /** How it ended, if that is an error to the parent and none to the user. */
+  handOver?: HandOver;
+}
+
+export type HandOver = "taken over" | "handed back";
+
+export interface StepView {
+  key: string;
+  role: string;
+  model?: string;
+  /** "to come", "running", "done", "not run" or an error's code. */
+  state: string;
+  /** The start of its answer, or its error. */
+  answer?: string;
 }
 
 /** One entry of a transcript. */
 export interface Line {
   kind: "task" | "thinking" | "text" | "call" | "edit" | "result" | "error" | "note";
   text: string;
+  /** The key of the chain's step that it belongs to. */
+  step?: string;
 }
 
 /** What one child cost. A chain has several. */
@@ -43,6 +61,9 @@ export interface RunView extends Details {
   /** Such as "thinking", "done" or an error's code. */
   state: string;
   step?: string;
+  isInWorktree?: boolean;
+  /** The end of the output of the command that is running. */
+  output?: string;
   thinking?: string;
   lines: Line[];
   /** The tokens in the child's context. */

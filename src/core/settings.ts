@@ -22,9 +22,10 @@ export const CALL_OPTIONS = [
   "worktree",
   "sandbox",
   "resume",
+  "fork",
 ] as const;
-/** The user and a program can give a `check` too. It is a command that no guard judges, so the model never can. */
-export const USER_OPTIONS = [...CALL_OPTIONS, "check"] as const;
+/** The user and a program have more. A `check` is a command that no guard judges, so the model can never give one. */
+export const USER_OPTIONS = [...CALL_OPTIONS, "check", "output", "in"] as const;
 export type UserOption = (typeof USER_OPTIONS)[number];
 export type CallOption = (typeof CALL_OPTIONS)[number];
 

@@ -7,11 +7,11 @@ import {
   type ToolCallEventResult,
 } from "@earendil-works/pi-coding-agent";
 
-type Runner = Pick<ExtensionRunner, "createContext" | "emitToolCall"> & { extensions: Extension[] };
+type Runner = Pick<ExtensionRunner, "createContext" | "emitToolCall" | "emitContext"> & { extensions: Extension[] };
 export type CallToJudge = Pick<ToolCallEvent, "toolName" | "toolCallId"> & { input: Record<string, unknown> };
 
 /** Every method of a context first checks that its runner is active, and so gives that runner away. */
-function runnerOf(ctx: ExtensionContext): Runner {
+export function runnerOf(ctx: ExtensionContext): Runner {
   const prototype = ExtensionRunner.prototype as unknown as { assertActive(): void };
   const { assertActive } = prototype;
   let runner: Runner | undefined;

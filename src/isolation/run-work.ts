@@ -33,6 +33,7 @@ export function waitingWorktree(name: string, cwd: string): Worktree {
   const worktree = worktreeOf(name, cwd);
   if (worktree) return worktree;
   const id = idIn(name);
+  if (allWorktrees().some((one) => isOf(one, id))) throw noWork(id, cwd);
   if (landingsOf(id, cwd).length > 0)
     throw new Error(`This work is applied already. To take it back, use /subagents undo ${id}.`);
   if (id && existsSync(diffFile(id)))

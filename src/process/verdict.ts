@@ -29,6 +29,8 @@ export interface Attempt {
   /** The whole answer or, with `error`, what the child had written. */
   text: string;
   error?: ErrorData;
+  /** Without an error, `text` then fits the role's `output`. */
+  isJson?: boolean;
   turns: number;
   /** The model that the last child ran on. */
   model?: string;

@@ -47,6 +47,7 @@ export function findRole(catalog: Catalog, name: string, caller: Caller): Role {
 /** The chain's steps, each as it will run. Loading has made sure that only a `manual` chain has a `manual` step. */
 export function stepsOf(chain: Chain, catalog: Catalog): (Step & { role: Role })[] {
   const steps = chain.steps.map((step) => ({ ...step, role: asStepOf(chain, findRole(catalog, step.agent, "user")) }));
+  for (const { role } of chain.output ? steps.slice(-1) : []) role.output = chain.output;
   if (!chain.check) return steps;
   // The chain's check is for the finished work, and only a step that can write can correct that.
   const writers = steps.filter(({ role }) => canWrite(toolsOf(role, catalog)));

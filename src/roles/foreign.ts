@@ -80,7 +80,6 @@ export const UNSUPPORTED_KEYS = [
   "inherit_context",
   "defaultContext",
   "defaultReads",
-  "output",
   "skillPath",
   "subagentOnlyExtensions",
   "toolTimeoutMs",

@@ -1,5 +1,5 @@
 /** One source of a role's keys, such as its frontmatter or its entry in the settings, read as this package's own keys. */
-import { dirname } from "node:path";
+import { dirname, isAbsolute } from "node:path";
 import { type Static, Type } from "typebox";
 import { extensionSource, userPath } from "../core/paths.ts";
 import { RoleSchema } from "../core/role.ts";
@@ -91,6 +91,14 @@ export function readLayer(
   if (values.extensions?.includes("*")) {
     const fix = "Name any other, such as one that guards tools, in `extensions`.";
     report("warning", "extensions", `of the parent's extensions, it gets only those behind its tools. ${fix}`);
+  }
+  if (typeof values.output === "string" && !values.output.startsWith("{")) {
+    const isSchemaFile = /\.json$/i.test(values.output);
+    // In another tool, it names a file for the answer to be written to.
+    if (!isSchemaFile)
+      report("warning", "output", "`output` is ignored, since it is no JSON Schema and no `.json` file.");
+    if (!isSchemaFile) values.output = undefined;
+    else if (isAbsolute(file)) values.output = userPath(values.output, folder);
   }
   values.extensions &&= values.extensions
     .filter((source) => source !== "*")

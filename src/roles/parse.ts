@@ -119,7 +119,8 @@ export function buildRole(source: RoleSource): ParsedRole {
   const steps = values.steps?.flatMap((written, place) => {
     const group = typeof written === "object" && "parallel" in written ? written.parallel : [written];
     if (group.length === 0) report("error", "steps", "a `parallel` has no steps. Name its roles, or remove it.");
-    return group.map((step) => ({ ...(typeof step === "string" ? { agent: step } : step), place }));
+    const approval = typeof written === "object" && written.approve && { approve: true };
+    return group.map((step) => ({ ...approval, ...(typeof step === "string" ? { agent: step } : step), place }));
   });
   const body = [values.instructions, source.body].filter(Boolean).join("\n\n");
   const isPlain = ([key]: [string, unknown]): boolean =>

@@ -42,7 +42,7 @@ export function trustViolation(
 ): { key: string; what: string } | undefined {
   const isOutside = (path: string): boolean => !isWithin(realPath(userPath(path, cwd)), realPath(folder));
   for (const [key, { needsTrust }] of KEY_RULES) {
-    const what = role[key] && needsTrust?.(role[key] as never, isOutside);
+    const what = Boolean(role[key]) && needsTrust?.(role[key] as never, isOutside);
     if (what) return { key, what };
   }
   if (replaced && !role.sandbox?.allowedDomains.every((domain) => replaced.allowedDomains.includes(domain))) {

@@ -9,6 +9,7 @@ import { isBusy } from "../text/server-errors.ts";
 import { estimateTokens } from "../text/tokens.ts";
 
 const MAX_LINES = 200;
+const OUTPUT_LINES = 10;
 export const MAX_TEXT = 2000;
 /** Over less time than this, a rate says more about the pipe than about the model. */
 const MIN_SAMPLE_MS = 200;
@@ -20,6 +21,8 @@ export interface Activity {
   lines: Line[];
   /** The end of the block that is streaming now. */
   live?: Line;
+  /** The end of the output of the command that is running. */
+  output?: string;
   /** The tokens in the child's context. */
   context: number;
   /** Tokens a second, in its latest message. */
@@ -57,6 +60,8 @@ export function observe(activity: Activity, event: ChildEvent, now: number): Act
       const written = event.toolName === "write" ? String(event.args?.content ?? "").slice(0, MAX_TEXT) : "";
       return { ...withLine(called, "edit", written.replace(/^(?=.)/gm, "+")), phase: "running a tool" };
     }
+    case "tool_execution_update":
+      return { ...activity, output: lastLines(contentText(event.partialResult?.content ?? [])) };
     case "tool_execution_end": {
       const text = contentText(event.result.content);
       return {
@@ -66,6 +71,7 @@ export function observe(activity: Activity, event: ChildEvent, now: number): Act
           text,
         ),
         context: activity.context + estimateTokens(text),
+        output: undefined,
       };
     }
     case "auto_retry_start": {
@@ -78,13 +84,24 @@ export function observe(activity: Activity, event: ChildEvent, now: number): Act
       const { entry } = event;
       if (entry.type === "custom_message") return withLine(activity, "note", contentText(entry.content));
       const check = entry.type === "custom" && entry.customType === CHECK_ENTRY && (entry.data as CheckReport);
-      return check && check.state === "running"
-        ? { ...activity, phase: `running the check: ${oneLine(check.command, 80)}` }
-        : activity;
+      if (!check) return activity;
+      const phase = check.state === "running" ? `running the check: ${oneLine(check.command, 80)}` : activity.phase;
+      return { ...activity, phase, output: lastLines(check.output ?? "") };
     }
     default:
       return activity;
   }
+}
+
+/** A progress bar draws its line again after a carriage return. */
+function lastLines(output: string): string | undefined {
+  const lines = printable(output.slice(-MAX_TEXT).replace(/.*\r(?!\n|$)/g, "")).split("\n");
+  return (
+    lines
+      .filter((line) => line.trim())
+      .slice(-OUTPUT_LINES)
+      .join("\n") || undefined
+  );
 }
 
 function stream(activity: Activity, type: string, delta: string, now: number): Activity {

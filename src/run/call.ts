@@ -30,6 +30,8 @@ export interface Call {
   inline?: Record<string, unknown>;
   /** For a follow-up in which the user works with the child directly: where the child is to run. */
   takeOver?: Terminal;
+  /** For a run of the user's: what stands for the task in the parent's conversation. */
+  title?: string;
   /** Pi quits after this call. */
   isLast?: boolean;
   /** Pi's id of the tool call. */

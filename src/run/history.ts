@@ -7,7 +7,8 @@ import { findHistory, type History, historyFile, saveHistory } from "../store/hi
 import { oneLine } from "../text/printable.ts";
 import { withNotes } from "./attempts.ts";
 import type { Call } from "./call.ts";
-import type { FollowUp, Scope, Setup } from "./scope.ts";
+import { joinedWork } from "./joining.ts";
+import { FIRST_STEP, type FollowUp, type Scope, type Setup } from "./scope.ts";
 
 type Work = (history: History, followUp?: FollowUp) => Promise<Attempt>;
 
@@ -15,14 +16,20 @@ const WAITING = "Waiting: an earlier follow-up is using this run's conversation"
 
 export async function withHistory(call: Call, scope: Scope, work: Work): Promise<Attempt> {
   const { runId, setup, controls, report } = scope;
-  const { choices = {}, limits = {}, resume } = call.options ?? {};
-  const options = { choices, limits };
+  const { resume } = call.options ?? {};
+  const { id: joined, ...options } = joinedWork(call.options ?? {}, setup.cwd);
   if (resume === undefined) {
     const { inline, task } = call;
     const agent = (!inline && findEntry(setup.catalog, call.agent)?.name) || call.agent;
     const first = { runs: [runId], project: setup.cwd, agent, inline, task, options: [options] };
     return recorded(
-      { version: 1, ...first, isComplete: false, steps: {}, worktrees: {} },
+      {
+        version: 1,
+        ...first,
+        isComplete: false,
+        steps: {},
+        worktrees: joined ? { [FIRST_STEP]: { id: joined, hadWork: true } } : {},
+      },
       undefined,
       call,
       scope,
@@ -34,10 +41,13 @@ export async function withHistory(call: Call, scope: Scope, work: Work): Promise
   const continueIt = (): Promise<Attempt> => {
     report({ type: "wait", reason: undefined });
     const earlier = historyToContinue(resume, call, setup); // it may have changed during the wait
+    if (joined && earlier.worktrees[FIRST_STEP]?.id !== joined) {
+      throw new RunError("BAD_CALL", "a follow-up works where its run did. For another worktree, start a new run.");
+    }
     // A follow-up that failed before it reached a child has left every step with its answer, and nothing to finish.
     const isComplete = earlier.isComplete || Object.values(earlier.steps).every(({ answer }) => answer !== undefined);
     const history = { ...earlier, isComplete, runs: [...earlier.runs, runId], options: [...earlier.options, options] };
-    return recorded(history, { message: call.task, choices }, call, scope, work);
+    return recorded(history, { message: call.task, choices: options.choices }, call, scope, work);
   };
   return withLock(file, continueIt, {
     signal: controls.signal,

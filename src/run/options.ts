@@ -5,7 +5,7 @@ import { readLayer, type Values } from "../roles/layer.ts";
 import { ToolKeys } from "../roles/tool-rules.ts";
 import { normalizeName } from "../text/names.ts";
 
-const CHOICES = ["model", "thinking", "timeout", "cwd", "check"] as const;
+const CHOICES = ["model", "thinking", "timeout", "cwd", "check", "fork", "output"] as const;
 const LIMITS = ["timeout", "maxTurns", "cwd", "sandbox", "worktree", ...Object.keys(ToolKeys.properties)];
 
 export interface CallOptions {
@@ -16,6 +16,8 @@ export interface CallOptions {
   background?: boolean;
   /** The run to continue, as it was named. */
   resume?: string;
+  /** The run in whose waiting worktree to work. */
+  in?: string;
   /** The names of the arguments that have no effect. */
   ignored: string[];
   /** Why the call cannot run as it was meant. */
@@ -36,6 +38,10 @@ export function readOptions(given: Record<string, unknown>, offered?: readonly C
       else options.ignored.push(typed);
       continue;
     }
+    if (typed === "in" && mayChoose("in")) {
+      options.in = String(value).trim();
+      continue;
+    }
 
     const { values, diagnostics } = readLayer("call", { [typed]: value });
     const error = diagnostics.find(({ severity }) => severity === "error");
@@ -45,6 +51,8 @@ export function readOptions(given: Record<string, unknown>, offered?: readonly C
     const isSlipOfLimit = error && !(key in RoleSchema.properties);
     if (!(isLimit || isSlipOfLimit || mayChoose(key))) options.ignored.push(typed);
     else if (error) options.mistake ??= error.message;
+    else if (key === "output" && !values.output)
+      options.mistake ??= "`output` must be a JSON Schema, or a `.json` file.";
     else if (key === "background") options.background = values.background;
     else Object.assign(isLimit ? options.limits : options.choices, values);
   }

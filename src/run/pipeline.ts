@@ -25,6 +25,7 @@ import { asChain } from "./stages/chain.ts";
 import { listChanges } from "./stages/changes.ts";
 import { rejectOversizedTask, withRealContext } from "./stages/fit.ts";
 import { withOptions } from "./stages/options.ts";
+import { withOutputSchema } from "./stages/output.ts";
 import { rejectWriterOfReadOnlyParent } from "./stages/read-only-parent.ts";
 import { resumable } from "./stages/resume.ts";
 import { withRetries } from "./stages/retry.ts";
@@ -36,6 +37,7 @@ import { handOver } from "./take-over.ts";
 const ROLE_STAGES: Stage[] = [
   withOptions,
   rejectWriterOfReadOnlyParent,
+  withOutputSchema,
   inDirectory,
   inWorktree,
   asChain(runRole),

@@ -82,6 +82,7 @@ export async function configureChild(task: ChildTask, setup: Setup, host: Host):
   return {
     task: task.text,
     images: task.images,
+    fork: task.fork,
     role: withSettings(task.role, setup),
     model,
     thinking,

@@ -2,7 +2,7 @@
 import { randomBytes } from "node:crypto";
 import { addAbortListener, setMaxListeners } from "node:events";
 import { RunError } from "../core/errors.ts";
-import type { Details, RunView, Spending } from "../core/run-view.ts";
+import type { Details, HandOver, RunView, Spending } from "../core/run-view.ts";
 import type { Controls } from "../process/supervise.ts";
 import type { Attempt } from "../process/verdict.ts";
 import { diffFile } from "../store/runs.ts";
@@ -12,7 +12,7 @@ import type { Call, Origin } from "./call.ts";
 import type { RunEvent } from "./scope.ts";
 import { Tracker } from "./tracker.ts";
 
-export type Outcome = Details & Pick<Attempt, "text" | "notes">;
+export type Outcome = Details & Pick<Attempt, "text" | "notes" | "isJson">;
 
 export class Run implements Controls {
   readonly id = randomBytes(4).toString("hex");
@@ -35,6 +35,7 @@ export class Run implements Controls {
   readonly #fromUser: string[] = [];
   readonly #startedAt = Date.now();
   #origin: Origin;
+  #isTakenOver = false;
   #ending?: Pick<RunView, "error" | "changed" | "worktrees"> & { endedAt: number };
 
   constructor(role: string, call: Call, perform: (run: Run) => Promise<Attempt>) {
@@ -72,6 +73,10 @@ export class Run implements Controls {
 
   get details(): Details {
     const { error, changed, worktrees, endedAt } = this.#ending ?? {};
+    const steps = this.#tracker.steps.map((step) =>
+      endedAt && step.state === "to come" ? { ...step, state: "not run" } : step,
+    );
+    const handOver = this.#handOver();
     return {
       run: this.id,
       role: this.role,
@@ -81,6 +86,8 @@ export class Run implements Controls {
       ...(error && { error }),
       ...(changed?.length && { changed }),
       ...(worktrees?.length && { worktrees }),
+      ...(steps.length > 0 && { steps }),
+      ...(handOver && { handOver }),
     };
   }
 
@@ -88,6 +95,16 @@ export class Run implements Controls {
     const { facts, transcript, spending } = this.#tracker;
     const times = { startedAt: this.#startedAt, endedAt: this.#ending?.endedAt };
     return { ...facts, ...this.details, ...transcript, ...times, state: this.#state(), spending };
+  }
+
+  get isWriting(): boolean {
+    return this.#tracker.diffs.size > 0;
+  }
+
+  /** What the children that are at work have changed so far. Undefined if none of them can write. */
+  async diffSoFar(): Promise<string | undefined> {
+    const [diff] = this.#tracker.diffs.values();
+    return diff?.();
   }
 
   report(report: RunEvent): void {
@@ -116,6 +133,11 @@ export class Run implements Controls {
 
   stop(why = "the user stopped it."): void {
     this.#stopper.abort(new RunError("ABORTED", why));
+  }
+
+  stopForTakeOver(): void {
+    this.#isTakenOver = true;
+    this.stop("the user took it over. Its result will arrive as a message, so do not start it again.");
   }
 
   /** Lets the parent go on. The answer then arrives as a message. */
@@ -148,8 +170,14 @@ export class Run implements Controls {
     }
   }
 
+  #handOver(): HandOver | undefined {
+    if (this.#ending?.error?.code !== "ABORTED") return undefined;
+    if (this.#isTakenOver) return "taken over";
+    return this.call.takeOver && !this.signal.aborted && this.spending.length > 0 ? "handed back" : undefined;
+  }
+
   #state(): string {
-    if (this.#ending) return this.#ending.error?.code ?? "done";
+    if (this.#ending) return this.#handOver() ?? this.#ending.error?.code ?? "done";
     if (this.signal.aborted) return "stopping";
     return this.waitReason ?? this.#tracker.phase;
   }
@@ -168,6 +196,6 @@ export class Run implements Controls {
     this.#tracker.addLine("note", notes.join("\n"));
     if (diff) this.#tracker.keep("The diff", diffFile(this.id), diff);
     this.#notify();
-    return { ...this.details, text, notes };
+    return { ...this.details, text, notes, ...(attempt.isJson && !this.call.takeOver && { isJson: true }) };
   }
 }

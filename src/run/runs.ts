@@ -24,6 +24,11 @@ export interface Ended {
   failedCall?: Call;
 }
 
+/** After a reload, a run is of an earlier copy of the class. */
+function isGoing(run: Run | Ended): run is Run {
+  return "outcome" in run;
+}
+
 export class Runs {
   readonly parentCache = new ParentCache();
   readonly #host: Host;
@@ -42,7 +47,7 @@ export class Runs {
   }
 
   get running(): Run[] {
-    return [...this.#all.values()].filter((run) => run instanceof Run);
+    return [...this.#all.values()].filter(isGoing);
   }
 
   get views(): RunView[] {
@@ -55,7 +60,26 @@ export class Runs {
 
   ended(id: string): Ended | undefined {
     const run = this.#all.get(id);
-    return run instanceof Run ? undefined : run;
+    return run && !isGoing(run) ? run : undefined;
+  }
+
+  /** False once the run has been handed on, at a reload. */
+  has({ id }: Run): boolean {
+    return this.#all.has(id);
+  }
+
+  /** At a reload: gives up the runs that the parent is not waiting for, so that they are not stopped, and those that have ended. */
+  handOn(): (Run | Ended)[] {
+    const leaving = [...this.#all].filter(([, run]) => !isGoing(run) || run.isDetached);
+    for (const [id] of leaving) this.#all.delete(id);
+    return leaving.map(([, run]) => run);
+  }
+
+  takeOn(runs: (Run | Ended)[]): void {
+    for (const run of runs) {
+      if (isGoing(run)) this.#add(run);
+      else this.#all.set(run.view.run, run);
+    }
   }
 
   onStart(listener: (run: Run) => void): void {
@@ -67,16 +91,21 @@ export class Runs {
     const call = this.#withRunId(given, known);
     const continued = call.options?.resume && findHistory(call.options.resume)?.agent;
     const name = known ?? (oneLine(continued || call.agent, 64) || "subagent");
+    const parentConversation = this.#host.conversationNow();
     const run = new Run(name, call, async (self) => {
       await Promise.resolve(); // the caller adds its listeners first
-      return perform(call, this.#scopeOf(self, call, setup));
+      return perform(call, { ...this.#scopeOf(self, call, setup), parentConversation });
     });
     if (call.id) this.#calls.set(call.id, "started");
+    this.#add(run);
+    return run;
+  }
+
+  #add(run: Run): void {
     this.#all.set(run.id, run);
     void run.outcome.then(({ text }) => this.#retire(run, text));
     for (const listener of this.#startListeners) listener(run);
     if (this.#isClosed) run.stop(SESSION_ENDED);
-    return run;
   }
 
   /** Boots the child for a call that the parent is still writing. */
@@ -136,12 +165,13 @@ export class Runs {
     const meansLatest = /^(true|yes|last|latest|previous)$/.test(typed) || typed === role?.toLowerCase();
     const latest = meansLatest ? this.views.findLast((view) => view.role === role && view.turns > 0)?.run : undefined;
     const resume = latest ?? /\b[0-9a-f]{8}\b/.exec(typed)?.[0] ?? options.resume;
-    const isGoing = this.#all.get(resume) instanceof Run;
-    const mistake = isGoing ? `run \`${resume}\` has not ended yet. Wait for its answer.` : options.mistake;
+    const mistake = this.running.some(({ id }) => id === resume)
+      ? `run \`${resume}\` has not ended yet. Wait for its answer.`
+      : options.mistake;
     return { ...call, options: { ...options, resume, mistake } };
   }
 
-  #scopeOf(run: Run, call: Call, setup: Setup): Scope {
+  #scopeOf(run: Run, call: Call, setup: Setup): Omit<Scope, "parentConversation"> {
     const host = this.#host;
     const isParentWaiting = (): boolean => this.#waiters > 0 || this.running.some(({ isDetached }) => !isDetached);
     return {
@@ -162,6 +192,7 @@ export class Runs {
 
   #retire(run: Run, answer: string): void {
     this.#standby.drop(run.callId);
+    if (!this.has(run)) return;
     const { view, call } = run;
     this.#all.set(run.id, { view, answer, failedCall: view.error && { ...call, signal: undefined, id: undefined } });
     const whole = [...this.#all.values()].filter((one) => "answer" in one);

@@ -1,6 +1,7 @@
 /** What the stages of a run work with. */
 import type { Api, ImageContent, Model } from "@earendil-works/pi-ai";
-import type { GuardedCall, Ruling } from "../core/protocol.ts";
+import type { ErrorData } from "../core/errors.ts";
+import type { Fork, GuardedCall, Ruling } from "../core/protocol.ts";
 import type { Agent, Role } from "../core/role.ts";
 import type { Spending } from "../core/run-view.ts";
 import type { ThinkingLevel } from "../core/schema.ts";
@@ -47,6 +48,8 @@ export interface Asker {
   onWait(): void;
 }
 
+export type Approval = "go" | "stop" | { correction: string };
+
 /** All that a run may ask of the parent's session. It is safe to use after the session has ended. */
 export interface Host extends ModelSource {
   session: ParentSession;
@@ -56,18 +59,31 @@ export interface Host extends ModelSource {
   extensionsProviding(provider: string): Promise<string[]>;
   /** The paths of the parent's extensions that have a `tool_call` handler. */
   guards(): string[];
+  /** Settles at once, unless Pi is reloading its extensions. */
+  reloaded(): Promise<void>;
   judge(call: GuardedCall, asker: Asker): Promise<Ruling>;
+  /** Returns a function that gives the parent's conversation as it is now. */
+  conversationNow(): () => Promise<Fork>;
+  /** Shows the user `text`. Undefined if there is nobody to ask. */
+  askApproval(question: string, text: string, signal: AbortSignal): Promise<Approval | undefined>;
   /** Tells the user each of these, once in a session. */
   warn(...texts: string[]): void;
 }
 
 /** What the pipeline reports of a run, for the screen and the accounts. The pipeline never reads it back. */
-export type RunEvent = { /** Set for a step that runs beside others. */ branch?: { key: string; role: string } } & (
+export type RunEvent = {
+  /** Set for a step that runs beside others. */ branch?: { key: string; role: string };
+  /** The key of the chain's step that it is about. */
+  step?: string;
+} & (
   | { type: "pane" }
   | { type: "step"; label: string }
   | { type: "model"; model: string; thinking?: string }
   | { type: "window"; contextWindow: number }
-  | { type: "step_answer"; text: string }
+  | { type: "steps"; steps: { key: string; role: string }[] }
+  | { type: "step_end"; text: string; error?: ErrorData; isLast: boolean }
+  | { type: "worktree" }
+  | { type: "changes"; diff: (() => Promise<string>) | undefined }
   | { type: "wait"; reason: string | undefined }
   | { type: "load"; isLoading: boolean }
   | { type: "child_start"; promptTokens: number }
@@ -91,6 +107,8 @@ export interface Scope {
   /** The parent's model, if the parent is working beside this run. */
   busyParentModel(): Model<Api> | undefined;
   takeOver?: Terminal;
+  /** The parent's conversation, as it was when the run started. */
+  parentConversation(): Promise<Fork>;
   /** False for a run that the user or a program has started. */
   isCalledByModel: boolean;
 }
@@ -129,7 +147,8 @@ export interface Task {
   hasChangedFiles?(): Promise<boolean>;
   /** What a child that goes on must know of its worktree. */
   worktreeNews?: string;
-  /** These two go to the child: see `ChildConfig`. */
+  /** These three go to the child: see `ChildConfig`. */
+  fork?: Fork;
   conversation?: string;
   isUnfinished?: boolean;
 }

@@ -21,6 +21,7 @@ export function servicesFor(task: ChildTask, scope: Scope): Services {
 
   const judge = async (call: GuardedCall, signal = controls.signal): Promise<Ruling> => {
     const { toolName } = call;
+    await host.reloaded();
     if (isCalledByModel && accessOf(toolName) === "write" && setup.isWritingWithheld()) {
       return { block: true, reason: "The user has switched off changes to files for now. Say what is left to do." };
     }

@@ -1,18 +1,22 @@
 /** Builds a run's view from what the pipeline reports. Several children can be at work at once. */
 import { messageOf } from "../core/errors.ts";
-import type { Line, RunView, Spending } from "../core/run-view.ts";
+import type { Line, RunView, Spending, StepView } from "../core/run-view.ts";
 import { addUsage, NO_USAGE } from "../core/usage.ts";
 import type { Progress } from "../process/progress.ts";
 import { writePrivate } from "../store/files.ts";
 import { answerFile } from "../store/runs.ts";
+import { oneLine } from "../text/printable.ts";
 import { withoutThinking } from "../text/thinking.ts";
 import { type Activity, MAX_TEXT, NO_ACTIVITY, observe, withLine } from "./activity.ts";
 import type { RunEvent } from "./scope.ts";
 
 export class Tracker {
   readonly spending: Spending[] = [];
-  facts: Pick<RunView, "step" | "model" | "thinking" | "contextWindow"> = {};
+  facts: Pick<RunView, "step" | "model" | "thinking" | "contextWindow" | "isInWorktree"> = {};
   wantsPane = false;
+  steps: StepView[] = [];
+  /** For each child that can write and is at work: what it has changed so far. */
+  readonly diffs = new Map<string, () => Promise<string>>();
 
   readonly #runId: string;
   /** These two go by the key of a parallel step, and else by "". */
@@ -44,10 +48,10 @@ export class Tracker {
     };
   }
 
-  get transcript(): Pick<RunView, "lines" | "context" | "speed"> {
-    const { live, context, speed } = this.#activity;
+  get transcript(): Pick<RunView, "lines" | "context" | "speed" | "output"> {
+    const { live, context, speed, output } = this.#activity;
     const { lines } = live ? withLine(this.#activity, live.kind, live.text) : this.#activity;
-    return { lines, context, speed };
+    return { lines, context, speed, output };
   }
 
   get phase(): string {
@@ -70,6 +74,18 @@ export class Tracker {
   }
 
   take(report: RunEvent): void {
+    const known = this.#activity.lines.at(-1);
+    this.#take(report);
+    if (!report.step) return;
+    const { lines } = this.#activity;
+    for (const line of lines.slice(known ? lines.lastIndexOf(known) + 1 : 0)) line.step ??= report.step;
+  }
+
+  #updateStep(key: string | undefined, facts: Partial<StepView>): void {
+    this.steps = this.steps.map((step) => (step.key === key ? { ...step, ...facts } : step));
+  }
+
+  #take(report: RunEvent): void {
     const key = report.branch?.key ?? "";
     switch (report.type) {
       case "pane":
@@ -79,11 +95,30 @@ export class Tracker {
         this.facts.step = report.label;
         this.addLine("note", report.label);
         break;
-      case "step_answer":
-        if (report.text.length <= MAX_TEXT) break;
+      case "steps": {
+        // The steps of a chain within a chain take its place.
+        const at = this.steps.findIndex((step) => step.key === report.step);
+        const added = report.steps.map((step) => ({ ...step, state: "to come" }));
+        this.steps = at < 0 ? added : this.steps.toSpliced(at, 1, ...added);
+        break;
+      }
+      case "worktree":
+        this.facts.isInWorktree = true;
+        break;
+      case "changes":
+        if (report.diff) this.diffs.set(key, report.diff);
+        else this.diffs.delete(key);
+        break;
+      case "step_end":
+        this.#updateStep(report.step, {
+          state: report.error?.code ?? "done",
+          answer: oneLine((report.error?.message ?? report.text).slice(0, MAX_TEXT), 200),
+        });
+        if (report.isLast || report.text.length <= MAX_TEXT) break;
         this.keep("The whole answer of this step", answerFile(this.#runId, this.spending.length), report.text);
         break;
       case "model":
+        this.#updateStep(report.step, { model: report.model, state: "running" });
         this.facts = { ...this.facts, model: report.model, thinking: report.thinking, contextWindow: undefined };
         break;
       case "window":

@@ -12,7 +12,8 @@ import { prune } from "../store/prune.ts";
 import { DEFAULT_KEEP_DAYS, runFile, saveOwner, saveRecord } from "../store/runs.ts";
 
 export interface Accounts {
-  keep(run: Run): Promise<void>;
+  /** After a reload, a run is no longer `isOurs`, and the next copy of the extension keeps it. */
+  keep(run: Run, isOurs?: () => boolean): Promise<void>;
   /** The session has ended, and with it these runs. */
   close(runs: string[]): void;
 }
@@ -36,13 +37,14 @@ export function openAccounts(pi: ExtensionAPI, ctx: ExtensionContext, host: Host
   let hasPruned = false;
 
   return {
-    async keep(run) {
+    async keep(run, isOurs = () => true) {
       const { cwd, settings } = setups.current;
       // A parent that is not saved leaves nothing behind unasked.
       const keepDays = settings.keepRunsDays ?? (isSaved ? DEFAULT_KEEP_DAYS : 0);
       const owner = { cwd, keepDays, startedAt: Date.now(), pid: process.pid, session };
       orWarn("a run could not be recorded", () => saveOwner(run.id, owner));
       const { text } = await run.outcome;
+      if (!isOurs()) return;
       // A tool's result carries its usage itself.
       for (const { role, model, usage } of run.origin === "tool" || isDisposed(ctx) ? [] : run.spending) {
         const [provider = "", ...id] = model.split("/");

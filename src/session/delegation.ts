@@ -14,24 +14,32 @@ import { anticipateCall, executeSubagent } from "../tool/subagent.ts";
 import { type Commands, createCommands } from "../ui/commands.ts";
 import type { CommandContext } from "../ui/context.ts";
 import { openPaneIfWanted } from "../ui/pane/wanted.ts";
+import { deliverToUser } from "../ui/sub.ts";
 import { showWidget } from "../ui/widget.ts";
 import { openAccounts } from "./accounts.ts";
+import { beginReload, type Link } from "./link.ts";
 
 export interface Delegation extends Executors {
   runs: Runs;
   commands: Commands;
   service: SubagentService;
   anticipate(call: ToolCall, isComplete: boolean): void;
-  /** Stops all runs, and returns what to tell the user of them. */
+  /** Stops the runs, but for those that outlive a reload, and returns what to tell the user of them. */
   close(reason: SessionShutdownEvent["reason"]): Promise<string | undefined>;
 }
 
-export function startDelegation({ pi, ctx, host, setups }: Omit<CommandContext, "runs">): Delegation {
+export function startDelegation(
+  parts: Omit<CommandContext, "runs" | "panel"> & { link: Link },
+  onBackground: () => void,
+): Delegation {
+  const { pi, ctx, host, setups, link } = parts;
   const runs = new Runs(host);
   const accounts = openAccounts(pi, ctx, host, setups);
-  runs.onStart(accounts.keep);
+  runs.onStart((run) => accounts.keep(run, () => runs.has(run)));
   runs.onStart((run) => showWidget(run, runs, ctx));
-  const context = { pi, ctx, host, runs, setups };
+  const context = { pi, ctx, host, runs, setups, panel: link };
+  runs.onStart((run) => deliverToUser(run, context));
+  runs.onStart((run) => (run.origin === "background" ? onBackground() : run.detached.then(onBackground)));
   runs.onStart((run) => openPaneIfWanted(run, context));
   const outbox = new Outbox(pi, ctx, runs, setups);
 
@@ -54,6 +62,7 @@ export function startDelegation({ pi, ctx, host, setups }: Omit<CommandContext, 
     service: createService(host, runs, setups),
     anticipate: (call, isComplete) => anticipateCall(call, isComplete, runs, setups.current),
     async close(reason) {
+      if (reason === "reload") beginReload(link, runs.handOn());
       const stopped = runs.running;
       outbox.pause();
       await runs.close();

@@ -14,7 +14,12 @@ const WIDGET = "pi-subagent-asks";
 const SLOW_MS = 200;
 
 /** Never rejects: if the guards cannot be asked, the call is blocked. One call is judged at a time, and so is one dialog shown. */
-export async function judgeInParent(ctx: ExtensionContext, call: GuardedCall, asker: Asker): Promise<Ruling> {
+export async function judgeInParent(
+  ctx: ExtensionContext,
+  call: GuardedCall,
+  asker: Asker,
+  beforeDialog: () => void,
+): Promise<Ruling> {
   const { signal, label, cwd } = asker;
   const aborted = Promise.withResolvers<never>();
   const listener = addAbortListener(signal, () => aborted.reject(signal.reason));
@@ -31,7 +36,11 @@ export async function judgeInParent(ctx: ExtensionContext, call: GuardedCall, as
     };
     const timer = setTimeout(announce, SLOW_MS);
     try {
-      const ui = ctx.hasUI ? labelled(ctx.ui, asker, announce) : ctx.ui;
+      const onOpen = (): void => {
+        beforeDialog();
+        announce();
+      };
+      const ui = ctx.hasUI ? labelled(ctx.ui, asker, onOpen) : ctx.ui;
       const { block, reason, terminate } =
         (await Promise.race([askGuards(ctx, call, { ui, signal, cwd }), aborted.promise])) ?? {};
       return block ? { block, reason, terminate } : { input: call.input };

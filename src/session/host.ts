@@ -1,5 +1,4 @@
 /** Pi's session, narrowed to what a run may ask of it. A run can outlive the session, and Pi's `ctx` then throws. */
-import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { lazy, once } from "../core/concurrency.ts";
 import { piArguments } from "../host/cli.ts";
 import { isDisposed } from "../host/disposal.ts";
@@ -7,38 +6,56 @@ import { warn } from "../host/output.ts";
 import { listGuards } from "../host/tool-call-handlers.ts";
 import { judgeTrust } from "../roles/trust.ts";
 import type { Host } from "../run/scope.ts";
+import type { Link } from "./link.ts";
 
 const providerExtensions = lazy(() => import("../host/provider-extensions.ts"));
 const guards = lazy(() => import("./guards.ts"));
+const approval = lazy(() => import("./approval.ts"));
+const lastRequest = lazy(() => import("../host/last-request.ts"));
 const UNKNOWN_GUARD = "<unknown>";
 
-export function createHost(ctx: ExtensionContext): Host {
+export function createHost(link: Link): Host {
   const shown = new Set<string>();
-  const { cwd, modelRegistry, sessionManager } = ctx;
-  const piTrusts = ctx.isProjectTrusted();
+  const { cwd, modelRegistry, sessionManager } = link.ctx;
+  const piTrusts = link.ctx.isProjectTrusted();
   const readExtensions = once(async () => (await providerExtensions()).readProviderExtensions(cwd, piTrusts));
   return {
     models: modelRegistry,
     session: sessionManager,
-    parentModel: () => (isDisposed(ctx) ? {} : { model: ctx.model, thinking: ctx.thinkingLevel }),
-    isParentIdle: () => isDisposed(ctx) || ctx.isIdle(),
+    parentModel: () => (isDisposed(link.ctx) ? {} : { model: link.ctx.model, thinking: link.ctx.thinkingLevel }),
+    isParentIdle: () => isDisposed(link.ctx) || link.ctx.isIdle(),
     trustOf: judgeTrust(cwd, piTrusts, piArguments().projectTrustOverride),
     extensionsProviding: async (provider) =>
       (await providerExtensions()).pathsProviding(provider, await readExtensions()),
     guards() {
       try {
-        return listGuards(ctx);
+        return listGuards(link.ctx);
       } catch {
         return [UNKNOWN_GUARD]; // so each call goes to `judge`, which blocks it and says why
       }
     },
-    judge: async (call, asker) => (await guards()).judgeInParent(ctx, call, asker),
+    reloaded: async () => link.reload?.over,
+    async judge(call, asker) {
+      return (await guards()).judgeInParent(link.ctx, call, asker, () => link.closePanel?.());
+    },
+    async askApproval(...question) {
+      await link.reload?.over;
+      return (await approval()).askUser(link, ...question);
+    },
+    conversationNow() {
+      const [leaf, forced] = [sessionManager.getLeafId(), link.prompt?.forceSystemPrompt];
+      const model = isDisposed(link.ctx) ? undefined : link.ctx.model?.id;
+      return async () => {
+        await link.reload?.over;
+        return { model, cwd, messages: await (await lastRequest()).conversationAt(link.ctx, leaf, forced) };
+      };
+    },
 
     warn(...texts) {
       const news = texts.filter((text) => !shown.has(text));
-      if (news.length === 0 || isDisposed(ctx)) return;
+      if (news.length === 0 || isDisposed(link.ctx)) return;
       for (const text of news) shown.add(text);
-      warn(ctx, news.map((text) => `pi-subagent: ${text}`).join("\n"));
+      warn(link.ctx, news.map((text) => `pi-subagent: ${text}`).join("\n"));
     },
   };
 }

@@ -13,6 +13,7 @@ import { onDispose } from "../host/disposal.ts";
 import { offerTools, TOOL } from "../tool/offer.ts";
 import type { Delegation } from "./delegation.ts";
 import { createHost } from "./host.ts";
+import { linkTo } from "./link.ts";
 import { recoverLandings } from "./recovery.ts";
 import { createSetups } from "./setups.ts";
 
@@ -34,12 +35,13 @@ export interface Session {
 }
 
 export async function openSession(pi: ExtensionAPI, ctx: ExtensionContext, isReload: boolean): Promise<Session> {
-  const host = createHost(ctx);
-  const setups = createSetups(pi, ctx, host);
+  const link = linkTo(pi, ctx);
+  const host = createHost(link);
+  const setups = createSetups(link, host);
   let loaded: Delegation | undefined;
   let isClosed = false;
   const delegation = once(async () => {
-    loaded = (await delegating()).startDelegation({ pi, ctx, host, setups });
+    loaded = (await delegating()).startDelegation({ pi, ctx, host, setups, link }, () => offer(undefined, true));
     return loaded;
   });
 
@@ -49,6 +51,10 @@ export async function openSession(pi: ExtensionAPI, ctx: ExtensionContext, isRel
     typeof role === "string" ? await (await asRole()).actAs(pi, ctx, host, setups.current, role, isReload) : undefined;
   const offer = offerTools(pi, host, setups, delegation, card);
   offer();
+  if (link.reload) {
+    (await delegation()).runs.takeOn(link.reload.runs);
+    link.reload.end();
+  }
   if (!isReload && ctx.sessionManager.getBranch().some(({ type }) => type === "message"))
     await (await interrupted()).reportLostRuns(pi, ctx);
   host.warn(...noticesForReload.splice(0), ...(await recoverLandings(ctx.cwd)));
@@ -92,6 +98,7 @@ export async function openSession(pi: ExtensionAPI, ctx: ExtensionContext, isRel
 
   return {
     beforePrompt(prompt) {
+      link.prompt = prompt;
       setups.load();
       applyRole?.(prompt);
       offer(prompt);

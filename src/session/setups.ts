@@ -1,19 +1,17 @@
 /** Reads a session's settings, roles and tools into a `Setup`, and reports what is wrong with them. */
-import {
-  type ExtensionAPI,
-  type ExtensionContext,
-  hasTrustRequiringProjectResources,
-} from "@earendil-works/pi-coding-agent";
+import { hasTrustRequiringProjectResources } from "@earendil-works/pi-coding-agent";
 import { settingsReader } from "../core/settings.ts";
 import { isDisposed } from "../host/disposal.ts";
 import { mcpServerNames } from "../host/mcp.ts";
 import { loadCatalog } from "../roles/catalog.ts";
 import type { ParseCache } from "../roles/discover.ts";
 import type { Host, Setup, Setups } from "../run/scope.ts";
+import type { Link } from "./link.ts";
 import { modelProblems, newProblems } from "./notices.ts";
 import { isWritingWithheld } from "./withheld-tools.ts";
 
-export function createSetups(pi: ExtensionAPI, ctx: ExtensionContext, host: Host): Setups {
+export function createSetups(link: Link, host: Host): Setups {
+  const { pi, ctx } = link;
   const { cwd } = ctx;
   // Pi calls a project without settings trusted, so a settings file that appears later does not count.
   const readSettings = settingsReader(cwd, ctx.isProjectTrusted() && hasTrustRequiringProjectResources(cwd));
@@ -33,7 +31,7 @@ export function createSetups(pi: ExtensionAPI, ctx: ExtensionContext, host: Host
     return Object.freeze({
       ...environment,
       catalog,
-      isWritingWithheld: () => !isDisposed(ctx) && isWritingWithheld(pi, catalog),
+      isWritingWithheld: () => !isDisposed(link.ctx) && isWritingWithheld(link.pi, catalog),
       skills: new Map(skills.map(({ name, sourceInfo }) => [name.slice("skill:".length), sourceInfo.path])),
       defaultThinking: piSettings.defaultThinkingLevel ?? "medium",
     });

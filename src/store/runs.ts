@@ -2,7 +2,7 @@
  * All that a run leaves is in one folder, `runs/<run>/`: `run.json`, which says whose it is, its record, its answer and
  * its diff. The folder of a first run also has the history and the conversations that its follow-ups share.
  */
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { type Static, Type } from "typebox";
 import { statePath } from "../core/paths.ts";
@@ -75,6 +75,15 @@ export function hasRunIn(cwd: string): boolean {
 export function saveRecord(view: RunView, answer: string): void {
   writePrivate(answerFile(view.run), answer);
   writePrivate(runFile(view.run, "record.json"), JSON.stringify({ version: 1, view }));
+}
+
+/** Notes what has become of a run's work, where no worktree or landing is left to show it. */
+export function saveFate(run: string, fate: string): void {
+  if (existsSync(runFile(run))) writePrivate(runFile(run, "fate"), fate);
+}
+
+export function readFate(run: string): string | undefined {
+  return existsSync(runFile(run, "fate")) ? readFileSync(runFile(run, "fate"), "utf8") : undefined;
 }
 
 /** The latest runs in this directory, the oldest first. */

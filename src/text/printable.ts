@@ -6,6 +6,13 @@ export function printable(text: string): string {
   return stripVTControlCharacters(text).replace(/[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu, "");
 }
 
+/** With each character that a terminal would hide, or obey, spelt out. For text in which nothing may go unseen. */
+export function spelledOut(text: string): string {
+  return text.replace(/[^\P{Cc}\n\t]|[\p{Cf}\u2028\u2029]/gu, (character) =>
+    character === "\r" ? "␍" : `<U+${character.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}>`,
+  );
+}
+
 /** At most `max` UTF-16 units, and never half a character. */
 export function clip(text: string, max: number): string {
   if (text.length <= max) return text;

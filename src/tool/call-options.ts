@@ -16,10 +16,13 @@ export const OPTION_SCHEMAS: Record<CallOption, TSchema> = {
   worktree: Type.Boolean({ description: "Work in a copy" }),
   sandbox: Type.Boolean(),
   resume: Type.String({ description: "An earlier run's id, to continue it" }),
+  fork: Type.Boolean({ description: "It sees this chat" }),
 };
 
 /** Those in the setting, and `resume` if any role may ask a question. */
 export function offeredOptions({ settings, catalog }: Setup): CallOption[] {
-  const mayAsk = listRoles(catalog, "program").some(({ tools }) => tools?.includes(ASK_PARENT));
+  const mayAsk = listRoles(catalog, "program").some(
+    ({ tools, steps }) => tools?.includes(ASK_PARENT) || steps?.some(({ approve }) => approve),
+  );
   return CALL_OPTIONS.filter((name) => settings.callOptions?.includes(name) || (name === "resume" && mayAsk));
 }

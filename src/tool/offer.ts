@@ -33,7 +33,7 @@ export function offerTools(
   setups: Setups,
   executors: () => Promise<Executors>,
   card?: CardRenderers,
-): (prompt?: NormalizedBuildSystemPromptOptions) => void {
+): (prompt?: NormalizedBuildSystemPromptOptions, hasBackgroundRun?: boolean) => void {
   const subagentTool = (
     names: string[],
     isListed: boolean,
@@ -73,7 +73,9 @@ export function offerTools(
   });
 
   let offered = { schema: "", hasBackground: false };
-  return (prompt) => {
+  let hasHadBackgroundRun = false;
+  return (prompt, hasBackgroundRun = false) => {
+    hasHadBackgroundRun ||= hasBackgroundRun;
     // If both were registered while extensions load, two tools of one name would stop Pi from starting.
     const owner = pi.getAllTools().find(({ name }) => name === TOOL)?.sourceInfo.path;
     if (owner && !isOwnExtension(owner)) {
@@ -83,7 +85,8 @@ export function offerTools(
     const roles = listRoles(setups.current.catalog, "program");
     const names = roles.map(({ name }) => name);
     const options = offeredOptions(setups.current);
-    const hasBackground = options.includes("background") || roles.some((role) => role.background);
+    const hasBackground =
+      hasHadBackgroundRun || options.includes("background") || roles.some((role) => role.background);
     const list = listForPrompt(setups.current.catalog, host.parentModel().model?.contextWindow);
     const schema = names.length > 0 ? JSON.stringify([names, list.isWhole, options]) : "";
     if (schema !== offered.schema) pi.registerTool(subagentTool(names, list.isWhole, options));

@@ -15,7 +15,7 @@ const TOGETHER_MS = 500;
 type AnswerMessage = { customType: string; content: string; display: true; details: Details };
 
 export function answerMessage(heading: string, outcome: Outcome, cap: number): AnswerMessage {
-  const { text: _text, notes: _notes, ...details } = outcome;
+  const { text: _text, notes: _notes, isJson: _isJson, ...details } = outcome;
   const content = `${heading}\n${fittedReply(outcome, cap - estimateTokens(heading))}`;
   return { customType: ANSWER_MESSAGE, content, display: true, details };
 }
@@ -42,7 +42,9 @@ export class Outbox {
       if (run.origin === "tool") await Promise.race([run.detached, run.outcome]);
       if (run.origin !== "background") return;
       this.ids.add(run.id);
-      this.#ready.set(run.id, { ...(await run.outcome), task: oneLine(run.call.task.slice(0, 1000), 300) });
+      const outcome = await run.outcome;
+      if (!runs.has(run)) return;
+      this.#ready.set(run.id, { ...outcome, task: oneLine(run.call.task.slice(0, 1000), 300) });
       this.#isQuiet = false;
       this.#deliverSoon();
     });

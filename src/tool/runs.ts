@@ -1,4 +1,4 @@
-/** What a call of the subagent_runs tool does. The parent has the tool only while some role runs in the background. */
+/** What a call of the subagent_runs tool does. The parent has the tool only once a run can be in the background. */
 import { formatError, RunError, toErrorData } from "../core/errors.ts";
 import type { RunView } from "../core/run-view.ts";
 import { isValidTask } from "../run/call.ts";

@@ -17,10 +17,22 @@ import { oneLine, printable } from "../text/printable.ts";
 import { estimateTokens } from "../text/tokens.ts";
 import { mendArguments } from "../tool/arguments.ts";
 import type { CardRenderers } from "../tool/offer.ts";
-import { count, duration, figures, joined, LINE_STYLES, lines, modelLabel, stateOf, TICK_MS } from "./format.ts";
+import {
+  count,
+  duration,
+  figures,
+  joined,
+  LINE_STYLES,
+  lines,
+  modelLabel,
+  stateOf,
+  stepRow,
+  TICK_MS,
+} from "./format.ts";
 
 const RECENT = 3;
 const FIRST_LINES = 5;
+const HAND_OVERS = { "taken over": "You took it over.", "handed back": "You handed it back without a new answer." };
 
 /** Draws answer messages, and returns what draws the tool's calls. There are no `runs` before the first call. */
 export function registerCards(pi: ExtensionAPI, runs: () => Runs | undefined): CardRenderers {
@@ -52,7 +64,7 @@ function messageRenderer(runs: () => Runs | undefined): MessageRenderer<Details>
     const [, heading = "", reply = ""] = /^\[(.*?)\]\n(.*)$/s.exec(contentText(content)) ?? [];
     if (!details) return undefined;
     const view = runs()?.viewOf(details.run);
-    const hasFailed = details.error && details.error.code !== "QUESTION";
+    const hasFailed = details.error && details.error.code !== "QUESTION" && !details.handOver;
     const box = new Box(outputPad, 1, (text) => theme.bg(hasFailed ? "toolErrorBg" : "customMessageBg", text));
     // An older message has its task only in the heading.
     const task = details.task ?? heading.replace(/^The user asked \S+: /, "");
@@ -68,21 +80,29 @@ function title(role: string, task: string, theme: Theme): string {
 
 /** Always the same number of lines, so that the screen holds still. */
 function liveLines(view: RunView, theme: Theme, width: number): string[] {
-  const recent = view.lines
-    .filter(({ kind }) => kind !== "task" && kind !== "result" && kind !== "edit")
-    .slice(-RECENT);
-  const shown = recent.map(({ kind, text }) => {
+  const done = view.lines.filter(({ kind }) => kind !== "task" && kind !== "result" && kind !== "edit").slice(-RECENT);
+  const shown = done.map(({ kind, text }) => {
     const [mark, color] = LINE_STYLES[kind];
     const words = oneLine(text, text.length);
     // Text that is being written is shown from its end.
     return theme.fg(color, `${mark} ${kind === "thinking" || kind === "text" ? ending(words, width - 2) : words}`);
   });
+  const output = (view.output?.split("\n") ?? [])
+    .slice(1 - RECENT)
+    .map((line) => theme.fg("dim", `  ${oneLine(line, 300)}`));
+  const recent = [...shown, ...output].slice(-RECENT);
+  const model = !view.steps && modelLabel(view.model);
   return [
-    theme.fg("dim", oneLine(joined(modelLabel(view.model), view.thinking), 300)),
+    theme.fg(
+      "dim",
+      oneLine(joined(`run ${view.run}`, view.isInWorktree && "worktree", model, model && view.thinking), 300),
+    ),
+    ...(view.steps ?? []).map((step) => stepRow(step, theme)),
     theme.fg("dim", figures(view)),
     theme.fg("accent", stateOf(view)),
-    ...shown,
-    ...Array<string>(RECENT - shown.length).fill(""),
+    ...recent,
+    ...Array<string>(RECENT - recent.length).fill(""),
+    theme.fg("dim", `/sub ${view.run} <message> reaches it · /subagents`),
   ];
 }
 
@@ -103,19 +123,20 @@ function resultCard(
   // Pi has refused the call, or the run has only just started in the background.
   if (!details?.usage || !(details.model || details.error)) return new Text(theme.fg("dim", printable(reply)), 0, 0);
 
-  const { run, model, turns, usage, error, seconds } = details;
+  const { run, model, turns, usage, error, seconds, steps = [], handOver } = details;
   const cost = `child used ${count(usage.totalTokens)} tokens, parent got ${count(estimateTokens(reply))}`;
   const about = joined(
-    modelLabel(model),
-    view?.thinking,
+    steps.length === 0 && joined(modelLabel(model), view?.thinking),
     seconds !== undefined && duration(seconds),
     turns && `${turns} turn${turns > 1 ? "s" : ""}`,
     turns && cost,
     turns && `run ${run}`,
   );
   card.addChild(new Text(theme.fg("dim", oneLine(about, 400)), 0, 0));
+  card.addChild(lines(() => steps.map((step) => stepRow(step, theme))));
   const color = error?.code === "QUESTION" ? "warning" : "error";
-  if (error) card.addChild(new Text(theme.fg(color, printable(`[${error.code}] ${error.message}`)), 0, 0));
+  if (handOver) card.addChild(new Text(theme.fg("muted", HAND_OVERS[handOver]), 0, 0));
+  else if (error) card.addChild(new Text(theme.fg(color, printable(`[${error.code}] ${error.message}`)), 0, 0));
 
   // After a failure's own lines comes what the child had written.
   const failureLines = error ? printable(error.message).split("\n").length : 0;

@@ -8,6 +8,7 @@ import { modelName } from "../models/resolve.ts";
 import { pruneConversations } from "../store/conversations.ts";
 import { prune } from "../store/prune.ts";
 import { idOf } from "../store/worktrees.ts";
+import { oneLine } from "../text/printable.ts";
 import type { CommandContext } from "./context.ts";
 import { candidatesFor, land } from "./landing.ts";
 import { LANDING_ACTIONS } from "./landing-line.ts";
@@ -19,6 +20,30 @@ const editing = lazy(() => import("./edit.ts"));
 const choosingModel = lazy(() => import("./model.ts"));
 const panel = lazy(() => import("./panel.ts"));
 const doctor = lazy(() => import("./doctor.ts"));
+
+/** For each subcommand: what follows it, and what it does. */
+const HELP: Record<string, [string, string]> = {
+  roles: ["[role]", "lists the roles, or shows one"],
+  edit: ["<role>", "edits a role, or makes one"],
+  model: ["<role> [model]", "chooses a role's model"],
+  doctor: ["[--try]", "checks the roles, models and servers"],
+  diff: ["[run]", "shows a run's changes"],
+  apply: ["[run] [path… | --branch name]", "lands the work in its worktree"],
+  undo: ["[run]", "takes a landing back"],
+  discard: ["[run]", "deletes waiting work"],
+  clean: ["", "removes expired files"],
+  help: ["", "lists the commands"],
+};
+
+function helpText(): string {
+  const lines = [
+    ["/sub [flags] <role> <task>", "runs a role; type -- to see the flags"],
+    ["/sub <run> <message>", "steers a run, or follows it up"],
+    ["/subagents", "opens the panel of runs"],
+    ...Object.entries(HELP).map(([name, [words, about]]) => [`/subagents ${name} ${words}`.trim(), about]),
+  ];
+  return lines.map(([usage, about]) => `${usage}: ${about}`).join("\n");
+}
 
 export type Commands = Record<
   "sub" | "subagents",
@@ -39,26 +64,27 @@ export function createCommands(context: CommandContext): Commands {
     subagents: {
       run: (args) => subagents(args, context).catch(report),
       complete(prefix) {
-        const names = [...setups.current.catalog.entries.values()].map(({ name }) => name);
+        const entries = [...setups.current.catalog.entries.values()];
         const [, role] = /^\s*model\s+(\S+)\s/.exec(prefix) ?? [];
-        const values = [
-          "roles",
-          "edit ",
-          "model ",
-          "doctor",
-          "doctor --try",
-          ...LANDING_ACTIONS.flatMap((action) => [
-            action,
-            ...candidatesFor(action, ctx.cwd).map((one) => `${action} ${idOf(one)}`),
-          ]),
-          "clean",
-          ...names.flatMap((name) => [`roles ${name}`, `edit ${name}`, `model ${name}`]),
-          ...(role ? context.host.models.getAvailable().map((model) => `model ${role} ${modelName(model)}`) : []),
+        const item = (value: string, description = ""): AutocompleteItem => ({
+          value,
+          label: value.trim(),
+          description: oneLine(description, 80),
+        });
+        const items = [
+          ...Object.entries(HELP).map(([name, [, about]]) =>
+            item(name === "edit" || name === "model" ? `${name} ` : name, about),
+          ),
+          item("doctor --try", "also gives each model a task"),
+          ...LANDING_ACTIONS.flatMap((action) =>
+            candidatesFor(action, ctx.cwd).map((one) => item(`${action} ${idOf(one)}`, `${one.role}: ${one.task}`)),
+          ),
+          ...entries.flatMap(({ name, role }) =>
+            ["roles", "edit", "model"].map((action) => item(`${action} ${name}`, role?.description)),
+          ),
+          ...(role ? context.host.models.getAvailable().map((model) => item(`model ${role} ${modelName(model)}`)) : []),
         ];
-        return completions(
-          values.map((value) => ({ value, label: value.trim() })),
-          prefix,
-        );
+        return completions(items, prefix);
       },
     },
   };
@@ -78,6 +104,7 @@ async function subagents(args: string, context: CommandContext): Promise<void> {
   const [action, role, ...rest] = args.trim().split(/\s+/);
   const setup = setups.load({ isSilent: action === "roles" || action === "doctor" });
   if (!action) return (await panel()).showRuns(context);
+  if (/^(help|--help|-h)$/.test(action) && !role) return show(ctx, helpText());
   if (action === "clean" && !role) return clean(context);
   if (action === "roles" && !role) return show(ctx, await (await roles()).describeRoles(setup, host));
   if (action === "roles" && role)
@@ -89,7 +116,7 @@ async function subagents(args: string, context: CommandContext): Promise<void> {
   }
   const landing = LANDING_ACTIONS.find((name) => name === action);
   if (landing) return land(context, landing, args.trim().slice(action.length));
-  if (action === "edit" && role && rest.length === 0) return (await editing()).editRole(ctx, setups, role);
+  if (action === "edit" && role && rest.length === 0) return (await editing()).editRole(context, role);
   if (action === "model" && role) return (await choosingModel()).setModel(context, role, rest.join(" "));
   throw new Error(
     "Use /subagents, or /subagents roles [role] | edit <role> | model <role> | doctor [--try] | diff, apply, undo or discard [run] | clean.",

@@ -9,5 +9,6 @@ export interface CommandContext {
   host: Host;
   runs: Runs;
   setups: Setups;
-  isPanelOpen?: boolean;
+  /** `closePanel` is set while the panel is open. */
+  panel: { closePanel?(): void };
 }

@@ -1,9 +1,11 @@
 /** `/subagents edit`. A bundled role is changed in a copy in the user's folder. */
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { messageOf } from "../core/errors.ts";
 import { isWithin, realPath } from "../core/paths.ts";
-import { show } from "../host/output.ts";
+import type { Role } from "../core/role.ts";
+import { show, warn } from "../host/output.ts";
+import { resolveModel } from "../models/resolve.ts";
 import { formatDiagnostic } from "../roles/diagnostics.ts";
 import { CONFIG_FILE, INSTRUCTIONS_FILE } from "../roles/discover.ts";
 import { findEntry } from "../roles/find.ts";
@@ -11,9 +13,9 @@ import { userRolesFolder } from "../roles/folders.ts";
 import { decode, slug } from "../roles/parse.ts";
 import { forEditor, fromEditor } from "../roles/rewrite.ts";
 import type { RoleEntry } from "../roles/validate.ts";
-import type { Setups } from "../run/scope.ts";
 import { normalizeName } from "../text/names.ts";
 import { printable } from "../text/printable.ts";
+import type { CommandContext } from "./context.ts";
 
 const NEW_ROLE =
   "---\ndescription: what it does, in a few words\ntools: read, grep, find, ls\n---\nWhat to do, when to stop, and the shape of the answer.\n";
@@ -41,23 +43,32 @@ function open(entry: RoleEntry | undefined, typedName: string): RoleFile {
   return { name, path: exists ? file : ownPath, exists, text: decode(readFileSync(file)) };
 }
 
-async function save(ctx: ExtensionContext, setups: Setups, file: RoleFile, text: string): Promise<void> {
+async function save({ ctx, setups, host }: CommandContext, file: RoleFile, text: string): Promise<void> {
   const { name, path, exists } = file;
   const changedMeanwhile = exists && decode(readFileSync(path)) !== file.text;
   if (changedMeanwhile && !(await ctx.ui.confirm("The file has changed", `Overwrite ${path}?`))) return;
   mkdirSync(dirname(path), { recursive: true });
   // A file of this name may hold a role of another name.
   writeFileSync(path, text, { flag: exists ? "w" : "wx" });
-  const diagnostics = findEntry(setups.load({ isSilent: true }).catalog, name)?.diagnostics ?? [];
-  await show(ctx, [`Saved the role ${name} in ${path}`, ...diagnostics.map(formatDiagnostic)].join("\n"));
+  const { catalog, settings } = setups.load({ isSilent: true });
+  const { role, diagnostics = [] } = findEntry(catalog, name) ?? {};
+  const problems = diagnostics.map(formatDiagnostic);
+  for (const model of role ? [...(role.model ?? []), ...(role.escalate ?? [])] : []) {
+    await resolveModel(model, role as Role, settings, host).catch((error) =>
+      problems.push(`It cannot run on ${model}: ${messageOf(error)}`),
+    );
+  }
+  const report = [`Saved the role ${name} in ${path}`, ...problems].join("\n");
+  await (problems.length > 0 && ctx.hasUI ? warn : show)(ctx, report);
 }
 
-export async function editRole(ctx: ExtensionContext, setups: Setups, name: string): Promise<void> {
+export async function editRole(context: CommandContext, name: string): Promise<void> {
+  const { ctx, setups } = context;
   const file = open(setups.current.catalog.entries.get(normalizeName(name)), name);
   if (!file.exists && existsSync(file.path)) throw new Error(`${file.path} holds another role. Choose another name.`);
-  if (!ctx.hasUI) return file.exists ? show(ctx, file.path) : save(ctx, setups, file, file.text);
+  if (!ctx.hasUI) return file.exists ? show(ctx, file.path) : save(context, file, file.text);
   const shown = forEditor(file.text);
   const edited = await ctx.ui.editor(printable(file.path), shown);
   if (edited === undefined || (file.exists && edited.trim() === shown.trim())) return;
-  await save(ctx, setups, file, fromEditor(edited, file.text));
+  await save(context, file, fromEditor(edited, file.text));
 }

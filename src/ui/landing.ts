@@ -11,8 +11,9 @@ import { diffsOf, idIn, landingsOf, waitingWorktree, worktreeOf } from "../isola
 import { removeWorktree } from "../isolation/worktree/remove.ts";
 import { inspect } from "../isolation/worktree/work.ts";
 import { listLandings } from "../store/landings.ts";
-import { damagedWorktrees, idleWorktrees, idOf, type Worktree } from "../store/worktrees.ts";
-import { oneLine } from "../text/printable.ts";
+import { saveFate } from "../store/runs.ts";
+import { allWorktrees, damagedWorktrees, idleWorktrees, idOf, isInUse, type Worktree } from "../store/worktrees.ts";
+import { oneLine, spelledOut } from "../text/printable.ts";
 import type { CommandContext } from "./context.ts";
 import { type LandingAction, type LandingLine, parseLandingLine } from "./landing-line.ts";
 
@@ -24,13 +25,14 @@ export async function land(context: CommandContext, action: LandingAction, args:
   const line = parseLandingLine(action, args);
   const run = line.run ?? (await pick(context, action));
   if (!run) return;
-  if (action === "diff") return show(ctx, await diffOf(run, ctx.cwd));
+  if (action === "diff") return show(ctx, (ctx.hasUI ? spelledOut : String)(await diffOf(run, context)));
   if (action === "discard" && !line.isConfirmed) {
     const worktree = toDiscard(run, ctx.cwd);
     // Without a UI it cannot ask.
     if (!ctx.hasUI)
       throw new Error(`This deletes the work for good. To go ahead, use /subagents discard ${idOf(worktree)} --yes.`);
-    if (!(await ctx.ui.confirm("Discard this work for good?", describeWork(worktree)))) return;
+    const question = `Discard this work for good?\n${describeWork(worktree)}`;
+    if ((await ctx.ui.select(question, ["No", "Yes"])) !== "Yes") return;
   }
   const { text, isClean } = await changeWork(context, action, run, line);
   return isClean ? show(ctx, text) : fail(ctx, text);
@@ -51,7 +53,9 @@ export async function changeWork(
     if (action === "undo") return undoLatest(run, cwd);
     if (action === "discard") return discard(toDiscard(run, cwd));
     const worktree = waitingWorktree(run, cwd);
-    return branch ? putOnBranch(worktree, branch) : applyWork(worktree, { paths, cwd });
+    const report = await (branch ? putOnBranch(worktree, branch) : applyWork(worktree, { paths, cwd }));
+    if (!existsSync(worktree.path)) noteFate(worktree, branch ? `on branch ${branch}` : "applied");
+    return report;
   };
   const report = await (repository ? withLandingTurn(repository, change) : change([]));
   const content = `[The user ${oneLine(report.news, 500)}.]`;
@@ -76,12 +80,23 @@ function toDiscard(run: string, cwd: string): Worktree {
 
 async function discard(worktree: Worktree): Promise<Report> {
   await removeWorktree(worktree);
+  noteFate(worktree, worktree.isApplied ? "applied" : worktree.landedPaths?.length ? "rest discarded" : "discarded");
   const what = worktree.isApplied ? "what was left in the worktree" : "the waiting work";
   const news = `discarded ${what} of run ${worktree.run ?? idOf(worktree)}`;
   return { text: `Discarded ${describeWork(worktree)}`, news, isClean: true };
 }
 
-export async function diffOf(run: string, cwd: string): Promise<string> {
+function noteFate(worktree: Worktree, fate: string): void {
+  try {
+    for (const run of new Set([worktree.run ?? idOf(worktree), ...(worktree.runs ?? [])])) saveFate(run, fate);
+  } catch {
+    // it is only a word in the panel
+  }
+}
+
+export async function diffOf(run: string, { ctx: { cwd }, runs }: CommandContext): Promise<string> {
+  const soFar = await runs.running.find(({ id }) => id === idIn(run))?.diffSoFar();
+  if (soFar !== undefined) return soFar.trimEnd() || "No file has changed yet.";
   const worktree = worktreeOf(run, cwd);
   // If git cannot read the worktree, the patch from the end of the run is still there.
   const refresh = async (one: Worktree): Promise<string[]> =>
@@ -121,6 +136,10 @@ export function candidatesFor(action: LandingAction, cwd: string): Worktree[] {
 
 async function pick({ ctx }: CommandContext, action: LandingAction): Promise<string | undefined> {
   const choices = candidatesFor(action, ctx.cwd).map(describeWork);
+  const repository = repositoryOf(realPath(ctx.cwd));
+  const busy = allWorktrees().find((one) => one.repository === repository && isInUse(idOf(one)));
+  if (choices.length === 0 && busy && action !== "undo")
+    throw new Error(`Run ${busy.run ?? idOf(busy)} is still going. Wait for it, or stop it.`);
   if (choices.length === 0)
     throw new Error(`No work ${action === "undo" ? "has landed" : "is waiting"} in this repository.`);
   if (!ctx.hasUI) throw new Error(`Use /subagents ${action} <run>, with one of:\n${choices.join("\n")}`);

@@ -3,6 +3,7 @@ import { existsSync, readFileSync, rmSync } from "node:fs";
 import { copyToClipboard } from "@earendil-works/pi-coding-agent";
 import type { KeyId } from "@earendil-works/pi-tui";
 import { isLocked, lazy } from "../core/concurrency.ts";
+import type { Line } from "../core/run-view.ts";
 import { conversationsOf } from "../store/conversations.ts";
 import { answerFile } from "../store/runs.ts";
 import { idOf } from "../store/worktrees.ts";
@@ -10,6 +11,7 @@ import { printable } from "../text/printable.ts";
 import type { CommandContext } from "./context.ts";
 import { changeWork, diffOf } from "./landing.ts";
 import { type Row, stateOfWork } from "./panel-rows.ts";
+import { whatWasSent } from "./sent.ts";
 import { followUp, startForUser } from "./sub.ts";
 
 const transcriptPane = lazy(() => import("./pane/transcript.ts"));
@@ -21,6 +23,7 @@ export interface PanelServices {
   /** Reads a line below the list. Undefined if the user cancels. */
   ask(question: string): Promise<string | undefined>;
   showDiff(diff: string): void;
+  showLines(lines: Line[]): void;
 }
 
 export interface PanelAction {
@@ -106,9 +109,24 @@ export const PANEL_ACTIONS: PanelAction[] = [
   {
     key: "d",
     label: "diff",
-    appliesTo: ({ worktree, landed, view }) => worktree || landed || view?.changed,
+    appliesTo: ({ worktree, landed, view, run }) => worktree || landed || view?.changed || run?.isWriting,
     perform: async ({ id, worktree }, { context, showDiff }) =>
-      void showDiff(await diffOf(worktree ? idOf(worktree) : id, context.ctx.cwd)),
+      void showDiff(await diffOf(worktree ? idOf(worktree) : id, context)),
+  },
+  {
+    key: "i",
+    label: "what it was sent",
+    appliesTo: ({ view }) => view,
+    async perform({ id, role, run, step }, { context, showLines }) {
+      const lines = whatWasSent(
+        run?.call.options?.resume ?? id,
+        conversationsOf(context.host.session, role),
+        step?.key,
+      );
+      if (lines.length === 0) return "It has no conversation yet, or that is no longer kept.";
+      showLines(lines);
+      return undefined;
+    },
   },
   {
     key: "a",

@@ -1,17 +1,17 @@
 /** What the panel lists: runs, work that waits in a worktree, and persistent conversations. */
 import type { ExtensionContext, Theme } from "@earendil-works/pi-coding-agent";
 import { realPath, repositoryOf } from "../core/paths.ts";
-import type { RunView } from "../core/run-view.ts";
+import type { RunView, StepView } from "../core/run-view.ts";
 import { listRoles } from "../roles/find.ts";
 import type { Run } from "../run/run.ts";
 import type { Runs } from "../run/runs.ts";
 import type { Setups } from "../run/scope.ts";
 import { conversationsOf } from "../store/conversations.ts";
 import { listLandings } from "../store/landings.ts";
-import { readRecords } from "../store/runs.ts";
-import { idleWorktrees, idOf, type Worktree } from "../store/worktrees.ts";
+import { readFate, readRecords } from "../store/runs.ts";
+import { idleWorktrees, idOf, isInUse, type Worktree } from "../store/worktrees.ts";
 import { oneLine } from "../text/printable.ts";
-import { runRow } from "./format.ts";
+import { runRow, stepRow } from "./format.ts";
 
 export interface Row {
   id: string;
@@ -22,6 +22,10 @@ export interface Row {
   worktree?: Worktree;
   /** If work of this run has landed and can be undone: its worktree as it was then. */
   landed?: Worktree;
+  /** Set for the row of a chain's step, which is otherwise like the chain's. */
+  step?: StepView;
+  /** What has become of the run's work. */
+  work?: string;
 }
 
 const MAX_EARLIER_LANDINGS = 5;
@@ -40,7 +44,15 @@ export function rowSource(ctx: ExtensionContext, runs: Runs, setups: Setups): ()
     // A run and its follow-ups share a worktree, which is shown with the latest.
     const ownerOf = (worktree: Worktree): RunView | undefined =>
       views.find(({ run, worktrees }) => run === idOf(worktree) || worktrees?.[0] === idOf(worktree));
+    const workOf = (view: RunView): string | undefined => {
+      if (!view.worktrees) return undefined;
+      const present = waiting.find((one) => view.worktrees?.includes(idOf(one)));
+      if (present) return stateOfWork(present);
+      const isInUseAgain = view.worktrees.some(isInUse);
+      return isInUseAgain ? "work goes on" : (readFate(view.run) ?? (landedBy(view.run) && "applied"));
+    };
     const runRows = views.map((view) => ({
+      work: workOf(view),
       id: view.run,
       role: view.role,
       view,
@@ -66,13 +78,14 @@ export function rowSource(ctx: ExtensionContext, runs: Runs, setups: Setups): ()
     const conversationRows = listRoles(setups.current.catalog, "user")
       .filter(({ name, session }) => session === "persistent" && conversationsOf(ctx.sessionManager, name).length > 0)
       .map(({ name }) => ({ id: `role ${name}`, role: name }));
-    return [...runRows, ...workRows, ...landedRows, ...conversationRows];
+    const withSteps = runRows.flatMap((row) => [row, ...(row.view.steps ?? []).map((step) => ({ ...row, step }))]);
+    return [...withSteps, ...workRows, ...landedRows, ...conversationRows];
   };
 }
 
 /** Whether each word is in the row's role, state, model, task or id. */
-export function matchesFilter({ id, role, view, worktree }: Row, filter: string): boolean {
-  const state = [view?.state, view?.error && "failed", worktree && stateOfWork(worktree)];
+export function matchesFilter({ id, role, view, worktree, work }: Row, filter: string): boolean {
+  const state = [view?.state, work, view?.error && "failed", worktree && stateOfWork(worktree)];
   const text = [id, role, ...state, view?.model, view?.lines[0]?.text ?? worktree?.task].join(" ").toLowerCase();
   return filter
     .toLowerCase()
@@ -84,10 +97,16 @@ export function stateOfWork({ isApplied, isUnready }: Worktree): "applied" | "no
   return isUnready ? "no work" : isApplied ? "applied" : "work waiting";
 }
 
-export function rowText({ id, role, view, worktree: present, landed }: Row, theme: Theme): string {
+export function keyOf({ id, step }: Row): string {
+  return step ? `${id} ${step.key}` : id;
+}
+
+export function rowText(row: Row, theme: Theme, width: number, among: RunView[] = []): string {
+  const { id, role, view, step, worktree: present, landed } = row;
+  if (step) return `  ${stepRow(step, theme)}`;
+  if (view) return runRow(view, theme, { width, among, work: row.work });
   const worktree = present ?? landed;
   const work = present ? theme.fg("warning", stateOfWork(present)) : landed && theme.fg("success", "applied");
-  if (view) return runRow(view, theme, work);
   const name = theme.bold(oneLine(role, 64));
   if (worktree)
     return `± ${name} ${work} ${theme.fg("dim", oneLine(`· ${id} · ${worktree.task ?? worktree.path}`, 300))}`;

@@ -12,15 +12,16 @@ import {
   wrapTextWithAnsi,
 } from "@earendil-works/pi-tui";
 import { messageOf } from "../core/errors.ts";
+import type { Line } from "../core/run-view.ts";
 import { show } from "../host/output.ts";
 import { idOf } from "../store/worktrees.ts";
 import { oneLine, printable } from "../text/printable.ts";
 import type { CommandContext } from "./context.ts";
-import { figures, joined, TICK_MS } from "./format.ts";
+import { figures, joined, modelLabel, TICK_MS } from "./format.ts";
 import { PANEL_ACTIONS, type PanelAction } from "./panel-actions.ts";
-import { matchesFilter, type Row, rowSource, rowText, stateOfWork } from "./panel-rows.ts";
+import { keyOf, matchesFilter, type Row, rowSource, rowText, stateOfWork } from "./panel-rows.ts";
 import { runTable, usageTable } from "./table.ts";
-import { diffRows, transcriptRows } from "./transcript.ts";
+import { diffRows, lineRows, transcriptRows } from "./transcript.ts";
 
 const MAX_USAGE_ROWS = 5;
 
@@ -28,18 +29,23 @@ export async function showRuns(context: CommandContext): Promise<void> {
   const { ctx, runs, setups } = context;
   const rows = rowSource(ctx, runs, setups);
   if (ctx.mode === "tui") {
-    context.isPanelOpen = true;
-    await ctx.ui.custom(
-      (tui, theme, keys, done) => new Panel({ context, rows, tui, theme, keys, close: () => done(undefined) }),
-    );
-    context.isPanelOpen = false;
+    await ctx.ui.custom((tui, theme, keys, done) => {
+      const close = (): void => {
+        context.panel.closePanel = undefined;
+        done(undefined);
+      };
+      context.panel.closePanel = close;
+      return new Panel({ context, rows, tui, theme, keys, close });
+    });
     return;
   }
   const views = rows()
-    .flatMap(({ view }) => view ?? [])
+    .flatMap(({ view, step, work }) => (view && !step ? { ...view, state: joined(view.state, work) } : []))
     .reverse();
-  const waiting = rows().flatMap(({ worktree }) =>
-    worktree && stateOfWork(worktree) === "work waiting" ? `Work is waiting: /subagents apply ${idOf(worktree)}` : [],
+  const waiting = rows().flatMap(({ worktree, step }) =>
+    worktree && !step && stateOfWork(worktree) === "work waiting"
+      ? `Work is waiting: /subagents apply ${idOf(worktree)}`
+      : [],
   );
   const tables = views.length > 0 ? [...runTable(views), "", ...usageTable(runs.views)] : ["No runs yet."];
   return show(ctx, [...tables, ...waiting].join("\n").trim());
@@ -88,7 +94,7 @@ class Panel implements Component, Focusable {
     const rows = this.#rows();
     const row = this.#current(rows);
     const inner = Math.max(1, width - 2);
-    const body = row && this.#page ? this.#drawPage(this.#page, row, inner) : this.#drawList(rows, row);
+    const body = row && this.#page ? this.#drawPage(this.#page, row, inner) : this.#drawList(rows, row, inner);
     if (this.#input) this.#input.focused = this.focused;
     const notice = wrapTextWithAnsi(printable(this.#notice), inner).map((line) => theme.fg("warning", line));
     const lines = [
@@ -123,11 +129,17 @@ class Panel implements Component, Focusable {
     this.#notice = "";
 
     if (move && this.#page) this.#page.scroll.scrollBy(move);
-    else if (move && row) this.#selected = rows[Math.max(0, Math.min(rows.indexOf(row) + move, rows.length - 1))]?.id;
+    else if (move && row)
+      this.#selected = keyOf(rows[Math.max(0, Math.min(rows.indexOf(row) + move, rows.length - 1))] ?? row);
     else if (keys.matches(data, "tui.select.cancel")) this.#goBack();
     else if (matchesKey(data, "/") && !this.#page) void this.#askForFilter();
     else if (keys.matches(data, "tui.select.confirm") && row?.view) {
-      this.#open("end", ({ view }, width) => (view ? transcriptRows(view, theme, width) : []));
+      this.#open("end", ({ view, step }, width) => {
+        if (!view) return [];
+        if (!step) return transcriptRows(view, theme, width);
+        const own = view.lines.filter((line) => line.step === step.key);
+        return lineRows(own.length > 0 ? own : [{ kind: "text", text: step.answer ?? "Nothing yet." }], theme, width);
+      });
     } else if (action && row) void this.#perform(action, row);
   }
 
@@ -149,14 +161,18 @@ class Panel implements Component, Focusable {
   async #perform(action: PanelAction, row: Row): Promise<void> {
     const { context, theme } = this.#options;
     const showDiff = (diff: string): void => {
-      const rows = diffRows(diff, theme);
-      this.#open("none", () => rows);
+      let drawn: { width: number; rows: string[] } | undefined;
+      this.#open("none", (_row, width) => {
+        if (drawn?.width !== width) drawn = { width, rows: diffRows(diff, theme, width) };
+        return drawn.rows;
+      });
     };
+    const showLines = (lines: Line[]): void => this.#open("none", (_row, width) => lineRows(lines, theme, width));
     const select = (id: string): void => {
       this.#filter = "";
       this.#selected = id;
     };
-    const services = { context, showDiff, select, ask: (question: string) => this.#ask(question) };
+    const services = { context, showDiff, showLines, select, ask: (question: string) => this.#ask(question) };
     this.#notice = (await action.perform(row, services).catch(messageOf)) ?? "";
   }
 
@@ -177,10 +193,11 @@ class Panel implements Component, Focusable {
 
   /** The selection stays on its row when a new run comes in above it. */
   #current(rows: Row[]): Row | undefined {
-    const kept = rows.find(({ id }) => id === this.#selected);
+    const kept = rows.find((row) => keyOf(row) === this.#selected);
     if (!kept) this.#page = undefined;
-    this.#selected = (kept ?? rows[0])?.id;
-    return kept ?? rows[0];
+    const current = kept ?? rows[0];
+    this.#selected = current && keyOf(current);
+    return current;
   }
 
   #actionsFor(row: Row | undefined): PanelAction[] {
@@ -191,15 +208,16 @@ class Panel implements Component, Focusable {
     return Math.max(3, this.#options.tui.terminal.rows - 14);
   }
 
-  #drawList(rows: Row[], current: Row | undefined): string[] {
+  #drawList(rows: Row[], current: Row | undefined, width: number): string[] {
     const { theme, context } = this.#options;
     const usage = usageTable(context.runs.views);
     const height = Math.max(3, this.#height() - Math.min(usage.length, MAX_USAGE_ROWS));
     const at = current ? rows.indexOf(current) : 0;
     const first = Math.max(0, Math.min(at - (height >> 1), rows.length - height));
+    const views = rows.slice(first, first + height).flatMap(({ view }) => view ?? []);
     const shown = rows
       .slice(first, first + height)
-      .map((row) => `${row === current ? theme.fg("accent", "›") : " "} ${rowText(row, theme)}`);
+      .map((row) => `${row === current ? theme.fg("accent", "›") : " "} ${rowText(row, theme, width - 2, views)}`);
     const place = joined(
       rows.length > 0 ? `${at + 1}/${rows.length}` : this.#filter ? "No run matches" : "No runs yet.",
       this.#filter && `filter: ${oneLine(this.#filter, 80)}`,
@@ -223,8 +241,13 @@ class Panel implements Component, Focusable {
     scroll.updateLayout(rows.length, height, () => tui.requestRender());
     const first = scroll.scrollTop;
     const place = `lines ${first + 1}–${Math.min(rows.length, first + height)} of ${rows.length}`;
-    const about = joined(place, row.view && figures(row.view), row.view?.thinking, `run ${row.id}`);
-    return [rowText(row, theme), theme.fg("dim", oneLine(about, 200)), ...rows.slice(first, first + height)];
+    const about = joined(
+      place,
+      row.view && figures(row.view),
+      row.view && modelLabel(row.step?.model ?? row.view.model),
+      row.view?.thinking,
+    );
+    return [rowText(row, theme, width), theme.fg("dim", oneLine(about, 200)), ...rows.slice(first, first + height)];
   }
 
   #hints(row: Row | undefined): string {

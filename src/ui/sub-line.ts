@@ -5,11 +5,27 @@ import { USER_OPTIONS, type UserOption } from "../core/settings.ts";
 import { OWN_TOOLS } from "../core/tools.ts";
 import { modelName } from "../models/resolve.ts";
 import { listRoles } from "../roles/find.ts";
+import { idleWorktrees, idOf } from "../store/worktrees.ts";
 import { likelyTypoOf } from "../text/names.ts";
 import { oneLine } from "../text/printable.ts";
 import type { CommandContext } from "./context.ts";
 
-const SWITCHES: UserOption[] = ["background", "worktree", "sandbox"];
+const SWITCHES: UserOption[] = ["background", "worktree", "sandbox", "fork"];
+const FLAG_HELP: Record<UserOption, string> = {
+  model: "the model to run on",
+  thinking: "the thinking level",
+  cwd: "the directory to work in",
+  tools: "only these of its tools",
+  timeout: "the most seconds to run",
+  background: "makes no difference: /sub never blocks",
+  worktree: "work in a copy of your files",
+  sandbox: "work in the sandbox",
+  resume: "continue a run",
+  fork: "start from this conversation",
+  check: "a command that must pass",
+  output: "a JSON Schema for the answer",
+  in: "work in a run's waiting worktree",
+};
 const FLAG = /^--([\w-]+)(=)?/;
 const WORD = /^\s*(?:"([^"]*)"|'([^']*)'|(\S+))\s*/;
 const MAX_RUNS_OFFERED = 10;
@@ -50,7 +66,11 @@ export function parseSubLine(text: string): SubLine {
 }
 
 /** The words that can come after `before`, which is empty or ends in a space. */
-export function nextWords(before: string, word: string, { host, runs, setups }: CommandContext): AutocompleteItem[] {
+export function nextWords(
+  before: string,
+  word: string,
+  { ctx, host, runs, setups }: CommandContext,
+): AutocompleteItem[] {
   let line: SubLine;
   try {
     line = parseSubLine(before);
@@ -68,6 +88,7 @@ export function nextWords(before: string, word: string, { host, runs, setups }: 
     .map(({ run, role, lines }) => item(run, `follow up ${role}: ${lines[0]?.text}`));
 
   if (line.unfinished === "resume") return recent;
+  if (line.unfinished === "in") return idleWorktrees(ctx.cwd).map((one) => item(idOf(one), `${one.role}: ${one.task}`));
   if (line.unfinished) {
     const models = host.models.getAvailable().map(modelName);
     const values: Partial<Record<UserOption, readonly string[]>> = {
@@ -79,7 +100,7 @@ export function nextWords(before: string, word: string, { host, runs, setups }: 
   }
   if (line.task) return [];
   if (word.startsWith("-"))
-    return USER_OPTIONS.filter((name) => !(name in line.flags)).map((name) => item(`--${name}`));
+    return USER_OPTIONS.filter((name) => !(name in line.flags)).map((name) => item(`--${name}`, FLAG_HELP[name]));
   if (line.target || line.flags.resume) return [];
   return [
     ...listRoles(setups.current.catalog, "user").map(({ name, description }) => item(name, description)),

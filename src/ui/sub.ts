@@ -42,10 +42,15 @@ export async function sub(args: string, context: CommandContext, input: Input = 
   if (isPlainMessage && going?.send(task, "user")) return show(ctx, "Sent: it gets this before its next turn.");
 
   const call = { agent: isRun ? "" : target, task, images: [...images, ...(input.images ?? [])], options };
-  const run = startForUser(call, context, typed || task);
+  const run = startForUser({ ...call, title: typed || task }, context);
   if (ctx.hasUI) return;
   const outcome = await run.outcome;
-  if (!isDisposed(ctx)) await (outcome.error ? fail : show)(ctx, fittedReply(outcome, Number.POSITIVE_INFINITY));
+  if (isDisposed(ctx)) return;
+  // A program reads the JSON from stdout, so the notes go to stderr.
+  if (outcome.isJson && !outcome.error) {
+    for (const note of outcome.notes) warn(ctx, note);
+    await show(ctx, outcome.text);
+  } else await (outcome.error ? fail : show)(ctx, fittedReply(outcome, Number.POSITIVE_INFINITY));
 }
 
 export function followUp(run: string, task: string, context: CommandContext, takeOver?: Terminal): Run {
@@ -53,30 +58,32 @@ export function followUp(run: string, task: string, context: CommandContext, tak
   return startForUser({ agent: "", task, options: readOptions({ resume: run }), takeOver }, context);
 }
 
-/** The answer enters the conversation, and starts no turn. `title` stands for the task there. */
-export function startForUser(call: Omit<Call, "origin">, context: CommandContext, title = call.task): Run {
+export function startForUser(call: Omit<Call, "origin">, { ctx, runs, setups }: CommandContext): Run {
+  return runs.start({ ...call, origin: "user", isLast: !ctx.hasUI }, setups.current);
+}
+
+/** The answer to a run of the user's enters the conversation, and starts no turn. */
+export async function deliverToUser(run: Run, context: CommandContext): Promise<void> {
   const { pi, ctx, runs, setups } = context;
-  const setup = setups.current;
-  const run = runs.start({ ...call, origin: "user", isLast: !ctx.hasUI }, setup);
-  void run.outcome.then(async (outcome) => {
-    if (isDisposed(ctx)) return;
-    const task = oneLine(title.slice(0, 1000), 200);
-    const earlier = call.options?.resume;
-    const what = call.takeOver ? `took over ${run.role}` : `asked ${run.role}`;
-    const heading = `[The user ${what}${earlier ? `, after run ${oneLine(earlier, 64)}` : ""}: ${task}]`;
-    const cap = replyCap(setup.settings, ctx.getContextUsage(), 1);
-    pi.sendMessage(answerMessage(heading, { ...outcome, task }, cap), { triggerTurn: false });
-    saveSessionNow(ctx);
-    if (outcome.error?.code === "QUESTION" && ctx.hasUI) await putToUser(outcome, context);
-  });
-  return run;
+  const { call } = run;
+  if (call.origin !== "user") return;
+  const outcome = await run.outcome;
+  if (isDisposed(ctx) || !runs.has(run)) return;
+  const task = oneLine((call.title ?? call.task).slice(0, 1000), 200);
+  const earlier = call.options?.resume;
+  const what = call.takeOver ? `took over ${run.role}` : `asked ${run.role}`;
+  const heading = `[The user ${what}${earlier ? `, after run ${oneLine(earlier, 64)}` : ""}: ${task}]`;
+  const cap = replyCap(setups.current.settings, ctx.getContextUsage(), 1);
+  pi.sendMessage(answerMessage(heading, { ...outcome, task }, cap), { triggerTurn: false });
+  saveSessionNow(ctx);
+  if (outcome.error?.code === "QUESTION" && ctx.hasUI) await putToUser(outcome, context);
 }
 
 /** A dialog would take the place of the panel, which shows the question itself. */
 function putToUser({ run, role, error }: Outcome, context: CommandContext): Promise<void> {
   const { ctx, host } = context;
   return mutex(`dialog ${host.session.getSessionId()}`, async () => {
-    if (isDisposed(ctx) || context.isPanelOpen) return;
+    if (isDisposed(ctx) || context.panel.closePanel) return;
     const answer = await ctx.ui.input(printable(`${role} asks: ${error?.message}`));
     if (answer?.trim() && !isDisposed(ctx)) followUp(run, answer, context);
   });

@@ -4,19 +4,23 @@ import type { Theme, ThemeColor } from "@earendil-works/pi-coding-agent";
 import { wrapTextWithAnsi } from "@earendil-works/pi-tui";
 import type { Line, RunView } from "../core/run-view.ts";
 import { answerFile } from "../store/runs.ts";
-import { printable } from "../text/printable.ts";
+import { printable, spelledOut } from "../text/printable.ts";
 import { LINE_STYLES } from "./format.ts";
 
 /** Wrapping a whole transcript at every frame would make scrolling slow. */
 const wrapped = new WeakMap<Line, { width: number; rows: string[] }>();
 
-export function transcriptRows({ run, lines, error }: RunView, theme: Theme, width: number): string[] {
+export function transcriptRows({ run, lines, error, output }: RunView, theme: Theme, width: number): string[] {
   const file = [answerFile(run)].find(existsSync);
   const end: Line[] = [];
+  if (output) end.push({ kind: "result", text: output });
   if (error) end.push({ kind: "error", text: `[${error.code}] ${error.message}` });
   if (file) end.push({ kind: "note", text: `The ${error ? "partial" : "whole"} answer is in ${file}` });
+  return lineRows([...lines, ...end], theme, width);
+}
 
-  return [...lines, ...end].flatMap((line) => {
+export function lineRows(lines: Line[], theme: Theme, width: number): string[] {
+  return lines.flatMap((line) => {
     const known = wrapped.get(line);
     if (known?.width === width) return known.rows;
     const [mark, color] = LINE_STYLES[line.kind] ?? LINE_STYLES.note;
@@ -29,10 +33,15 @@ export function transcriptRows({ run, lines, error }: RunView, theme: Theme, wid
   });
 }
 
-export function diffRows(diff: string, theme: Theme): string[] {
-  return printable(diff)
+/** A long line goes on in the next row, behind a mark. */
+export function diffRows(diff: string, theme: Theme, width: number): string[] {
+  return spelledOut(diff)
+    .replaceAll("\t", "  ")
     .split("\n")
-    .map((row) => theme.fg(diffColor(row), row.replaceAll("\t", "  ")));
+    .flatMap((line) => {
+      const [first = "", ...rest] = wrapTextWithAnsi(line, Math.max(2, width - 2));
+      return [first, ...rest.map((row) => `↪ ${row}`)].map((row) => theme.fg(diffColor(line), row));
+    });
 }
 
 function diffColor(row: string): ThemeColor {

@@ -15,10 +15,10 @@ export async function showWidget(run: Run, runs: Runs, ctx: ExtensionContext): P
   const views = (): RunView[] => runs.running.filter(({ origin }) => origin !== "tool").map(({ view }) => view);
   ctx.ui.setWidget(KEY, (tui, theme) => {
     const timer = setInterval(() => tui.requestRender(), TICK_MS);
-    const list = lines(() => {
+    const list = lines((width) => {
       const all = views();
       const more = all.length > MAX_ROWS ? `${all.length - MAX_ROWS} more · ` : "";
-      const rows = all.slice(0, MAX_ROWS).map((view) => ` ${runRow(view, theme)}`);
+      const rows = all.slice(0, MAX_ROWS).map((view) => ` ${runRow(view, theme, { width: width - 1, among: all })}`);
       return [...rows, theme.fg("dim", ` ${more}/subagents to steer`)];
     });
     return { ...list, dispose: () => clearInterval(timer) };

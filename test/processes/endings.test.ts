@@ -54,7 +54,7 @@ for (const [signal, code] of [
     pi.kill(signal);
     assert.equal((await pi).exitCode, code);
     const kept = readdirSync(world.path("~/.pi/agent/pi-subagent"), { recursive: true }).join(" ");
-    assert.match(kept, /worktrees\/\w+\.patch/);
+    assert.match(readdirSync(world.path("~/pi-subagent-worktrees")).join(" "), /\w+\.patch/);
     assert.match(kept, /runs\/\w+\/record\.json/);
     assert.deepEqual(world.leftovers(), []);
   });

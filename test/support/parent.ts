@@ -9,15 +9,17 @@ import { fittedReply } from "../../src/run/reply.ts";
 import { Runs } from "../../src/run/runs.ts";
 import { openAccounts } from "../../src/session/accounts.ts";
 import { createHost } from "../../src/session/host.ts";
+import { linkTo } from "../../src/session/link.ts";
 import { createSetups } from "../../src/session/setups.ts";
 import { offeredOptions } from "../../src/tool/call-options.ts";
 import { createCommands } from "../../src/ui/commands.ts";
+import { deliverToUser } from "../../src/ui/sub.ts";
 import { childFeatures, openSession } from "./child.ts";
 
 /** `approve` is true for `--approve` and false for `--no-approve`. `trusted` is Pi's own verdict on the project. */
 export async function openParent(
   world,
-  { cwd = world.cwd, tools, approve, trusted = approve ?? true, boot = bootInProcess, guard, ui } = {},
+  { cwd = world.cwd, tools, approve, trusted = approve ?? true, boot = bootInProcess, guard, ui, hasUI = true } = {},
 ) {
   const { HOME, PI_CODING_AGENT_DIR, PI_OFFLINE, OLLAMA_HOST } = world.env;
   Object.assign(process.env, { HOME, PI_CODING_AGENT_DIR, PI_OFFLINE, OLLAMA_HOST });
@@ -28,15 +30,24 @@ export async function openParent(
     guard?.(pi);
   };
   const uiContext = { notify: (text) => notices.push(text), confirm: async () => false, setWidget() {}, ...ui };
-  const session = await openSession({ cwd, tools, trusted, extension, bindings: { uiContext, mode: "rpc" } });
+  const session = await openSession({
+    cwd,
+    tools,
+    trusted,
+    extension,
+    bindings: hasUI ? { uiContext, mode: "rpc" } : {},
+  });
 
   const { pi, ctx } = parts;
-  const host = { ...createHost(ctx), trustOf: judgeTrust(cwd, trusted, approve) };
-  const setups = createSetups(pi, ctx, host);
+  const link = linkTo(pi, ctx);
+  const host = { ...createHost(link), trustOf: judgeTrust(cwd, trusted, approve) };
+  const setups = createSetups(link, host);
   const runs = new Runs(host, new Standby(boot));
   const accounts = openAccounts(pi, ctx, host, setups);
   runs.onStart(accounts.keep);
-  const commands = createCommands({ pi, ctx, host, runs, setups });
+  const context = { pi, ctx, host, runs, setups, panel: link };
+  runs.onStart((run) => deliverToUser(run, context));
+  const commands = createCommands(context);
   world.adopt({ quit: () => runs.close().then(() => session.dispose()) });
 
   const states = new Set();

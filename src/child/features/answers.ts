@@ -9,6 +9,7 @@ import { ANSWER_ENTRY, type Answer, MESSAGE_ENTRY, NOTE_ENTRY } from "../../core
 import { withoutThinking, withoutUnopenedThought } from "../../text/thinking.ts";
 import { type AnswerCheck, type Child, type Finding, fail, remind } from "../child.ts";
 import { type Facts, factsOf } from "../facts.ts";
+import { withoutFence } from "./output.ts";
 
 /** With a reminder, `answer` stands unless the model goes on to do better. */
 interface Judgement {
@@ -62,7 +63,8 @@ export function checkAnswers(pi: ExtensionAPI, child: Child, checks: AnswerCheck
     if (event.continue || child.parent.inbox.length > 0) return undefined; // it gets another turn, and answers again
 
     const facts = factsOf(ctx);
-    const text = answerIn(message, facts, child, ctx);
+    const written = answerIn(message, facts, child, ctx);
+    const text = child.role.output ? withoutFence(written) : written;
     if (standing?.answer && (standing.keepsAnswer || text === "")) return undefined;
     const judged = await judge(text, facts, ctx);
     const help = await child.help?.(facts, judged.checkFailure, ctx);

@@ -5,6 +5,9 @@ import { CHECK_ENTRY, type CheckReport } from "../../core/protocol.ts";
 import type { AnswerCheck, Child } from "../child.ts";
 import { localShell } from "../shell.ts";
 
+/** The user sees this much of a running check's output, this often. */
+const LIVE_BYTES = 400;
+const LIVE_EVERY_MS = 1000;
 const TRIES = 3;
 
 const running = lazy(() => import("../../isolation/check.ts"));
@@ -21,11 +24,23 @@ export async function whyCheckFails(
   const report = (facts: CheckReport): void => pi.appendEntry(CHECK_ENTRY, facts);
   report({ command: check, state: "running" });
   const shell = child.shell ?? localShell(pi.getSettings().shellPath);
+  let [end, shown] = [Buffer.alloc(0), Buffer.alloc(0)];
   const limited: BashOperations = {
-    exec: (command, folder, options) =>
-      shell.exec(command, folder, { ...options, timeout: commandTimeout || undefined }),
+    exec(command, folder, options) {
+      const onData = (data: Buffer): void => {
+        end = Buffer.concat([end, data]).subarray(-LIVE_BYTES);
+        options.onData(data);
+      };
+      return shell.exec(command, folder, { ...options, onData, timeout: commandTimeout || undefined });
+    },
   };
-  const { failure, ...facts } = await (await running()).runCheck(limited, check, cwd, worktree, ctx.signal);
+  const timer = setInterval(() => {
+    if (!end.equals(shown)) report({ command: check, state: "running", output: end.toString() });
+    shown = end;
+  }, LIVE_EVERY_MS);
+  const { failure, ...facts } = await (await running())
+    .runCheck(limited, check, cwd, worktree, ctx.signal)
+    .finally(() => clearInterval(timer));
   report({ command: check, state: failure ? "failed" : "passed", ...facts });
   return failure;
 }

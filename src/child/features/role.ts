@@ -3,12 +3,17 @@ import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { covers, READ_ONLY_TOOLS } from "../../core/tools.ts";
 import type { Child } from "../child.ts";
 import { READ_BY_CODE } from "../may-show.ts";
+import { describeOutput } from "./output.ts";
+
+export function instructionsOf({ body, output }: Child["role"]): string {
+  return [body, output && describeOutput(output)].filter(Boolean).join("\n\n");
+}
 
 export function takeRole(pi: ExtensionAPI, { role }: Child): void {
   const isAllowed = (tool: string): boolean => role.tools.some((entry) => covers(entry, tool));
 
   pi.on("before_agent_start", ({ systemPromptOptions: prompt }) => {
-    prompt.appendSystemPrompt = role.body; // in place of the user's APPEND_SYSTEM.md
+    prompt.appendSystemPrompt = instructionsOf(role); // in place of the user's APPEND_SYSTEM.md
     if (role.contextFiles === false) prompt.contextFiles = [];
     // `--system-prompt` drops Pi's rules along with its docs. A model needs the rules of the tools that change things.
     const tools = pi.getActiveTools().filter((tool) => !READ_ONLY_TOOLS.includes(tool));

@@ -8,7 +8,7 @@ import { NO_USAGE } from "../../core/usage.ts";
 
 type Message = ContextEvent["messages"][number];
 
-const FILLER = { type: "text", text: "OK." } as const;
+export const FILLER = { type: "text", text: "OK." } as const;
 
 export function alternateTurns(pi: ExtensionAPI): void {
   pi.on("context", ({ messages }, { model }) => {

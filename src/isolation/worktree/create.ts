@@ -119,7 +119,15 @@ async function build(
 
 /** Takes up a worktree in which work is waiting. Call it within `withLandingTurn`. */
 export async function reopenWorktree(waiting: Worktree, owner: Pick<Worktree, "run" | "runs">): Promise<Worktree> {
-  const worktree = { ...waiting, ...owner, pid: process.pid, isOpen: true, stash: await stashOf(waiting.repository) };
+  const runs = [...new Set([...(waiting.runs ?? []), ...(owner.runs ?? [])])];
+  const worktree = {
+    ...waiting,
+    ...owner,
+    runs,
+    pid: process.pid,
+    isOpen: true,
+    stash: await stashOf(waiting.repository),
+  };
   // New work lands on top of what has landed.
   if (waiting.isApplied) worktree.start = (await snapshotOf(worktree)).tree;
   worktree.isApplied = false;

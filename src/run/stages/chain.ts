@@ -1,8 +1,9 @@
 /** A role with `steps`. Each step goes through the whole pipeline, and holds no slot or lock once it has ended. */
 import { type Attempt, NO_ATTEMPT } from "../../process/verdict.ts";
 import { stepsOf } from "../../roles/find.ts";
-import { followedBy } from "../attempts.ts";
+import { failedAttempt, followedBy } from "../attempts.ts";
 import type { Scope, Stage, Task } from "../scope.ts";
+import { awaitApproval } from "./approval.ts";
 import { type RunRole, sideBySide } from "./parallel.ts";
 
 type Previous = { roles: string; answer: string };
@@ -12,37 +13,61 @@ export function asChain(runRole: RunRole): Stage {
 }
 
 async function runChain(task: Task, scope: Scope, runRole: RunRole): Promise<Attempt> {
-  const steps = task.role.steps ? stepsOf(task.role, scope.setup.catalog) : [];
+  const steps = (task.role.steps ? stepsOf(task.role, scope.setup.catalog) : []).map((step, at) => ({
+    ...step,
+    key: `${task.step}-${at}`,
+  }));
   const groups = [...Map.groupBy(steps, ({ place }) => place).values()];
+  scope.report({ type: "steps", steps: steps.map(({ key, role }) => ({ key, role: role.name })) });
   let total = NO_ATTEMPT;
   let previous: Previous | undefined;
+  let { followUp } = task;
 
   for (const [index, group] of groups.entries()) {
     const roles = group.map(({ role }) => role.name).join(", ");
-    const isLast = index + 1 === groups.length;
-    const tasks = group.map((step) => ({
-      ...task,
-      role: step.role,
-      text: stepTask(step.task, task.text, previous),
-      step: `${task.step}-${steps.indexOf(step)}`,
-      isLastStep: task.isLastStep && isLast,
-    }));
     const position = `step ${index + 1} of ${groups.length}`;
     scope.report({ type: "step", label: `${position} (${roles})` });
-    const [only, ...others] = tasks;
-    const attempt = await (only && others.length === 0 ? runRole(only, scope) : sideBySide(tasks, scope, runRole));
 
-    total = followedBy(total, attempt);
+    const runGroup = async (): Promise<Attempt> => {
+      const gate = { key: `${task.step}-approval-${index}`, roles, text: previous?.answer ?? task.text };
+      const approval = group.some(({ approve }) => approve)
+        ? await awaitApproval(gate, { ...task, followUp }, scope)
+        : undefined;
+      if (approval?.usesMessage) followUp = undefined;
+      const correction = approval?.correction
+        ? `\n\nThe user's correction, which wins over all the above:\n${approval.correction}`
+        : "";
+      const tasks = group.map((step) => ({
+        ...task,
+        followUp,
+        role: step.role,
+        text: stepTask(step.task, task.text, previous) + correction,
+        step: step.key,
+        isLastStep: task.isLastStep && index + 1 === groups.length,
+      }));
+      const [only, ...others] = tasks;
+      return only && others.length === 0 ? reported(runRole)(only, scope) : sideBySide(tasks, scope, reported(runRole));
+    };
+    total = followedBy(total, await runGroup().catch(failedAttempt));
     const { text, error } = total;
     if (error) {
       const partial = [previous?.answer, text].filter(Boolean).join("\n\n");
-      const label = others.length === 0 ? `${position} (${roles})` : position;
+      const label = group.length === 1 ? `${position} (${roles})` : position;
       return { ...total, text: partial, error: { ...error, message: `${label}: ${error.message}` } };
     }
     previous = { roles, answer: text };
-    if (!isLast) scope.report({ type: "step_answer", text });
   }
   return total;
+}
+
+/** Each report says which step it is about. Of a chain within a chain, that is the inner step. */
+function reported(runRole: RunRole): RunRole {
+  return async (task, scope) => {
+    const report: Scope["report"] = (event) => scope.report({ step: task.step, ...event });
+    const attempt = await runRole(task, { ...scope, report });
+    report({ type: "step_end", text: attempt.text, error: attempt.error, isLast: task.isLastStep });
+    return attempt;
+  };
 }
 
 function stepTask(template: string | undefined, task: string, previous?: Previous): string {

@@ -1,9 +1,12 @@
 /** Finds out which files a child changes: in the user's tree, or in a worktree, whose patch lists them. */
+import { randomUUID } from "node:crypto";
 import { relative } from "node:path";
+import { mutex } from "../../core/concurrency.ts";
 import { isWithin, realPath } from "../../core/paths.ts";
 import { canWrite } from "../../core/tools.ts";
 import { toolPath } from "../../host/tool-path.ts";
 import { watchChanges } from "../../isolation/changes.ts";
+import { patchOf } from "../../isolation/trees.ts";
 import { locate } from "../../isolation/worktree/create.ts";
 import { isCache, listUnpatchable } from "../../isolation/worktree/leftovers.ts";
 import { snapshotOf } from "../../isolation/worktree/work.ts";
@@ -11,21 +14,40 @@ import type { Attempt } from "../../process/verdict.ts";
 import { saveWorktree, type Worktree } from "../../store/worktrees.ts";
 import { listOf } from "../../text/printable.ts";
 import { withNotes } from "../attempts.ts";
-import { type ChildTask, FIRST_STEP, type Next, type Stage } from "../scope.ts";
+import { type ChildTask, FIRST_STEP, type Next, type Scope, type Stage } from "../scope.ts";
 
-export const listChanges: Stage<ChildTask> = async (task, { controls: { signal } }, next) => {
+export const listChanges: Stage<ChildTask> = async (task, scope, next) => {
   const { role, worktree } = task;
   if (!canWrite(role.tools) && !role.check) return next(task);
-  return worktree ? watchWorktree(task, worktree, signal, next) : watchUsersTree(task, signal, next);
+  return worktree ? watchWorktree(task, worktree, scope, next) : watchUsersTree(task, scope, next);
 };
 
-async function watchUsersTree(task: ChildTask, signal: AbortSignal, next: Next<ChildTask>): Promise<Attempt> {
-  const watch = await watchChanges(task.cwd, signal);
+/** Runs the child, while it and the user may look at its changes. The looks share one git index, so they take turns. */
+async function whileLooking(
+  task: ChildTask,
+  { report }: Scope,
+  next: Next<ChildTask>,
+  looks: { hasChangedFiles(): Promise<boolean>; diff(): Promise<string> },
+): Promise<Attempt> {
+  const key = randomUUID();
+  report({ type: "changes", diff: () => mutex(key, looks.diff) });
+  const attempt = await next({ ...task, hasChangedFiles: () => mutex(key, looks.hasChangedFiles) });
+  report({ type: "changes", diff: undefined });
+  return mutex(key, async () => attempt);
+}
+
+async function watchUsersTree(task: ChildTask, scope: Scope, next: Next<ChildTask>): Promise<Attempt> {
+  const watch = await watchChanges(task.cwd, scope.controls.signal);
   const hasChangedFiles = async (): Promise<boolean> => {
     const changes = await watch.look();
     return typeof changes === "string" || changes.paths.length > 0;
   };
-  const attempt = await next({ ...task, hasChangedFiles });
+  const diff = async (): Promise<string> => {
+    const changes = await watch.look();
+    if (typeof changes === "string") return `The changes cannot be known: ${changes}`;
+    return changes.diff || changes.paths.map((path) => `Changed: ${shownPath(path, task)}\n`).join("");
+  };
+  const attempt = await whileLooking(task, scope, next, { hasChangedFiles, diff });
   const known = await editedPaths(attempt, task.cwd);
   // Without commands, the child can have changed only what it has edited. Anything else was the user.
   const found = await watch.finish(attempt.ranCommands ? undefined : known);
@@ -50,7 +72,7 @@ async function watchUsersTree(task: ChildTask, signal: AbortSignal, next: Next<C
 async function watchWorktree(
   task: ChildTask,
   worktree: Worktree,
-  signal: AbortSignal,
+  scope: Scope,
   next: Next<ChildTask>,
 ): Promise<Attempt> {
   const stateNow = async (): Promise<string> => {
@@ -61,8 +83,14 @@ async function watchWorktree(
   const hasChangedFiles = async (): Promise<boolean> => before !== (await stateNow().catch(() => undefined));
   if (task.role.sandbox && !worktree.wasSandboxed) saveWorktree(Object.assign(worktree, { wasSandboxed: true }));
   // A sandbox keeps commands out of the user's tree. Nothing else can.
-  const watch = task.role.sandbox ? undefined : await watchChanges(task.cwd, signal, { isOnlooker: true });
-  const attempt = await next({ ...task, hasChangedFiles });
+  const watch = task.role.sandbox
+    ? undefined
+    : await watchChanges(task.cwd, scope.controls.signal, { isOnlooker: true });
+  const diff = async (): Promise<string> => {
+    const { tree, place } = await snapshotOf(worktree);
+    return (await patchOf(place, worktree.start ?? worktree.base, tree)).toString();
+  };
+  const attempt = await whileLooking(task, scope, next, { hasChangedFiles, diff });
   const outside = await watch?.finish();
 
   const written = (await editedPaths(attempt, locate(worktree, task.cwd))).filter((path) =>

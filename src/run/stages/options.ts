@@ -28,6 +28,7 @@ export const withOptions: Stage = async (given, scope, next) => {
     role = withChoices(role, choices);
     // A chain passes its check on to the step that it belongs to.
     if (isCalledRole && choices.check) role = { ...role, check: choices.check };
+    if (isCalledRole && choices.output) role = { ...role, output: choices.output };
     refused = widenings(role, limits, scope.setup);
     role = withLimits(role, limits, scope.setup);
   }
@@ -44,12 +45,13 @@ export const withOptions: Stage = async (given, scope, next) => {
   return withNotes(attempt, `[A call cannot widen a role, so ${role.name} kept within its own ${listOf(refused, 9)}.]`);
 };
 
-export function withChoices(role: Role, { model, thinking, timeout }: CallOptions["choices"]): Role {
+export function withChoices(role: Role, { model, thinking, timeout, fork }: CallOptions["choices"]): Role {
   return {
     ...role,
     ...(model?.length && { model, isModelChosen: true, stepThinking: undefined }),
     ...(thinking && { thinking, stepThinking: thinking }),
     ...(timeout && { timeout }),
+    ...(fork !== undefined && { fork }),
   };
 }
 

@@ -24,7 +24,10 @@ export const resumable: Stage = async (task, scope, next) => {
   if (earlier?.answer !== undefined && !isAskedAgain) return { ...NO_ATTEMPT, text: earlier.answer };
 
   const cwd = worktree ? locate(worktree, task.cwd) : task.cwd;
-  const ready = followUp && earlier?.conversation ? continued(task, earlier, followUp, cwd) : started(task, scope);
+  const ready =
+    followUp && earlier?.conversation
+      ? continued(task, earlier, followUp, cwd)
+      : { ...started(task, scope), fork: role.fork ? await scope.parentConversation() : undefined };
   const attempt = await next(ready);
 
   const { text, error, turns, model, thinking } = attempt;

@@ -14,6 +14,7 @@ const REMEDIES: Partial<Record<ErrorCode, Remedy>> = {
   MODEL_NOT_FOUND: "next model",
   SERVER_UNREACHABLE: "next model",
   CHECK_FAILED: "stronger model",
+  BAD_OUTPUT: "stronger model",
   UNGROUNDED: "stronger model",
   NO_ANSWER: "stronger model",
   LOOP: "stronger model",

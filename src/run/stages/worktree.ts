@@ -27,6 +27,10 @@ export const inWorktree: Stage = async (task, scope, next) => {
   const owner = { run: scope.runId, runs: history.runs, role: role.name, task: oneLine(text, 200) };
   const needs = needsOf(role, task.roleDirectory ?? cwd, task, scope);
   const waiting = earlier && (await reopen(earlier.id, owner, scope));
+  if (earlier && !waiting && history.runs.length === 1) {
+    throw new RunError("BAD_CALL", "the work that it was to join has been applied or discarded meanwhile.");
+  }
+  scope.report({ type: "worktree" });
   const worktree =
     waiting ??
     (await preparing(task, scope, (signal) =>

@@ -13,7 +13,7 @@ export async function takeOver(id: string, context: CommandContext): Promise<voi
   // The pane comes first, so that a run is not stopped for nothing.
   let unused: Pane | undefined = await openPane(paneCommand, true);
   const going = context.runs.running.find((run) => run.id === id);
-  going?.stop("the user took it over. Its result will arrive as a message, so do not start it again.");
+  going?.stopForTakeOver();
   await going?.outcome;
 
   const terminal: Terminal = async ({ args, cwd, env }, config, services, signal) => {

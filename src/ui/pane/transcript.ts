@@ -42,7 +42,7 @@ export async function showInPane(first: Run, context: CommandContext, takesFocus
     scroll.updateLayout(all.length, height, () => {});
     const isWaiting = sent && !view.lines.some(({ text }) => text.startsWith(sent.slice(0, 100)));
     const rows = [
-      runRow(view, theme),
+      runRow(view, theme, { width: size.columns }),
       theme.fg("dim", figures(view)),
       ...Array.from({ length: height }, (_, index) => all[scroll.scrollTop + index] ?? ""),
       ...input.render(size.columns),

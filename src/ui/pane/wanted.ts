@@ -7,7 +7,7 @@ import type { CommandContext } from "../context.ts";
 const transcriptPane = lazy(() => import("./transcript.ts"));
 
 export function openPaneIfWanted(run: Run, context: CommandContext): void {
-  let isOpened = false;
+  let isOpened = run.wantsPane; // before a reload
   run.watch(() => {
     if (isOpened || !run.wantsPane) return;
     isOpened = true;

@@ -1,0 +1,70 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { runSubagent } from "../../src/api/index.js";
+import { startInProcess } from "../support/in-process.ts";
+import { call } from "../support/model-server.ts";
+import { openParent } from "../support/parent.ts";
+import { createWorld } from "../support/world.ts";
+
+const output = {
+  type: "object",
+  properties: { name: { type: "string" }, line: { type: "integer" } },
+  required: ["name", "line"],
+};
+const RIGHT = '{"name": "a", "line": 3}';
+
+test("an answer that does not fit gets one correction, which the server holds to the schema, and then fails or escalates", async (t) => {
+  const world = await createWorld(t, {
+    files: { "a.txt": "a", "shape.json": `\ufeff${JSON.stringify(output)}` },
+    roles: { json: { tools: "read", output }, rising: { tools: "read", output, escalate: "deep" } },
+  });
+  const pi = await openParent(world);
+  const mended = world.ask("json", call("read", { path: "a.txt" }), '{"line": "3"}', RIGHT);
+  const wrong = Array(2).fill("It is on line 3.");
+  const [first, fenced, failed, escalated] = await pi.delegate(
+    mended,
+    world.ask("json", `\`\`\`json\n${RIGHT}\n\`\`\``),
+    world.ask("json", ...wrong),
+    world.ask("rising", ...wrong, RIGHT),
+  );
+  assert.deepEqual([first.text, fenced.text, failed.code, escalated.details.text], [RIGHT, RIGHT, "BAD_OUTPUT", RIGHT]);
+  const requests = world.server.seen(mended.task);
+  assert.ok(requests[0].system.includes(JSON.stringify(output)));
+  assert.deepEqual(
+    requests.map(({ body }) => body.response_format?.json_schema.schema),
+    [undefined, undefined, output],
+  );
+  assert.match(requests[2].users.at(-1), /required property 'name'.*`line` must be integer/);
+});
+
+test("a role without tools is held at once, unless the server refuses that", async (t) => {
+  const world = await createWorld(t, { roles: { json: { tools: [], output } } });
+  const ask = world.ask("json", ({ body }) => (body.response_format ? { status: 400, error: "unknown field" } : RIGHT));
+  assert.equal((await (await openParent(world)).delegate(ask))[0].text, RIGHT);
+  assert.deepEqual(
+    world.server.requests.map(({ body }) => "response_format" in body),
+    [true, false],
+  );
+});
+
+test("an invalid schema stops the role before any request, and another tool's `output` only warns", async (t) => {
+  const schemas = [{ type: "objekt" }, { requierd: ["a"] }, { $ref: "#/nowhere" }, "missing.json", "{ torn", ["a"]];
+  const roles = Object.fromEntries(schemas.map((one, at) => [`bad${at}`, { output: one }]));
+  const world = await createWorld(t, { roles: { ...roles, other: { output: "context.md", tools: [] } } });
+  const pi = await openParent(world);
+  const results = await pi.delegate(...Object.keys(roles).map((agent) => ({ agent, task: "Go." })));
+  assert.deepEqual([new Set(results.map(({ code }) => code)), world.server.requests], [new Set(["ROLE_INVALID"]), []]);
+  assert.equal((await pi.delegate(world.ask("other", "Prose.")))[0].text, "Prose.");
+});
+
+test("the code API returns the value, with a schema from a file, and of a chain only the last step is held", async (t) => {
+  const world = await createWorld(t, {
+    files: { "shape.json": `\ufeff${JSON.stringify(output)}` },
+    roles: { two: { steps: ["sme", "sme"] } },
+  });
+  await startInProcess(world).prompt("Hello.");
+  const task = world.server.script("Prose.", RIGHT);
+  const result = await runSubagent({ agent: "two", task, output: "shape.json" });
+  assert.deepEqual([result.text, result.value], [RIGHT, { name: "a", line: 3 }]);
+  assert.equal((await runSubagent({ agent: "sme", task, output: "shape.txt" })).error.code, "BAD_CALL");
+});
