@@ -28,13 +28,13 @@ test("a fork of a parent of 8,000 tokens has the server read under 5% of them ag
     providers: { local: provider(llama.origin, [{ id: "one", contextWindow: 16_384 }]) },
   });
   const pi = world.start(["--model", "local/one", "--tools", "read", "--system-prompt", "Be brief."]);
-  await pi.prompt("x".repeat(7000)); // the tiny models spend a token on each byte
+  await pi.prompt("x".repeat(7900)); // the tiny models spend a token on each byte
   const { input, cacheRead } = pi.messages("assistant").at(-1).usage;
   await pi.command("/sub --fork sme Go.");
   const { message } = await pi.event((event) => event.type === "message_end" && event.message.role === "custom");
   const [total, { usage }] = [input + cacheRead, message.details];
   t.diagnostic(`the parent had ${total} tokens; the fork reused ${usage.cacheRead}, and read ${usage.input}`);
-  assert.ok(total > 7000 && usage.cacheRead > total * 0.95);
+  assert.ok(total > 8000 && usage.cacheRead > total * 0.95);
 });
 
 test("on a router with room for one model, Pi's own provider follows the child, and each model loads once", async (t) => {

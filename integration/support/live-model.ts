@@ -32,11 +32,11 @@ async function install(ollama, name) {
 }
 
 /** Returns the server, with the model's `id`. */
-export async function startLiveOllama() {
+export async function startLiveOllama(env = {}) {
   const name = process.env.PI_SUBAGENT_LIVE_MODEL || "smollm3";
   if (!REPOSITORIES.has(name)) throw new Error(`There is no recipe for the model "${name}". ${CHOICES}`);
   const id = `${name}:latest`;
-  const ollama = await startOllama({ OLLAMA_MODELS: join(TOOLS, "ollama-models") });
+  const ollama = await startOllama({ ...env, OLLAMA_MODELS: join(TOOLS, "ollama-models") });
   try {
     const { models } = await ollama.get("/api/tags");
     if (!models.some((model) => model.name === id)) await install(ollama, name);

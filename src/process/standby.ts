@@ -22,7 +22,7 @@ interface Waiting {
 export class Standby {
   readonly #boot: (plan: Plan) => Child;
   readonly #waiting = new Map<string | typeof SPARE, Waiting>();
-  readonly #alive = new Set<Promise<unknown>>();
+  readonly #alive = new Set<Child>();
   #bootTimer?: NodeJS.Timeout;
   #idleTimer?: NodeJS.Timeout;
   #isClosed = false;
@@ -61,6 +61,7 @@ export class Standby {
       this.#waiting.set(found?.claimedBy ?? owner, own);
     }
     this.drop(callId);
+    if (found) this.#alive.delete(found.child);
     found?.child.keepParentAlive(true);
     return found?.child ?? this.#boot(plan);
   }
@@ -91,22 +92,22 @@ export class Standby {
     this.#waiting.delete(owner);
   }
 
-  /** Settles once every child that has waited here is gone. */
+  /** Settles once every child is gone that has waited here, and that no run has taken. */
   async close(): Promise<void> {
     this.#isClosed = true;
     clearTimeout(this.#bootTimer);
     for (const owner of this.#waiting.keys()) this.drop(owner);
-    await Promise.all(this.#alive);
+    await Promise.all([...this.#alive].map(({ ended }) => ended));
   }
 
   #add(owner: string | typeof SPARE, waiting: Waiting): void {
     waiting.child.keepParentAlive(false);
     this.#waiting.set(owner, waiting);
-    const ended: Promise<unknown> = waiting.child.ended.then(() => {
-      this.#alive.delete(ended);
+    void waiting.child.ended.then(() => {
+      this.#alive.delete(waiting.child);
       for (const [other, { child }] of this.#waiting) if (child === waiting.child) this.#waiting.delete(other);
     });
-    this.#alive.add(ended);
+    this.#alive.add(waiting.child);
   }
 }
 

@@ -8,6 +8,7 @@ import type { ChildEvent } from "./event-reader.ts";
 import { advance, NO_PROGRESS, type Progress } from "./progress.ts";
 import type { Child, Exit } from "./spawn.ts";
 
+const GUARD_WATCH_MS = 100;
 const SILENCE_MS = 30 * 60_000;
 /** Retries against a server that stays busy are not among these. */
 const SIGNS_OF_LIFE = /^(message_update|tool_execution_|compaction_|entry_appended)/;
@@ -76,7 +77,7 @@ export async function supervise(
       deadline?.resume();
     }
   };
-  // An extension can add a handler at any time.
+  // An extension can add a handler at any time, and a reload can add an extension.
   const tellOfGuards = (): void => {
     if (isGuarded || !services.hasGuards()) return;
     isGuarded = true;
@@ -99,6 +100,7 @@ export async function supervise(
     if (isSettled || gaveUp || (error && error.code !== "TURN_LIMIT")) child.stop();
   };
   tellOfGuards();
+  const guardWatch = setInterval(tellOfGuards, GUARD_WATCH_MS);
   if (!signal.aborted)
     child.start({ ...config, task: [config.task, ...inbox].join("\n\n") }, receive, { ...services, judge });
 
@@ -106,6 +108,7 @@ export async function supervise(
   stopForwarding();
   abortListener[Symbol.dispose]();
   clearTimeout(silence);
+  clearInterval(guardWatch);
   deadline?.pause();
   if (progress.turns > 0) inbox.splice(0, progress.messagesRead);
   return { ...exit, progress, stopped, gaveUp };

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { startInProcess } from "../support/in-process.ts";
 import { call, varied } from "../support/model-server.ts";
+import { qwenTokens } from "../support/tokens.ts";
 import { createWorld } from "../support/world.ts";
 
 const reader = "---\nfork: true\ntools: read\n---\nYou only read.";
@@ -37,16 +38,18 @@ test("on the parent's model, each request of a fork begins with the parent's las
 });
 
 test("on another model, a fork gets the conversation's start and end within its window, and no other run gets any", async (t) => {
-  const world = await createWorld(t, { settings: { callOptions: ["fork", "model"] } });
+  const world = await createWorld(t);
   const pi = startInProcess(world);
   await pi.prompt("The goal is a walrus.");
   await pi.prompt(varied("filler", 6000));
   await pi.prompt("The latest is a seal.");
   const [forked, plain] = [world.ask("sme", "Seen."), world.ask("sme", "Not seen.")];
-  await pi.delegate({ ...forked, fork: true, model: "8k" }, plain);
+  await pi.command(`/sub --fork --model 8k sme ${forked.task}`);
+  await pi.delegate(plain);
+  await world.server.until(() => world.server.seen(forked.task).length > 0);
   const [request] = world.server.seen(forked.task);
   assert.match(request.users[0], /walrus.*latest is a seal/s);
-  assert.ok(request.size < 20_000 && request.tools.length === 0);
+  assert.ok(qwenTokens(request.users[0]) < 4096 && request.tools.length === 0);
   assert.doesNotMatch(JSON.stringify(world.server.seen(plain.task)[0].body), /walrus/);
 });
 

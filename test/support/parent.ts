@@ -29,7 +29,13 @@ export async function openParent(
     pi.on("session_start", (_event, ctx) => Object.assign(parts, { pi, ctx }));
     guard?.(pi);
   };
-  const uiContext = { notify: (text) => notices.push(text), confirm: async () => false, setWidget() {}, ...ui };
+  const uiContext = {
+    notify: (text) => notices.push(text),
+    confirm: async () => false,
+    select: async (_title, [preselected]) => preselected,
+    setWidget() {},
+    ...ui,
+  };
   const session = await openSession({
     cwd,
     tools,

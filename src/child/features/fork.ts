@@ -31,9 +31,9 @@ export function startFromParent(pi: ExtensionAPI, child: Child): void {
     const canGoOn = fork.model === model.id && fork.messages[0]?.role === "system" && !isCompacted;
     if (canGoOn && tokensOf(fork.messages) <= window * SHARE.whole) {
       const briefing = brief(child, fork, pi.getActiveTools(), ctx.cwd);
-      return { messages: [...endingInReply(fork.messages, model), ...startingWith(briefing, own)] };
+      return { messages: [...endingInReply(withoutOpenCalls(fork.messages), model), ...startingWith(briefing, own)] };
     }
-    const story = fitted(fork.messages, window * SHARE[isCompacted ? "compacted" : "fitted"]);
+    const story = fitted(withoutOpenCalls(fork.messages), window * SHARE[isCompacted ? "compacted" : "fitted"]);
     const system = all.filter(({ role }) => role === "system");
     return story ? { messages: [...system, ...startingWith(story, own)] } : undefined;
   });
@@ -50,19 +50,23 @@ function tokensOf(messages: Message[]): number {
 }
 
 /** The calls that the parent is still waiting for, this one among them, are left out. */
-function endingInReply(messages: Message[], model: Model<Api>): Message[] {
+function withoutOpenCalls(messages: Message[]): Message[] {
   const at = messages.findLastIndex(({ role }) => role === "assistant");
   const reply = messages[at];
   const isAnswered = (id: string): boolean =>
     messages.some((one) => one.role === "toolResult" && one.toolCallId === id);
-  const isWaiting =
-    reply?.role === "assistant" && reply.content.some((block) => block.type === "toolCall" && !isAnswered(block.id));
-  if (!isWaiting && at === messages.length - 1) return messages;
-  const text = isWaiting ? contentText(reply.content).trim() : "";
+  if (reply?.role !== "assistant" || reply.content.every((block) => block.type !== "toolCall" || isAnswered(block.id)))
+    return messages;
+  const text = contentText(reply.content).trim();
   return [
-    ...(isWaiting ? messages.slice(0, at) : messages),
-    assistantMessage(model, [text ? { type: "text", text } : FILLER], 0),
+    ...messages.slice(0, at),
+    ...(text ? [{ ...reply, content: [{ type: "text" as const, text }], stopReason: "stop" as const }] : []),
   ];
+}
+
+/** Some chat templates take a user's message only after a reply. */
+function endingInReply(messages: Message[], model: Model<Api>): Message[] {
+  return messages.at(-1)?.role === "assistant" ? messages : [...messages, assistantMessage(model, [FILLER], 0)];
 }
 
 function brief({ role }: Child, fork: Fork, tools: string[], cwd: string): string {

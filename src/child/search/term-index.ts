@@ -16,7 +16,7 @@ const MAX_REMEMBERED_RUNS = 200_000;
  * A first, rough split, several times faster than one by Unicode's classes: encoded data, a run of word characters that
  * starts with no digit, or a short whole number.
  */
-const RUN = /[\w+/=]{160,}|(?<![\w])[A-Za-z_\u0080-\uffff][\w\u0080-\uffff]*|(?<![\w.])\d{2,4}(?!\w|\.\d)/g;
+const RUN = /[\w+/=]{160,}|(?<!\w)[A-Za-z_\u0080-\uffff][\w\u0080-\uffff]*|(?<![\w.])\d{2,4}(?!\w|\.\d)/g;
 
 export interface IndexedFile {
   path: string;
@@ -48,30 +48,32 @@ export function idOf(term: string): number {
   return crc32(term) >> 1;
 }
 
-/** Splitting and stemming cost the most, so a run that comes again is not put through them again. */
-const idsOfRun = new Map<string, number[]>();
-
-function forEachId(text: string, take: (id: number) => void): void {
-  RUN.lastIndex = 0;
-  for (let match = RUN.exec(text); match; match = RUN.exec(text)) {
-    for (const id of idsOfRun.get(match[0]) ?? learn(match[0])) take(id);
-  }
+interface Run {
+  ids: number[];
+  /** How often it is in the file that is being read. Zero between files. */
+  count: number;
 }
 
-function learn(run: string): number[] {
-  if (isData(run) && /^[\w+/=]*$/.test(run)) return [];
-  if (idsOfRun.size >= MAX_REMEMBERED_RUNS) idsOfRun.clear();
+/** Splitting and stemming cost the most, so a run that comes again is not put through them again. */
+const knownRuns = new Map<string, Run>();
+const DATA: Run = { ids: [], count: 0 };
+
+function runOf(text: string): Run {
+  const known = knownRuns.get(text);
+  if (known) return known;
+  if (isData(text) && /^[\w+/=]*$/.test(text)) return DATA;
+  if (knownRuns.size >= MAX_REMEMBERED_RUNS) knownRuns.clear();
   // A slice keeps its whole file in memory; a copy does not.
-  const copy = Buffer.from(run).toString();
-  const ids = termsOf(copy).map(idOf);
-  idsOfRun.set(copy, ids);
-  return ids;
+  const copy = Buffer.from(text).toString();
+  const run = { ids: termsOf(copy).map(idOf), count: 0 };
+  knownRuns.set(copy, run);
+  return run;
 }
 
 /** The ids of a text's terms, in order. */
 export function idsIn(text: string): number[] {
   const ids: number[] = [];
-  forEachId(text, (id) => ids.push(id));
+  for (const run of text.match(RUN) ?? []) for (const id of runOf(run).ids) ids.push(id);
   return ids;
 }
 
@@ -105,12 +107,18 @@ export async function indexFiles(project: Project, known: IndexedFile[], signal?
 
 function indexFile(root: string, path: string, stamp: string): IndexedFile {
   const text = readText(join(root, path), maxBytesOf(path));
+  const distinct: Run[] = [];
+  for (const match of (text === undefined ? [] : `${path}\n${text}`.match(RUN)) ?? []) {
+    const run = runOf(match);
+    if (run.count++ === 0) distinct.push(run);
+  }
   const tally = new Map<number, number>();
   let length = 0;
-  forEachId(text === undefined ? "" : `${path}\n${text}`, (id) => {
-    tally.set(id, (tally.get(id) ?? 0) + 1);
-    length++;
-  });
+  for (const run of distinct) {
+    for (const id of run.ids) tally.set(id, (tally.get(id) ?? 0) + run.count);
+    length += run.count * run.ids.length;
+    run.count = 0;
+  }
   const ids = new Int32Array([...tally.keys()]).sort();
   const counts = new Uint8ClampedArray(ids.length);
   for (let at = 0; at < ids.length; at++) counts[at] = tally.get(ids[at] ?? 0) ?? 0;
