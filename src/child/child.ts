@@ -30,7 +30,12 @@ export interface Child extends ChildConfig {
   /** Set if its latest message has a call that did not run. With `why`, it could not be read. Without, it may be a quote. */
   unrunCall?: { why?: string; advice?: string; mayBeQuote?: boolean };
   /** For a model that has stopped short of an edit: what to tell it in place of a reminder. See assist/repair/. */
-  help?(facts: Facts, checkFailure: string | undefined, ctx: ExtensionContext): Promise<string | undefined>;
+  help?(
+    answer: string,
+    facts: Facts,
+    checkFailure: string | undefined,
+    ctx: ExtensionContext,
+  ): Promise<string | undefined>;
   /** This turn's request is a form, and not the conversation. */
   isFillingInForm?: boolean;
   /** What it has asked in this turn. */

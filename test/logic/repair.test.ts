@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { call } from "../support/model-server.ts";
+import { call, varied } from "../support/model-server.ts";
 import { openParent } from "../support/parent.ts";
 import { createWorld, eventually } from "../support/world.ts";
 
@@ -8,6 +8,7 @@ const SOURCE = "def add(a, b):\n    total = a - b\n    return total\n";
 const check = "grep -q 'a + b' lib.py || { echo 'add(1, 2) is -1'; exit 1; }";
 const form = (oldText, newText, rest) => JSON.stringify({ oldText, newText, answer: "I changed the sign.", ...rest });
 const [RIGHT, WRONG] = ["+", "*"].map((sign) => form("total = a - b", `total = a ${sign} b`));
+const block = (code) => `\`\`\`python\n${code.trimEnd()}\n\`\`\``;
 const IMAGINED = 'I ran {"name": "edit", "arguments": {"path": "lib.py"}} and it worked.';
 
 async function fix(t, replies, { files, task = "Fix lib.py, which test_lib.py tests.", guard, role = { check } } = {}) {
@@ -27,19 +28,19 @@ test("a model that makes no edit is shown the code, and then asked in a form unt
     "Fixed.",
     "Fixed, really.",
     WRONG,
-    form("def add(a, b):", SOURCE),
+    block(SOURCE),
     WRONG,
-    form("def add(a, b):", SOURCE.replace("-", "+")),
+    block(SOURCE.replace("-", "+")),
   ]);
   assert.match(
     (await result).text,
-    /^I changed the sign\.\n\nChanged: lib\.py\nCheck passed: .*\n\[The model made no edit by itself/,
+    /^```\ndef add[^`]*```\n\nChanged: lib\.py\nCheck passed: .*\n\[The model made no edit by itself/,
   );
   assert.equal(world.read("lib.py"), SOURCE.replace("-", "+"));
   assert.match(requests[1].users.at(-1), /add\(1, 2\) is -1.*total = a - b/s);
   assert.deepEqual(
     requests.map(({ tools, body }) => `${tools.length}${body.response_format ? " form" : ""}`),
-    ["2", "2", ...Array(4).fill("0 form")],
+    ["2", "2", "0 form", "0", "0 form", "0"],
   );
   const choices = requests[2].body.response_format.json_schema.schema.properties.oldText.enum;
   assert.deepEqual(choices, ["def add(a, b):", "total = a - b", "return total", "(no change)"]); // and no line of the test
@@ -56,8 +57,8 @@ test("a model that edits by itself sees nothing of this, also if its first edit 
 });
 
 test("a run that still fails, or is stopped during a check, leaves no such edit behind", async (t) => {
-  const failing = await fix(t, ["Fixed.", "Fixed.", WRONG, form("def add(a, b):", "def add(a, b):\n    return 0")]);
-  assert.match((await failing.result).text, /^\[CHECK_FAILED\].* the 3 that it gave .* were taken back.*is -1$/s);
+  const failing = await fix(t, ["Fixed.", "Fixed.", WRONG, block("def add(a, b):\n    return 0")]);
+  assert.match((await failing.result).text, /^\[CHECK_FAILED\].* the 2 that it gave .* were taken back.*is -1$/s);
   assert.equal(failing.world.read("lib.py"), SOURCE);
 
   const { world, pi, result } = await fix(t, ["Fixed.", "Fixed.", WRONG], {
@@ -95,7 +96,7 @@ test("of a long file that the task does not name, the right part is shown, and s
     Array.from({ length: 40 }, (_, at) => `def ${name}${at}(a, b):\n    return total\n`).join("\n");
   const lines = form("total = a - b", "if a is None:\n    return b\nreturn a + b", { lastLine: "return total" });
   const files = { "lib.py": `${filler("before")}\n${SOURCE}\n${filler("after")}` };
-  const { world, result, requests } = await fix(t, ["Fixed.", "Fixed.", WRONG, form("def add(a, b):", SOURCE), lines], {
+  const { world, result, requests } = await fix(t, ["Fixed.", "Fixed.", WRONG, block(SOURCE), lines], {
     files,
     task: "`add` subtracts.",
   });
@@ -105,4 +106,18 @@ test("of a long file that the task does not name, the right part is shown, and s
     world.read("lib.py"),
     files["lib.py"].replace("total = a - b\n    return total", "if a is None:\n        return b\n    return a + b"),
   );
+});
+
+test("after a long reply with no call the forms come first, and a method that is written alone replaces only itself", async (t) => {
+  const source =
+    "class Sum:\n    def zero(self):\n        return 0\n\n    def add(self, a, b):\n        total = a - b\n";
+  for (const code of [
+    "def add(self, a, b):\n    total = a + b",
+    "class Sum:\n    def add(self, a, b):\n        total = a + b",
+  ]) {
+    const { world, result } = await fix(t, [varied("I cannot", 60), WRONG, block(code)], {
+      files: { "lib.py": source },
+    });
+    assert.deepEqual([(await result).code, world.read("lib.py")], [undefined, source.replace("-", "+")]);
+  }
 });

@@ -67,7 +67,7 @@ export function checkAnswers(pi: ExtensionAPI, child: Child, checks: AnswerCheck
     const text = child.role.output ? withoutFence(written) : written;
     if (standing?.answer && (standing.keepsAnswer || text === "")) return undefined;
     const judged = await judge(text, facts, ctx);
-    const help = await child.help?.(facts, judged.checkFailure, ctx);
+    const help = await child.help?.(text, facts, judged.checkFailure, ctx);
     const judgement: Judgement = help ? { answer: judged.answer, reminder: help } : judged;
     standing = { ...judgement, messagesRead };
     pi.appendEntry(ANSWER_ENTRY, judgement.answer);

@@ -1,20 +1,21 @@
-/** A request for one edit, in a form that the server holds the model to, and the reading of its reply. */
+/** A request for one edit, in a form that leaves the model little to get wrong, and the reading of its reply. */
 import { NATIVE_OLLAMA } from "../../../core/native-ollama.ts";
 import { isRecord } from "../../../core/schema.ts";
-import { definitionsIn } from "../../../text/definitions.ts";
+import { type Definition, definitionsIn } from "../../../text/definitions.ts";
 import type { Edit } from "../../../text/loose-edit.ts";
-import { heldToSchema } from "../../schema-request.ts";
+import { heldToSchema, withoutTools } from "../../schema-request.ts";
 import { type Excerpt, showExcerpts } from "./excerpts.ts";
 
 const NO_CHANGE = "(no change)";
-const SYSTEM = "You are an expert programmer. You reply with JSON.";
+const SYSTEM = "You are an expert programmer.";
 const MAX_REPLY_TOKENS = 600;
+const OR_NOT = `If no change is right, give "${NO_CHANGE}" as oldText.`;
 const INSTRUCTIONS = {
-  line: "Choose the one line that must change as oldText, and give the line or lines to put in its place as newText.",
+  line: `One line must change. Reply with JSON: {"oldText": "the faulty line", "newText": "the corrected line", "answer": "what you changed, in a few words"}. ${OR_NOT}`,
+  lines: `Reply with JSON: {"oldText": "the first line to replace", "lastLine": "the last one", "newText": "the code in their place", "answer": "what you changed, in a few words"}. ${OR_NOT}`,
+  // No schema holds this one: a small model writes far worse code inside a JSON string.
   definition:
-    "Choose the first line of the function that must change as oldText, and write that whole function again, as it should be, as newText.",
-  lines:
-    "Choose the first line that must change as oldText and the last as lastLine, and give the code to put in place of them all as newText.",
+    "Write the corrected function in one code block. Keep its comments, and add none. Write nothing before it.",
 };
 
 export interface Form {
@@ -35,7 +36,7 @@ export interface Proposal {
 export function asForm(payload: Record<string, unknown>, api: string | undefined, form: Form): Record<string, unknown> {
   const { task, failure, excerpts, size, temperature } = form;
   const text = { type: "string" };
-  const labels = [...choicesIn(form).keys()];
+  const labels = [...choicesIn(excerpts).keys()];
   const properties = {
     oldText: { ...text, enum: [...labels, NO_CHANGE] },
     ...(size === "lines" && { lastLine: { ...text, enum: labels } }),
@@ -43,29 +44,30 @@ export function asForm(payload: Record<string, unknown>, api: string | undefined
     answer: text,
   };
   const schema = { type: "object", properties, required: Object.keys(properties), additionalProperties: false };
-  const ending = `${INSTRUCTIONS[size]} As answer, say in one short sentence what you changed. If no change is right, choose "${NO_CHANGE}", and answer the task.`;
-  const question = [task, showExcerpts(excerpts), failure, ending].filter(Boolean).join("\n\n");
+  const question = [task, showExcerpts(excerpts), failure, INSTRUCTIONS[size]].filter(Boolean).join("\n\n");
   const messages = [
     { role: "system", content: SYSTEM },
     { role: "user", content: question },
   ];
-  const held = { ...heldToSchema(payload, api, schema), messages };
-  if (api !== NATIVE_OLLAMA) return { ...held, temperature };
-  const limit = payload.think ? {} : { num_predict: MAX_REPLY_TOKENS };
-  return { ...held, options: { ...Object(payload.options), temperature, ...limit } };
+  const isFree = size === "definition";
+  const request = { ...(isFree ? withoutTools(payload) : heldToSchema(payload, api, schema)), messages };
+  if (api !== NATIVE_OLLAMA) return { ...request, temperature };
+  const limits = payload.think ? {} : { num_predict: MAX_REPLY_TOKENS, ...(isFree && { stop: ["\n```\n"] }) };
+  return { ...request, options: { ...Object(payload.options), temperature, ...limits } };
 }
 
 /** Undefined if the reply is not in the form. */
 export function readProposal(reply: string, form: Form): Proposal | undefined {
+  if (form.size === "definition") return readDefinition(reply, form.excerpts);
   const { oldText, lastLine, newText, answer } = parseObject(reply);
   if (typeof oldText !== "string" || typeof newText !== "string") return undefined;
   const said = typeof answer === "string" ? answer.trim() : "";
   if (oldText === NO_CHANGE) return { answer: said };
-  const choices = choicesIn(form);
+  const choices = choicesIn(form.excerpts);
   const first = choices.get(oldText.trim());
   if (!first) return undefined;
   const last = choices.get(String(lastLine).trim());
-  const end = last?.excerpt === first.excerpt ? Math.max(first.at, last.at) : first.end;
+  const end = last?.excerpt === first.excerpt ? Math.max(first.at, last.at) : first.at;
   return { answer: said, edit: editOf(first.excerpt, first.at, end + 1, newText.replace(/ {2}\(line \d+.*\)$/, "")) };
 }
 
@@ -78,19 +80,39 @@ function parseObject(text: string): Record<string, unknown> {
   }
 }
 
-/** Each line that can be chosen, by its text, with the last line that it stands for. A text that stands twice gets its number. */
-export function choicesIn({ excerpts, size }: Form): Map<string, { excerpt: Excerpt; at: number; end: number }> {
-  const choices: ReturnType<typeof choicesIn> = new Map();
+/** Each line that can be chosen, by its text. A text that stands twice gets its number. */
+function choicesIn(excerpts: Excerpt[]): Map<string, { excerpt: Excerpt; at: number }> {
+  const choices = new Map<string, { excerpt: Excerpt; at: number }>();
   for (const excerpt of excerpts) {
-    const definitions = size === "definition" ? definitionsIn(excerpt.lines) : undefined;
     for (let at = excerpt.from; at < excerpt.to; at++) {
       const text = excerpt.lines[at]?.trim();
-      const end = definitions ? (definitions.find(({ start }) => start === at + 1)?.end ?? 0) - 1 : at;
-      if (!text || end < at || end >= excerpt.to) continue;
-      choices.set(choices.has(text) ? `${text}  (line ${at + 1} of ${excerpt.path})` : text, { excerpt, at, end });
+      if (text) choices.set(choices.has(text) ? `${text}  (line ${at + 1} of ${excerpt.path})` : text, { excerpt, at });
     }
   }
   return choices;
+}
+
+/** The first definition in the reply's code block that was shown, and is now different. */
+function readDefinition(reply: string, excerpts: Excerpt[]): Proposal | undefined {
+  const code = /```.*\n([\s\S]*?)(?:\n\s*```|$)/.exec(reply)?.[1] ?? "";
+  const lines = code.split("\n");
+  const written = definitionsIn(lines);
+  for (const { name, start, end } of written) {
+    for (const excerpt of excerpts) {
+      const all = definitionsIn(excerpt.lines);
+      const old = all.find((one) => one.name === name && excerpt.from < one.start && one.end <= excerpt.to);
+      // A class that is written with one method must not lose its others.
+      const isLost = (one: Definition): boolean =>
+        old !== undefined &&
+        old.start < one.start &&
+        one.end <= old.end &&
+        !written.some(({ name }) => name === one.name);
+      if (!old || all.some(isLost)) continue;
+      const edit = editOf(excerpt, old.start - 1, old.end, lines.slice(start - 1, end).join("\n"));
+      if (edit && edit.oldText !== edit.newText) return { answer: `\`\`\`\n${code}\n\`\`\``, edit };
+    }
+  }
+  return undefined;
 }
 
 /** Replaces these lines, at their own indentation, with as many lines around them as make the place unique. */

@@ -5,18 +5,20 @@ import type { Child } from "../../child.ts";
 import { hasChangedFiles } from "../reminders.ts";
 import type { Repair } from "./repair.ts";
 
+const LONG_REPLY = 500;
 const repairing = lazy(() => import("./repair.ts"));
 
 export function helpWithEdit(pi: ExtensionAPI, child: Child): void {
   if (!child.role.tools.includes("edit")) return;
   let repair: Repair | undefined;
 
-  child.help = async (facts, failure, ctx) => {
+  child.help = async (answer, facts, failure, ctx) => {
     const hasFailedToCall = child.unrunCall && !child.unrunCall.mayBeQuote;
     if (!(failure || hasFailedToCall) || (await hasChangedFiles(facts, child))) return undefined;
-    const canCall = !child.unrunCall || Boolean(child.unrunCall.why) || facts.calls.length > 0;
+    const isCallInProse = child.unrunCall !== undefined && !child.unrunCall.why;
+    const writesOnlyProse = facts.calls.length === 0 && (isCallInProse || answer.length > LONG_REPLY);
     repair ??= new (await repairing()).Repair(pi, child);
-    return repair.help(failure, canCall, ctx);
+    return repair.help(failure, writesOnlyProse, ctx);
   };
   pi.on("before_provider_request", ({ payload }, ctx) => repair?.rewriteRequest(payload, ctx));
   pi.on("message_end", ({ message }, ctx) => {

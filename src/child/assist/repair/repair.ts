@@ -11,16 +11,16 @@ import { type Child, fail, remind, toolCall } from "../../child.ts";
 import { whyCheckFails } from "../../features/check.ts";
 import { canHoldToSchema } from "../../schema-request.ts";
 import { findExcerpts, showExcerpts } from "./excerpts.ts";
-import { asForm, choicesIn, type Form, type Proposal, readProposal } from "./form.ts";
+import { asForm, type Form, type Proposal, readProposal } from "./form.ts";
 import { prepareTrial, type Trial } from "./trial.ts";
 
-/** One line is the quickest. A small model gets other faults right when it writes the whole function. */
+/** One line is the quickest and the safest. A small model is right more often when it writes the whole function. */
 const SAMPLES: Pick<Form, "size" | "temperature">[] = [
   { size: "line", temperature: 0.2 },
   { size: "definition", temperature: 0.2 },
   { size: "lines", temperature: 0.8 },
   { size: "definition", temperature: 0.8 },
-  { size: "line", temperature: 1 },
+  { size: "definition", temperature: 1 },
 ];
 const ASKING = "No edit has been made yet, so one is asked for in a fixed form.";
 const NOTE = "[The model made no edit by itself, so it was shown the code and asked for one in a fixed form.]";
@@ -45,7 +45,11 @@ export class Repair {
   }
 
   /** After the model has stopped with nothing changed: what to tell it, if there is still any help to give. */
-  async help(failure: string | undefined, canCall: boolean, ctx: ExtensionContext): Promise<string | undefined> {
+  async help(
+    failure: string | undefined,
+    writesOnlyProse: boolean,
+    ctx: ExtensionContext,
+  ): Promise<string | undefined> {
     if (this.#isOver) return undefined;
     const child = this.#child;
     if (!this.#question) {
@@ -63,8 +67,8 @@ export class Repair {
       ];
       if (this.#isOver) return undefined;
       const showing = parts.filter(Boolean).join("\n\n");
-      if (canCall || !canHoldToSchema(ctx.model?.api)) return showing;
-      // A model whose only calls were prose would spend a free turn on more prose, so it gets the forms first.
+      if (!writesOnlyProse || !canHoldToSchema(ctx.model?.api)) return showing;
+      // It would spend a free turn on more prose, so it gets the forms first.
       this.#putOff = showing;
     }
     this.#isOver = true;
@@ -85,7 +89,8 @@ export class Repair {
     }
     // A server that cannot hold a reply to a schema fails no run by that.
     const proposal = readProposal(withoutThinking(contentText(message.content)), this.#form);
-    if (!proposal && message.stopReason !== "length") this.#samples = Number.POSITIVE_INFINITY;
+    if (!proposal && message.stopReason !== "length" && this.#form.size !== "definition")
+      this.#samples = Number.POSITIVE_INFINITY;
     const saying = (text: string): AssistantMessage => ({
       ...message,
       content: [{ type: "text", text }],
@@ -158,7 +163,6 @@ export class Repair {
   #askAgain(): boolean {
     const sample = SAMPLES[this.#samples++];
     this.#form = sample && this.#question && { ...this.#question, ...sample };
-    if (this.#form && choicesIn(this.#form).size === 0) this.#form.size = "lines";
     this.#child.isFillingInForm = this.#form !== undefined;
     return this.#form !== undefined;
   }
