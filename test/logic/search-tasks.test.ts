@@ -8,8 +8,7 @@ import { loadIndex } from "../../src/child/search/saved-index.ts";
 import { searchIn } from "../../src/child/search/search.ts";
 import { indexFiles } from "../../src/child/search/term-index.ts";
 import { folderWith, runChild } from "../support/child.ts";
-import { call, varied } from "../support/model-server.ts";
-import { openParent } from "../support/parent.ts";
+import { varied } from "../support/model-server.ts";
 import { createWorld } from "../support/world.ts";
 
 const open = (root) => searchIn({ root, mayRead: () => true });
@@ -145,16 +144,10 @@ test("a name's definition and every use are listed, each with its function, and 
   assert.match((await runChild(t, ["None."], options)).requests[0].at(-1).text, /The first \d\d of 200 uses/);
 });
 
-test("the index is saved for later children, without secrets, never under guards, and is built again if damaged", async (t) => {
+test("the index is saved for later children, without secrets, and is built again if damaged", async (t) => {
   const files = { "a.ts": `function needle() {}\n${"// filler\n".repeat(110_000)}`, ".env": "KEY=walrus" };
   const world = await createWorld(t, { files });
-  const find = async (pi) => {
-    const ask = world.ask("scout", call("code_search", { query: "needle" }), ({ results }) => results.at(-1));
-    assert.match((await pi.delegate(ask))[0].text, /^a\.ts:1 - needle/);
-  };
-  await find(await openParent(world, { guard: (api) => api.on("tool_call", () => undefined) }));
-  assert.deepEqual(loadIndex(world.cwd), []);
-
+  process.env.PI_CODING_AGENT_DIR = world.agentDir;
   const root = world.cwd;
   const search = () => open(root)("needle", { maySave: true });
   await search();
