@@ -25,7 +25,7 @@ const storedRuns = lazy(() => import("../store/runs.ts"));
 const servers = lazy(() => import("../models/servers/identify.ts"));
 
 /** What an ended session has left to say. Pi clears the screen between two sessions. */
-const noticesForReload = shared<string[]>("notices", () => []);
+const noticesForNextSession = shared<string[]>("notices", () => []);
 
 export interface Session {
   beforePrompt(prompt: NormalizedBuildSystemPromptOptions): void;
@@ -57,7 +57,7 @@ export async function openSession(pi: ExtensionAPI, ctx: ExtensionContext, isRel
   }
   if (!isReload && ctx.sessionManager.getBranch().some(({ type }) => type === "message"))
     await (await interrupted()).reportLostRuns(pi, ctx);
-  host.warn(...noticesForReload.splice(0), ...(await recoverLandings(ctx.cwd)));
+  host.warn(...noticesForNextSession.splice(0), ...(await recoverLandings(ctx.cwd)));
 
   // A project that has delegated before is likely to again. Without a UI the first prompt is already waiting, and goes first.
   const prepare = async (): Promise<void> => {
@@ -92,7 +92,7 @@ export async function openSession(pi: ExtensionAPI, ctx: ExtensionContext, isRel
     if (!notice) return;
     // On quitting, the TUI is gone by the time the process exits.
     if (reason === "quit") process.once("exit", () => console.error(`pi-subagent: ${notice}`));
-    else noticesForReload.push(notice);
+    else noticesForNextSession.push(notice);
   };
   const stopWatching = onDispose(ctx, () => void close("quit"));
 

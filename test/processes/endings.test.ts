@@ -15,7 +15,12 @@ const SHELLS = [
 const ENDINGS = {
   Esc: (pi) => pi.send({ type: "abort" }),
   "/new": (pi) => pi.send({ type: "new_session" }),
-  "/reload": (pi) => pi.command("/again"),
+  "/reload, which the run outlives, and then /new": async (pi, world) => {
+    const before = world.children();
+    await pi.command("/again");
+    assert.deepEqual(world.children(), before);
+    await pi.send({ type: "new_session" });
+  },
   quitting: (pi) => pi.quit(),
   "SIGTERM of the parent": (pi) => pi.process.kill("SIGTERM"),
   "SIGKILL of the parent": (pi) => pi.process.kill("SIGKILL"),
@@ -29,7 +34,7 @@ for (const [name, end] of Object.entries(ENDINGS)) {
     const ask = world.ask("worker", ...SHELLS);
     // Pi refuses to reload in the middle of a turn, so that child is the user's.
     void pi
-      .send({ type: "prompt", message: name === "/reload" ? `/sub worker ${ask.task}` : world.calling(ask) })
+      .send({ type: "prompt", message: name.startsWith("/reload") ? `/sub worker ${ask.task}` : world.calling(ask) })
       .catch(() => {});
     await eventually(() => assert.ok(existsSync(world.path("started"))));
     assert.ok(world.children().length >= 3);

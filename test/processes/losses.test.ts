@@ -21,14 +21,13 @@ test("a parent that is killed during a background run hears ABORTED once it is r
   assert.match(heard.join("|"), /^\[night, run \w+\]\n\[ABORTED\][^|]*\nWorktree: \S+\n work \| 1 \+\n[^|]*$/);
 });
 
-test("quitting and /reload say which runs they stop, and where the work is", async (t) => {
-  const reload = 'export default (pi) => pi.registerCommand("again", { handler: (_, ctx) => ctx.reload() });';
-  const world = await createWorld(t, { roles, files: { "~/.pi/agent/extensions/again.ts": reload } });
+test("quitting and /new say which runs they stop, and where the work is", async (t) => {
+  const world = await createWorld(t, { roles });
   world.commit();
   const pi = world.start();
   const told = /night, run \w+, was stopped because its session ended\.\nWorktree: /;
   for (const [end, heard] of [
-    [() => pi.command("/again"), () => pi.notices().join()],
+    [() => pi.send({ type: "new_session" }), () => pi.notices().join()],
     [() => pi.quit(), () => pi.stderr],
   ]) {
     const ask = working(world);
