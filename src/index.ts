@@ -15,11 +15,13 @@ const COMMANDS = {
 };
 
 const loadSession = lazy(() => import("./session/open.ts"));
+const cards = lazy(() => import("./ui/card.ts"));
 const firstPrompt = lazy(() => import("./host/first-prompt.ts"));
 /** One for each open session. api/index.js finds them under this name. */
 const serviceOpeners = shared<(() => Promise<SubagentService>)[]>("doors", () => []);
+const terminal = shared("terminal", () => ({ isReloading: false }));
 
-export default function piSubagent(pi: ExtensionAPI): void {
+export default async function piSubagent(pi: ExtensionAPI): Promise<void> {
   if (process.env[CHILD_ENV]) return;
   // With `-e` beside the installed package there are two copies, and a flag that is registered twice stops Pi.
   const rollCall = { isLoaded: false };
@@ -59,7 +61,8 @@ export default function piSubagent(pi: ExtensionAPI): void {
       await open(ctx, reason === "reload");
   });
   pi.on("before_agent_start", async (event, ctx) => (await open(ctx)).beforePrompt(event.systemPromptOptions));
-  pi.on("session_shutdown", async ({ reason }) => {
+  pi.on("session_shutdown", async ({ reason }, ctx) => {
+    terminal.isReloading = reason === "reload" && ctx.mode === "tui";
     undoStart();
     await (await session)?.close(reason);
   });
@@ -86,4 +89,6 @@ export default function piSubagent(pi: ExtensionAPI): void {
       handler: async (args, ctx) => (await (await open(ctx)).delegation()).commands[name].run(args),
     });
   }
+
+  if (terminal.isReloading) (await cards()).registerEarlierCards(pi);
 }

@@ -8,7 +8,16 @@ import {
   type MessageRenderer,
   type Theme,
 } from "@earendil-works/pi-coding-agent";
-import { Box, type Component, Container, Markdown, sliceByColumn, Text, visibleWidth } from "@earendil-works/pi-tui";
+import {
+  Box,
+  type Component,
+  Container,
+  Markdown,
+  sliceByColumn,
+  Text,
+  visibleWidth,
+  wrapTextWithAnsi,
+} from "@earendil-works/pi-tui";
 import { ANSWER_MESSAGE, type Details, type RunView } from "../core/run-view.ts";
 import type { Runs } from "../run/runs.ts";
 import { answerFile } from "../store/runs.ts";
@@ -16,7 +25,7 @@ import { isWaiting } from "../store/worktrees.ts";
 import { oneLine, printable } from "../text/printable.ts";
 import { estimateTokens } from "../text/tokens.ts";
 import { mendArguments } from "../tool/arguments.ts";
-import type { CardRenderers } from "../tool/offer.ts";
+import { type CardRenderers, TOOL } from "../tool/offer.ts";
 import {
   count,
   duration,
@@ -57,6 +66,12 @@ export function registerCards(pi: ExtensionAPI, runs: () => Runs | undefined): C
       return resultCard(contentText(content), details, view, expanded, theme);
     },
   };
+}
+
+/** After a reload, Pi draws the conversation again before the session opens, and so before the tool is registered. */
+export function registerEarlierCards(pi: ExtensionAPI): void {
+  const card = registerCards(pi, () => undefined);
+  pi.registerToolRenderer((name, registered) => registered() ?? (name === TOOL ? card : undefined));
 }
 
 function messageRenderer(runs: () => Runs | undefined): MessageRenderer<Details> {
@@ -161,12 +176,15 @@ function resultCard(
       }),
     );
   }
-  card.addChild(lines(() => workLines(details, expanded ? "" : body).map((line) => theme.fg("warning", line))));
+  card.addChild(
+    lines((width) => workLines(details, expanded ? "" : body, width).map((line) => theme.fg("warning", line))),
+  );
   return card;
 }
 
 /** A collapsed card may hide the end of the reply, which says this too. */
-function workLines({ changed, worktrees = [] }: Details, collapsedReply: string): string[] {
+function workLines({ changed, worktrees = [] }: Details, collapsedReply: string, width: number): string[] {
   const waiting = worktrees.filter(isWaiting).map((id) => `Work is waiting: /subagents diff, apply or discard ${id}`);
-  return [...((changed && collapsedReply.match(/^Changed: .*$/gm)?.slice(-1)) || []), ...waiting];
+  const files = (changed && collapsedReply.match(/^Changed: .*$/gm)?.slice(-1)) || [];
+  return [...files, ...waiting.flatMap((line) => wrapTextWithAnsi(line, width))];
 }

@@ -118,9 +118,7 @@ async function subagents(args: string, context: CommandContext): Promise<void> {
   if (landing) return land(context, landing, args.trim().slice(action.length));
   if (action === "edit" && role && rest.length === 0) return (await editing()).editRole(context, role);
   if (action === "model" && role) return (await choosingModel()).setModel(context, role, rest.join(" "));
-  throw new Error(
-    "Use /subagents, or /subagents roles [role] | edit <role> | model <role> | doctor [--try] | diff, apply, undo or discard [run] | clean.",
-  );
+  throw new Error("That is no command of /subagents. /subagents help lists them.");
 }
 
 async function clean({ ctx, host, setups }: CommandContext): Promise<void> {

@@ -25,6 +25,17 @@ export function lines(draw: (width: number) => readonly string[]): Component {
   return { render: (width) => draw(width).map((line) => truncateToWidth(line, width, "…")), invalidate() {} };
 }
 
+/** As many parts on each line as fit, and none is split. */
+export function fillLines(parts: string[], width: number): string[] {
+  const filled: string[] = [];
+  for (const part of parts) {
+    const longer = `${filled.at(-1)}  ${part}`;
+    if (filled.length > 0 && visibleWidth(longer) <= width) filled[filled.length - 1] = longer;
+    else filled.push(part);
+  }
+  return filled;
+}
+
 export function count(tokens: number): string {
   if (tokens < 1000) return `${Math.round(tokens)}`;
   const [value, unit] = tokens < 1e6 ? [tokens / 1e3, "k"] : [tokens / 1e6, "M"];

@@ -17,7 +17,7 @@ import { show } from "../host/output.ts";
 import { idOf } from "../store/worktrees.ts";
 import { oneLine, printable } from "../text/printable.ts";
 import type { CommandContext } from "./context.ts";
-import { figures, joined, modelLabel, TICK_MS } from "./format.ts";
+import { figures, fillLines, joined, modelLabel, TICK_MS } from "./format.ts";
 import { PANEL_ACTIONS, type PanelAction } from "./panel-actions.ts";
 import { keyOf, matchesFilter, type Row, rowSource, rowText, stateOfWork } from "./panel-rows.ts";
 import { runTable, usageTable } from "./table.ts";
@@ -97,12 +97,7 @@ class Panel implements Component, Focusable {
     const body = row && this.#page ? this.#drawPage(this.#page, row, inner) : this.#drawList(rows, row, inner);
     if (this.#input) this.#input.focused = this.focused;
     const notice = wrapTextWithAnsi(printable(this.#notice), inner).map((line) => theme.fg("warning", line));
-    const lines = [
-      ...body,
-      ...notice,
-      ...(this.#input?.render(inner) ?? []),
-      ...wrapTextWithAnsi(this.#hints(row), inner),
-    ];
+    const lines = [...body, ...notice, ...(this.#input?.render(inner) ?? []), ...fillLines(this.#hints(row), inner)];
     const border = theme.fg("border", "─".repeat(width));
     return [border, ...lines.map((line) => truncateToWidth(` ${line}`, width, "…")), border];
   }
@@ -250,8 +245,8 @@ class Panel implements Component, Focusable {
     return [rowText(row, theme, width), theme.fg("dim", oneLine(about, 200)), ...rows.slice(first, first + height)];
   }
 
-  #hints(row: Row | undefined): string {
-    if (this.#input) return `${keyHint("tui.select.confirm", "send")}  ${keyHint("tui.select.cancel", "cancel")}`;
+  #hints(row: Row | undefined): string[] {
+    if (this.#input) return [keyHint("tui.select.confirm", "send"), keyHint("tui.select.cancel", "cancel")];
     const hints = [
       row && rawKeyHint("↑↓", this.#page ? "scroll" : "select"),
       row?.view && !this.#page && keyHint("tui.select.confirm", "transcript"),
@@ -259,6 +254,6 @@ class Panel implements Component, Focusable {
       !this.#page && rawKeyHint("/", "filter"),
       keyHint("tui.select.cancel", this.#page || this.#filter ? "back" : "close"),
     ];
-    return hints.filter(Boolean).join("  ");
+    return hints.flatMap((hint) => hint || []);
   }
 }

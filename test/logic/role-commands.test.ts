@@ -26,6 +26,6 @@ test("/subagents model and edit change a role with no copy step", async (t) => {
 
   assert.match(await pi.command("/subagents model sme absent"), /no model of exactly this name/);
   assert.match(await pi.command("/subagents edit ../x"), /name is letters/);
-  assert.match(await pi.command("/subagents nonsense"), /^Use \/subagents/);
+  assert.match(await pi.command("/subagents nonsense"), /\/subagents help lists them/);
   assert.equal(readFileSync(join(ROOT, "agents", "sme.md"), "utf8"), bundled);
 });

@@ -26,7 +26,8 @@ test("a run that the user sends to the background brings subagent_runs, and outl
   const guard = 'export default (pi) => pi.on("tool_call", () => ({ block: true, reason: "The new guard says no." }));';
   world.write("~/.pi/agent/extensions/guard.js", guard);
   terminal.enter("/reload");
-  await terminal.sees(/Reloaded.*● worker/s);
+  // The earlier call keeps its card, which shows its task.
+  await terminal.sees(/^ worker \[script 0\].*Reloaded.*● worker/ms);
   terminal.type("/subagents");
   terminal.press("Enter");
   await terminal.sees(/m message/);
@@ -40,4 +41,14 @@ test("a run that the user sends to the background brings subagent_runs, and outl
   const answers = world.server.requests.at(-1).users.filter((text) => text.startsWith("[worker, run"));
   assert.equal(answers.length, 1);
   assert.match(answers[0], /Heard: Hurry\. The new guard says no\./);
+});
+
+test("after /reload at 50 columns, an earlier answer is still a card, with the whole id of its waiting work", async (t) => {
+  const world = await createWorld(t);
+  world.commit();
+  const terminal = await openTerminal(world, { columns: 50 });
+  terminal.enter(`/sub --worktree worker ${world.server.script(call("write", { path: "a", content: "a" }), "Done.")}`);
+  await terminal.sees(/Work is waiting/);
+  terminal.enter("/reload");
+  await terminal.sees(/Work is waiting: \/subagents diff, apply or\s+discard \w{8}.*Reloaded/s);
 });
