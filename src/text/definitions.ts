@@ -22,6 +22,8 @@ const FORMS = [
   String.raw`^impl\b(?:<[^>]*>)? (?:.* for )?${NAME}`,
   // const name = () =>, object.name = function, name: function
   String.raw`^${MODIFIERS}(?:let |var )?(?:[\w$]+\.)*${NAME}(?: *: *[\w.<>]+)? *(?:=|:|<-) *(?:async +)?(?:function\b|(?:<[^>]*>)?\([^()]*\)(?:: [^=]+)? *=>|[\w$]+ *=>)`,
+  // register("key", function name(…) {
+  String.raw`[(,] *(?:async +)?function\*? +${NAME} *\([^()]*\) *\{$`,
   // int name(…) {, and a method without a keyword
   String.raw`^(?!(?:if|else|for|foreach|while|switch|catch|return|match|await|new|throw|do|case|with|when|using|try|lock|go|defer)\b)(?:[\w<>\[\],.?:]+[ *&]+)*(?:\w+::)*${NAME}(?:<[^()]*>)?\((?:[^()"';]|\([^()]*\))*\)[^;=()"']*\{$`,
 ].map((source) => new RegExp(source, "u"));

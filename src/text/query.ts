@@ -95,6 +95,11 @@ export function isIdentifier(word: string): boolean {
   return /\p{Ll}\p{Lu}|\p{L}_|_\p{L}/u.test(word);
 }
 
+/** Whether the text has it before another name, as `Media` is in `Media.merge`. The text is then about that other one. */
+export function isQualifier(word: string, text: string): boolean {
+  return new RegExp(`(?<![\\p{L}\\p{N}_])${word}(\\.|::|#)\\p{L}`, "u").test(text);
+}
+
 function isRequest(word: string): boolean {
   return REQUEST.has(stemmer(word.toLowerCase()));
 }

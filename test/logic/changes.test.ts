@@ -93,11 +93,17 @@ test("of a long output, the first failure and the summary are kept", () => {
     "    at run (node:internal/x:1)",
   ];
   const kept = usefulOutput([...passes, ...failure, ...passes, "10%\r100%", "1 failed"].join("\n"));
-  assert.match(
-    kept,
-    /^…\n.*\nAssertionError: expected 4, got 5\n {4}at add \(math\.js:3\)\n✔.*\n…\n.*\n100%\n1 failed$/s,
-  );
+  assert.match(kept, /^…\nAssertionError: expected 4, got 5\n {4}at add \(math\.js:3\)\n…\n.*\n100%\n1 failed$/s);
   assert.ok(kept.length < 2500);
+});
+
+test("groups of passing tests that are named for errors do not crowd out a failure", () => {
+  const groups = Array(100).fill("  on error\n    in a handler\n      ✔ calls back").join("\n");
+  const failure = "  1) cart\n       total\n         adds tax:\n     Error: expected 11, got 10";
+  const cleanUp = Array.from({ length: 300 }, (_, index) => `removed table ${index}`).join("\n");
+  const kept = usefulOutput([groups, "  100 passing", failure, cleanUp].join("\n"));
+  assert.ok(kept.includes(failure));
+  assert.doesNotMatch(kept, /on error/);
 });
 
 test("a project's role needs trust for `check` and `setup`, and not for `link`", async (t) => {

@@ -108,6 +108,17 @@ test("of a long file that the task does not name, the right part is shown, and s
   );
 });
 
+test("for `cart.total`, the function `total` is shown, and not the line that defines `cart`", async (t) => {
+  const filler = Array.from({ length: 40 }, (_, at) => `cart.step${at} = function () {\n  return ${at};\n};`);
+  const total = 'getter(cart, "total", function total() {\n  return a - b;\n});';
+  const { result, requests } = await fix(t, ["Fixed."], {
+    files: { "cart.js": ["var cart = Object.create(base);", ...filler, total].join("\n") },
+    task: "cart.total is too low. Fix it in cart.js.",
+  });
+  await result;
+  assert.ok(requests[1].users.at(-1).includes(`cart.js, lines 122 to 124:\n\`\`\`\n${total}\n`));
+});
+
 test("after a long reply with no call the forms come first, and a method that is written alone replaces only itself", async (t) => {
   const source =
     "class Sum:\n    def zero(self):\n        return 0\n\n    def add(self, a, b):\n        total = a - b\n";

@@ -1,7 +1,7 @@
 /** Lists where one name is defined and used, so that a model has only to copy the list. */
 import { join } from "node:path";
 import { definitionsIn } from "../../text/definitions.ts";
-import { isIdentifier, type Query } from "../../text/query.ts";
+import { isIdentifier, isQualifier, type Query } from "../../text/query.ts";
 import { estimateTokens } from "../../text/tokens.ts";
 import { wholeTermOf } from "../../text/words.ts";
 import { mainWords } from "./absent-words.ts";
@@ -32,8 +32,7 @@ export function nameToList(files: IndexedFile[], query: Query, hits: Hit[]): str
   const words = isAsked
     ? query.words.filter((word) => query.headline.includes(word) && !ASKING_WORD.test(word))
     : present;
-  // In `Media.merge`, it is the last name.
-  const names = words.filter((word) => !new RegExp(`${word}(\\.|::|#)\\p{L}`, "u").test(query.headline));
+  const names = words.filter((word) => !isQualifier(word, query.headline));
   const marked = names.find((word) => query.headline.includes(`${word}\``) || query.headline.includes(`${word}(`));
   return marked ?? names.find(isIdentifier) ?? names.find(isDefined);
 }

@@ -4,7 +4,7 @@ import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { secretFilesIn } from "../../../core/secret-files.ts";
 import { isPartOfCheck } from "../../../text/changed-files.ts";
 import { definitionsIn } from "../../../text/definitions.ts";
-import { readQuery } from "../../../text/query.ts";
+import { isQualifier, readQuery } from "../../../text/query.ts";
 import { termsOf } from "../../../text/words.ts";
 import type { Child } from "../../child.ts";
 import { mayShowIn } from "../../may-show.ts";
@@ -54,6 +54,7 @@ export async function findExcerpts(child: Child, failure: string, ctx: Extension
 function bestPart(lines: string[], path: string, task: string, failure: string): { from: number; to: number } {
   if (lines.length <= MAX_LINES) return { from: 0, to: lines.length };
   const { terms, words } = readQuery(`${task}\n${failure}`);
+  const names = words.filter((word) => !isQualifier(word, task.replaceAll(posix.basename(path), "")));
   const termsByLine = lines.map((line) => termsOf(line).filter((term) => terms.has(term) && /\D/.test(term)));
   const holders = Map.groupBy(
     termsByLine.flatMap((own) => [...new Set(own)]),
@@ -69,7 +70,7 @@ function bestPart(lines: string[], path: string, task: string, failure: string):
   const definitions = definitionsIn(lines).filter(({ start, end }) => end - start < MAX_LINES);
   const stretches = Array.from({ length: Math.ceil((lines.length * 2) / MAX_LINES) }, (_, at) => (at * MAX_LINES) / 2);
   const parts = [
-    ...definitions.map(({ name, start, end }) => ({ from: start - 1, to: end, isNamed: words.includes(name) })),
+    ...definitions.map(({ name, start, end }) => ({ from: start - 1, to: end, isNamed: names.includes(name) })),
     ...stretches.map((from) => ({ from, to: Math.min(lines.length, from + MAX_LINES), isNamed: false })),
   ].map(({ from, to, isNamed }) => {
     const matches = [...new Set(termsByLine.slice(from, to).flat())].reduce((sum, term) => sum + worth(term), 0);
