@@ -141,7 +141,11 @@ test("a name's definition and every use are listed, each with its function, and 
   assert.doesNotMatch(guarded.uses, /job3/);
 
   const options = { files: { ...MAIL, ...callers(200) }, task: "Who calls sendMail?", tools: ["code_search"] };
-  assert.match((await runChild(t, ["None."], options)).requests[0].at(-1).text, /The first \d\d of 200 uses/);
+  const leads = (await runChild(t, ["None."], options)).requests[0].at(-1).text;
+  assert.match(leads, /^sendMail is defined at:\n.*\nThe first \d\d of 200 uses/);
+
+  const built = open(folderWith(t, { ...MAIL, ...callers(1), "dist/all.js": "sendMail(user);" }));
+  assert.match((await built("sendMail")).uses, /The first 1 of 2 uses.*\n- src\/job0\.ts:4 - in job0$/);
 });
 
 test("the index is saved for later children, without secrets, and is built again if damaged", async (t) => {

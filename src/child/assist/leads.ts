@@ -16,7 +16,7 @@ import type { Found } from "../search/search.ts";
 type Message = ContextEvent["messages"][number];
 
 const RANKING_ADVICE = "Keep this order unless the code shows a better one. Search or read on if they are not enough.";
-const USES_ADVICE = "If your task asks for its uses or callers, give every line of that list of uses.";
+const USES_ADVICE = "If your task asks for its uses or callers, copy every line of that list, and add no code.";
 /** It has to suit a role that plans or builds too, for which new words are no reason to stop. */
 const NOT_FOUND_ADVICE =
   'If your task is to find them, and the code above is about something else, answer only "Not found" and name these words.';
@@ -36,7 +36,9 @@ function answerFormatOf(roleBody: string): string {
 }
 
 /** A small model favours the hits that it has read last, which are the worst. So the best are named again, unless they are in doubt. */
-function leadsText({ text, places, uses, doubt, unsearched }: Found, format: string): string {
+function leadsText({ text, places, uses, areUsesAsked, doubt, unsearched }: Found, format: string): string {
+  // Beside the hits, a small model copies those in place of the list, and makes up code in their style.
+  if (uses && areUsesAsked) return [uses, format, USES_ADVICE].filter(Boolean).join("\n");
   const bestAgain = ["The likeliest, in order:", ...places.slice(0, PLACES_REPEATED)].join("\n- ");
   const ending = doubt
     ? [RANKING_ADVICE, format, `${doubt} ${unsearched}`.trim(), NOT_FOUND_ADVICE]

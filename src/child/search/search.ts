@@ -6,7 +6,7 @@ import { formatHits, headings, MAX_HITS } from "./format.ts";
 import { type Hit, rank } from "./rank.ts";
 import { loadIndex, saveIndex } from "./saved-index.ts";
 import { type IndexedFile, indexFiles } from "./term-index.ts";
-import { listUses, nameToList } from "./uses.ts";
+import { asksForUses, listUses, nameToList } from "./uses.ts";
 
 const MAX_RESULT_TOKENS = 1200;
 const SHARE_OF_WINDOW = 1 / 20;
@@ -23,6 +23,8 @@ export interface Found {
   words: string[];
   /** Where the name that the query asks about is defined and used, if it asks about one. */
   uses?: string;
+  /** Whether the query asks for uses, as "Who calls it?" does, and does not only have one name. */
+  areUsesAsked: boolean;
   /** A sentence that names the files which were not searched. Empty if all were. */
   unsearched: string;
   /** Set if the hits may be there by chance. It says why, to the model. */
@@ -63,6 +65,7 @@ export function searchIn(project: Project): Search {
       paths: hits.map(({ path }) => path),
       words: query.words,
       uses: uses || undefined,
+      areUsesAsked: asksForUses(query),
       unsearched: describeUnsearched(snapshot.unsearched),
       doubt: whyInDoubt(files, query, hits),
     };

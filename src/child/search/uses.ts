@@ -21,13 +21,18 @@ interface FileUses {
   path: string;
   /** The numbers of the lines that have the name. */
   numbers: number[];
+  isCopy: boolean;
+}
+
+export function asksForUses({ headline }: Query): boolean {
+  return ASKS_FOR_USES.test(headline);
 }
 
 /** The name whose uses are wanted: the only word of the query that any file has, or the one that it asks for the uses of. */
 export function nameToList(files: IndexedFile[], query: Query, hits: Hit[]): string | undefined {
   const isDefined = (word: string): boolean => hits.some((hit) => hit.definitions.some(({ name }) => name === word));
   const { present } = mainWords(files, query);
-  const isAsked = ASKS_FOR_USES.test(query.headline);
+  const isAsked = asksForUses(query);
   if (!isAsked && present.length !== 1) return undefined;
   const words = isAsked
     ? query.words.filter((word) => query.headline.includes(word) && !ASKING_WORD.test(word))
@@ -49,8 +54,10 @@ export async function listUses(
   const [definitions, uses]: [string[], string[]] = [[], []];
   let notShown = 0;
   let room = maxTokens;
-  for (const { path, numbers } of found) {
-    if (room <= 0 || !(await mayShow(path))) {
+  // What a build has made of the source would list each use once more.
+  const hasOriginal = found.some(({ isCopy }) => !isCopy);
+  for (const { path, numbers, isCopy } of found) {
+    if (room <= 0 || (isCopy && hasOriginal) || !(await mayShow(path))) {
       notShown += numbers.length;
       continue;
     }
@@ -91,7 +98,7 @@ function findUses(root: string, files: IndexedFile[], name: string): FileUses[] 
       );
       const defines = numbers.some((number) => definitionsIn(lines.slice(number - 1, number + 8))[0]?.name === name);
       const order = (kindOf(path) === "source" && !isGenerated ? 0 : 2) + (defines ? 0 : 1);
-      return numbers.length > 0 ? { path, numbers, order } : [];
+      return numbers.length > 0 ? { path, numbers, order, isCopy: isGenerated || kindOf(path) === "copy" } : [];
     });
   return found.sort((a, b) => a.order - b.order);
 }
