@@ -37,6 +37,17 @@ const TOP_LEVEL = new RegExp(
 const CONTINUES = /^(?:[)\]}{]|end\b|where\b|(?:public|private|protected):)/;
 const COMMENT = /^(?:#(?!define)|\/\/|\/\*|\*|--)/;
 const MAX_LINE_LENGTH = 240;
+/** Quotes that can hold several lines. A backtick counts only where a value can start. */
+const LONG_QUOTES = /"""|'''|(?<=^|[\w\s=(,>{])`/;
+
+/** The last line of a string that goes on from this line, or else this line. */
+function endOfString(lines: string[], at: number): number {
+  const quotes = LONG_QUOTES.exec(lines[at] ?? "")?.[0];
+  const hasOddNumber = (line = ""): boolean => quotes !== undefined && line.split(quotes).length % 2 === 0;
+  if (!hasOddNumber(lines[at])) return at;
+  for (let end = at + 1; end < lines.length; end++) if (hasOddNumber(lines[end])) return end;
+  return at;
+}
 
 function nameOn(line: string, next: string, isTopLevel: boolean): string | undefined {
   if (line.length > MAX_LINE_LENGTH) return undefined;
@@ -53,18 +64,21 @@ function nameOn(line: string, next: string, isTopLevel: boolean): string | undef
 export function definitionsIn(lines: string[]): Definition[] {
   const all: Definition[] = [];
   const open: { definition: Definition; indent: number }[] = [];
+  let last = -1;
   for (const [index, line] of lines.entries()) {
     const text = line.trim();
-    if (text === "" || COMMENT.test(text)) continue;
+    if (index <= last || text === "" || COMMENT.test(text)) continue;
+    // The text of a string is no code, and its indentation ends nothing.
+    last = endOfString(lines, index);
     const indent = line.length - line.trimStart().length;
     const firstClosed = CONTINUES.test(text) ? indent + 1 : indent;
     while ((open.at(-1)?.indent ?? -1) >= firstClosed) open.pop();
-    for (const { definition } of open) definition.end = index + 1;
+    for (const { definition } of open) definition.end = last + 1;
 
     const name = nameOn(text, lines[index + 1] ?? "", indent === 0);
     if (!name) continue;
     const outer = open.at(-1)?.definition;
-    const definition = { name, fullName: outer ? `${outer.name}.${name}` : name, start: index + 1, end: index + 1 };
+    const definition = { name, fullName: outer ? `${outer.name}.${name}` : name, start: index + 1, end: last + 1 };
     all.push(definition);
     open.push({ definition, indent });
   }

@@ -26,6 +26,18 @@ test("the definition around a line is found in languages with keywords, with bra
   }
 });
 
+test("a string of several lines does not end its function, and defines nothing", () => {
+  for (const code of [
+    'def run():\n    """\nRuns.\n\ndef example():\n"""\n    return 1\ndef next():',
+    "def run():\n    sql = f'''\nSELECT `a`\n\nFROM b\n'''\n    return sql\ndef next():",
+    "func run() string {\n\treturn `\nUsage:\nname = value\n\n`\n}\nfunc next() {",
+    "function run(text) {\n  a = /`/;\n  b = '`';\n  c = `one`;\n  d();\n  e();\n}\nfunction next() {\n  f('`');",
+  ]) {
+    const [run, ...others] = definitionsIn(code.split("\n"));
+    assert.deepEqual([run.start, run.end, others.map(({ fullName }) => fullName)], [1, 7, ["next"]], code);
+  }
+});
+
 test("a loop is noticed within 2,100 characters, and data that repeats is not one", () => {
   const count = (length, line) => Array.from({ length }, (_, index) => line(index + 1)).join("\n");
   for (const text of ["no ".repeat(700), "Wait, let me check again.\n".repeat(80), "好的，".repeat(700)]) {
