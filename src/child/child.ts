@@ -15,6 +15,7 @@ import type { Facts } from "./facts.ts";
 import type { ParentLink } from "./parent-link.ts";
 import type { Project } from "./search/files.ts";
 import type { Search } from "./search/search.ts";
+import type { UseList } from "./search/uses.ts";
 
 export interface Child extends ChildConfig {
   parent: Omit<ParentLink, "config">;
@@ -27,6 +28,8 @@ export interface Child extends ChildConfig {
   shell?: BashOperations;
   /** Absent if the role lacks code_search. */
   search?: Search;
+  /** The list in this run's leads, if its task asks for the uses of a name. */
+  askedUses?: UseList;
   /** Set if its latest message has a call that did not run. With `why`, it could not be read. Without, it may be a quote. */
   unrunCall?: { why?: string; advice?: string; mayBeQuote?: boolean };
   /** For a model that has stopped short of an edit: what to tell it in place of a reminder. See assist/repair/. */

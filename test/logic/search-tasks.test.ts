@@ -7,7 +7,7 @@ import { parseDefinitions } from "../../src/child/search/parser.ts";
 import { loadIndex } from "../../src/child/search/saved-index.ts";
 import { searchIn } from "../../src/child/search/search.ts";
 import { indexFiles } from "../../src/child/search/term-index.ts";
-import { folderWith, runChild } from "../support/child.ts";
+import { calling, folderWith, runChild } from "../support/child.ts";
 import { varied } from "../support/model-server.ts";
 import { createWorld } from "../support/world.ts";
 
@@ -132,20 +132,43 @@ test("a name's definition and every use are listed, each with its function, and 
     "All 9 uses of sendMail, without imports and comments:",
     ...Array.from({ length: 9 }, (_, at) => `- src/job${at}.ts:4 - in job${at}`),
   ].join("\n");
-  for (const task of ["sendMail", "List every caller of `sendMail` in the mail job.", "Wo wird sendMail aufgerufen?"]) {
-    assert.equal((await search(task)).uses, expected, task);
+  for (const task of [
+    "sendMail",
+    "List every caller of `sendMail` in the mail job.",
+    "List every use of sendMail.",
+    "Wo wird sendMail aufgerufen?",
+  ]) {
+    assert.equal((await search(task)).uses.text, expected, task);
   }
   assert.equal((await search("sendMail is slow in a job")).uses, undefined);
   const guarded = await search("sendMail", { mayShow: async (path) => path !== "src/job3.ts" });
-  assert.match(guarded.uses, /The first 8 of 9 uses/);
-  assert.doesNotMatch(guarded.uses, /job3/);
+  assert.match(guarded.uses.text, /The first 8 of 9 uses/);
+  assert.doesNotMatch(guarded.uses.text, /job3/);
 
   const options = { files: { ...MAIL, ...callers(200) }, task: "Who calls sendMail?", tools: ["code_search"] };
   const leads = (await runChild(t, ["None."], options)).requests[0].at(-1).text;
   assert.match(leads, /^sendMail is defined at:\n.*\nThe first \d\d of 200 uses/);
 
   const built = open(folderWith(t, { ...MAIL, ...callers(1), "dist/all.js": "sendMail(user);" }));
-  assert.match((await built("sendMail")).uses, /The first 1 of 2 uses.*\n- src\/job0\.ts:4 - in job0$/);
+  assert.match(
+    (await built("sendMail")).uses.text,
+    /All 1 uses.*\n- src\/job0\.ts:4 - in job0\n.*copies have 1 more\.$/,
+  );
+});
+
+test("an answer that copies a part of the list of uses gets the rest in a note", async (t) => {
+  const notesOn = async (replies, count = 3, task = "Who calls sendMail?") => {
+    const options = { files: { ...MAIL, ...callers(count) }, task, tools: ["code_search", "read"] };
+    return (await runChild(t, replies, options)).notes.join("\n");
+  };
+  const one = "- src/job1.ts:4 - in job1";
+  assert.equal(await notesOn([one]), "[The search also found sendMail at src/job0.ts:4; src/job2.ts:4.]");
+  assert.match(await notesOn([one], 200), /; 1\d\d more places, which grep finds\.\]$/);
+
+  assert.equal(await notesOn(["Line 4 of job0.ts, job1.ts and job2.ts."]), "");
+  assert.equal(await notesOn(["job0, job1 and job2."]), "");
+  assert.equal(await notesOn([calling("read", { path: "src/job0.ts" }), one]), "");
+  assert.equal(await notesOn([one], 3, "sendMail"), "");
 });
 
 test("the index is saved for later children, without secrets, and is built again if damaged", async (t) => {

@@ -4,6 +4,7 @@ import type { AnswerCheck, Assist } from "../child.ts";
 import { lookBeforeAnswering } from "./first-look.ts";
 import { forgiveEdits } from "./forgiving-edits.ts";
 import { startWithLeads } from "./leads.ts";
+import { addLeftOutUses } from "./left-out-uses.ts";
 import { numberLines } from "./line-numbers.ts";
 import { mendMisreadCalls } from "./misread-calls.ts";
 import { suggestPaths } from "./missing-paths.ts";
@@ -33,4 +34,5 @@ export const ASSISTS: Assist[] = [
   { guess: remindOfNoChange },
   { guess: remindOfPromise },
   { guess: addEarlierReport },
+  { guess: addLeftOutUses },
 ];

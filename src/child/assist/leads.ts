@@ -37,13 +37,13 @@ function answerFormatOf(roleBody: string): string {
 
 /** A small model favours the hits that it has read last, which are the worst. So the best are named again, unless they are in doubt. */
 function leadsText({ text, places, uses, areUsesAsked, doubt, unsearched }: Found, format: string): string {
-  // Beside the hits, a small model copies those in place of the list, and makes up code in their style.
-  if (uses && areUsesAsked) return [uses, format, USES_ADVICE].filter(Boolean).join("\n");
+  // Beside the hits, a small model copies those in place of the list. Beside a format such as "the three best", it stops at three.
+  if (uses && areUsesAsked) return `${uses.text}\n${USES_ADVICE}`;
   const bestAgain = ["The likeliest, in order:", ...places.slice(0, PLACES_REPEATED)].join("\n- ");
   const ending = doubt
     ? [RANKING_ADVICE, format, `${doubt} ${unsearched}`.trim(), NOT_FOUND_ADVICE]
     : uses
-      ? [uses, format, USES_ADVICE]
+      ? [uses.text, format, USES_ADVICE]
       : [bestAgain, RANKING_ADVICE, format];
   return text && `${text}\n\n${ending.filter(Boolean).join("\n")}`;
 }
@@ -55,13 +55,17 @@ export function startWithLeads(pi: ExtensionAPI, child: Child): void {
   pi.on("before_agent_start", async (event, ctx) => {
     const { model } = ctx;
     const { search, task } = child;
+    child.askedUses = undefined;
     if (!search || child.isUnfinished || event.messageType !== "user") return undefined;
     if (model?.contextWindow && estimateTokens(task) > model.contextWindow * MAX_TASK_SHARE) return undefined;
     // A follow-up leans on the earlier tasks, as in "Who calls it?". The calls of a persistent role stand alone.
     const subject =
       child.role.session === "persistent" ? task : `${task}\n${factsOf(ctx).tasks.slice(0, MAX_EARLIER_TASKS)}`;
     const { content, query } = await search(subject.trim(), searchOptions(child, ctx)).then(
-      (found) => ({ content: leadsText(found, format), query: found.words.join(" ") }),
+      (found) => {
+        if (found.areUsesAsked) child.askedUses = found.uses;
+        return { content: leadsText(found, format), query: found.words.join(" ") };
+      },
       // The model learns that this search is of no use here, and what to use instead.
       (error) => ({ content: messageOf(error), query: task }),
     );

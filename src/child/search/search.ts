@@ -6,7 +6,7 @@ import { formatHits, headings, MAX_HITS } from "./format.ts";
 import { type Hit, rank } from "./rank.ts";
 import { loadIndex, saveIndex } from "./saved-index.ts";
 import { type IndexedFile, indexFiles } from "./term-index.ts";
-import { asksForUses, listUses, nameToList } from "./uses.ts";
+import { asksForUses, listUses, nameToList, type UseList } from "./uses.ts";
 
 const MAX_RESULT_TOKENS = 1200;
 const SHARE_OF_WINDOW = 1 / 20;
@@ -22,7 +22,7 @@ export interface Found {
   /** The words that were searched for. */
   words: string[];
   /** Where the name that the query asks about is defined and used, if it asks about one. */
-  uses?: string;
+  uses?: UseList;
   /** Whether the query asks for uses, as "Who calls it?" does, and does not only have one name. */
   areUsesAsked: boolean;
   /** A sentence that names the files which were not searched. Empty if all were. */
@@ -58,13 +58,13 @@ export function searchIn(project: Project): Search {
     for (const hit of await rank(root, files, query, MAX_HITS)) if (await mayShow(hit.path)) hits.push(hit);
     const maxTokens = Math.min(MAX_RESULT_TOKENS, (contextWindow || Number.POSITIVE_INFINITY) * SHARE_OF_WINDOW);
     const name = nameToList(files, query, hits);
-    const uses = name && (await listUses(root, files, name, maxTokens * 0.75, mayShow));
+    const uses = name ? await listUses(root, files, name, maxTokens * 0.75, mayShow) : undefined;
     return {
       text: formatHits(hits, uses ? maxTokens / 4 : maxTokens),
       places: headings(hits),
       paths: hits.map(({ path }) => path),
       words: query.words,
-      uses: uses || undefined,
+      uses,
       areUsesAsked: asksForUses(query),
       unsearched: describeUnsearched(snapshot.unsearched),
       doubt: whyInDoubt(files, query, hits),

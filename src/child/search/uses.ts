@@ -12,10 +12,19 @@ import type { Hit } from "./rank.ts";
 import { countIn, type IndexedFile, idOf, maxBytesOf } from "./term-index.ts";
 
 const ASKS_FOR_USES =
-  /\b(callers?|call ?sites?|usages?|(uses|calls|references|invocations) (of|to)|(who|what|which( \w+)?|(places?|functions?|everything) that) (calls?|uses?|invokes?|references?)|(where|every|all)\b.*\b(called|used|invoked|referenced))\b/i;
+  /\b(callers?|call ?sites?|usages?|((every|each) (use|call|reference|invocation)|uses|calls|references|invocations) (of|to)|(who|what|which( \w+)?|(places?|functions?|everything) that) (calls?|uses?|invokes?|references?)|(where|every|all)\b.*\b(called|used|invoked|referenced))\b/i;
 const ASKING_WORD = /^(every(thing|where)?|call(s|ed|ers?)?|sites?|us(es?|ed|ages?)|referenc\w+|invo[kc]\w+)$/i;
 const COMMENT = /^\s*(#(?!define|if|\[)|\/\/|\/\*|\*( |$)|--\s)/;
 const IMPORT = /^\s*(import\s|from\s.*\simport\s|(pub )?use\s|(const|let|var)\s.*=\s*require\([^)]*\)[\w.]*;?\s*$)/;
+
+export interface UseList {
+  name: string;
+  /** The list, as a model reads it. */
+  text: string;
+  places: { path: string; line: number; isDefinition: boolean }[];
+  /** How many uses it has no room for, or may not show. */
+  notShown: number;
+}
 
 interface FileUses {
   path: string;
@@ -42,22 +51,27 @@ export function nameToList(files: IndexedFile[], query: Query, hits: Hit[]): str
   return marked ?? names.find(isIdentifier) ?? names.find(isDefined);
 }
 
-/** Empty if no code has the name. */
+/** Undefined if no code has the name. */
 export async function listUses(
   root: string,
   files: IndexedFile[],
   name: string,
   maxTokens: number,
   mayShow: (path: string) => Promise<boolean>,
-): Promise<string> {
+): Promise<UseList | undefined> {
   const found = findUses(root, files, name);
+  const places: UseList["places"] = [];
   const [definitions, uses]: [string[], string[]] = [[], []];
-  let notShown = 0;
+  let [notShown, inCopies] = [0, 0];
   let room = maxTokens;
   // What a build has made of the source would list each use once more.
   const hasOriginal = found.some(({ isCopy }) => !isCopy);
   for (const { path, numbers, isCopy } of found) {
-    if (room <= 0 || (isCopy && hasOriginal) || !(await mayShow(path))) {
+    if (isCopy && hasOriginal) {
+      inCopies += numbers.length;
+      continue;
+    }
+    if (room <= 0 || !(await mayShow(path))) {
       notShown += numbers.length;
       continue;
     }
@@ -66,19 +80,25 @@ export async function listUses(
       const own = all.find((one) => one.start === number && one.name === name);
       const holder = own ?? all.findLast(({ start, end }) => start <= number && number <= end);
       const line = `- ${path}:${number} - ${holder ? `${own ? "" : "in "}${holder.fullName}` : "outside any function"}`;
-      if (room <= 0) notShown++;
-      else (own ? definitions : uses).push(line);
+      if (room <= 0) {
+        notShown++;
+        continue;
+      }
+      (own ? definitions : uses).push(line);
+      places.push({ path, line: number, isDefinition: own !== undefined });
       room -= estimateTokens(line) + 1;
     }
   }
-  if (definitions.length + uses.length === 0) return "";
+  if (places.length === 0) return undefined;
   const total = uses.length + notShown;
   const count = notShown > 0 ? `The first ${uses.length} of ${total} uses (grep finds the rest)` : `All ${total} uses`;
-  return [
+  const text = [
     ...(definitions.length > 0 ? [`${name} is defined at:`, ...definitions] : []),
-    total > 0 ? `${count} of ${name}, without imports and comments:` : `No searched code uses ${name}.`,
+    total > 0 ? `${count} of ${name}, without imports and comments:` : `No searched source uses ${name}.`,
     ...uses,
+    ...(inCopies > 0 ? [`Built or vendored copies have ${inCopies} more.`] : []),
   ].join("\n");
+  return { name, text, places, notShown };
 }
 
 function linesIn(root: string, path: string): string[] {

@@ -19,7 +19,7 @@ export const createTool: CreateTool = (child) => {
     async execute(_id, { query }, signal, _onUpdate, ctx) {
       const found = await search(query, { ...searchOptions(child, ctx), signal });
       const doubt = found.text ? found.doubt : "No searched file has any of these words. Try others.";
-      const text = [found.text, found.uses, doubt && `${doubt} ${found.unsearched}`.trim()]
+      const text = [found.text, found.uses?.text, doubt && `${doubt} ${found.unsearched}`.trim()]
         .filter(Boolean)
         .join("\n\n");
       return { content: [{ type: "text", text }], details: undefined };

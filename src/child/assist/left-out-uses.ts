@@ -1,0 +1,20 @@
+/** A small model that is asked for every use of a name copies a part of the list. A note gives the rest. */
+import { posix } from "node:path";
+import { oneLine } from "../../text/printable.ts";
+import type { Guess } from "../child.ts";
+
+export const addLeftOutUses: Guess = async (answer, { calls }, { askedUses, role }) => {
+  // A model that has made a call knows more than the list does.
+  if (!askedUses || calls.length > 0 || role.output) return undefined;
+  const { name, places, notShown } = askedUses;
+  const numbers = new Set(answer.match(/\d+/g));
+  const cited = places.filter(({ path, line }) => answer.includes(posix.basename(path)) && numbers.has(`${line}`));
+  const leftOut = places.filter((place) => !place.isDefinition && !cited.includes(place));
+  if (cited.length === 0 || leftOut.length + notShown === 0) return undefined;
+
+  const byFile = [...Map.groupBy(leftOut, ({ path }) => path)].map(
+    ([path, own]) => `${oneLine(path, 200)}:${own.map(({ line }) => line).join(", ")}`,
+  );
+  const rest = notShown > 0 ? [`${notShown} more places, which grep finds`] : [];
+  return { notes: [`[The search also found ${name} at ${[...byFile, ...rest].join("; ")}.]`] };
+};
