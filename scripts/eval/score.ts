@@ -18,7 +18,7 @@ export interface Result extends Outcome {
 }
 
 const CITED =
-  /(?<![\w:/.-])(\/?[\w.@-]+(?:\/[\w.@-]+)*\.[a-z]+)\b(?:[`*]*(?::|,? (?:at |on |\()?lines? )(\d+)[-\d]*)?/g;
+  /(?<![\w$:/.-])(\/?[\w$.@-]+(?:\/[\w$.@-]+)*\.[a-z]+)\b(?:[`*]*(?::|,? (?:at |on |\()?lines? )(\d+)[-\d]*)?/g;
 
 export function score(outcome: Outcome, rightFile: string, root: string): Result {
   if (outcome.error) return { ...outcome, place: 0, falseCitations: [] };

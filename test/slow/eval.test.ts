@@ -19,6 +19,12 @@ test("an answer is scored by the order of its files, and by the unmarked citatio
   assert.equal(score({ text: "src/a.py", error: "UNGROUNDED", seconds: 1 }, "src/a.py", cwd).place, 0);
 });
 
+test("a path with a dollar sign, as Java has them, is scored whole", async (t) => {
+  const { cwd } = await createWorld(t, { files: { "src/$A$B.java": "class A {}\n" } });
+  const { place, falseCitations } = score({ text: "- src/$A$B.java:1", seconds: 1 }, "src/$A$B.java", cwd);
+  assert.deepEqual([place, falseCitations], [1, []]);
+});
+
 test("the median of an even number of values lies between the middle two", () => {
   assert.deepEqual([median([30, 1, 4]), median([30, 1, 4, 2])], [4, 3]);
 });
