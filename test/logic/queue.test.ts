@@ -19,6 +19,18 @@ test("after llama.cpp's shared context has run out, its children take turns", as
   assert.match(pi.states(), /Waiting: the server is busy/);
 });
 
+test("a child that is crowded out in the middle of its first reply starts again", async (t) => {
+  const world = await createWorld(t);
+  world.server.pages["/props"] = { total_slots: 4 };
+  const error = { message: "Context size has been exceeded." };
+  const cut = { text: "Half of", drop: (response) => response.end(`data: ${JSON.stringify({ error })}\n\n`) };
+  const results = await (await openParent(world)).delegate(world.ask("sme", cut, "whole"), world.ask("sme", "other"));
+  assert.deepEqual(
+    results.map(({ text }) => text),
+    ["whole", "other"],
+  );
+});
+
 test("a fallback answers only in place of a model that is missing or unreachable, and the reply says so", async (t) => {
   const world = await createWorld(t, {
     roles: {

@@ -66,7 +66,9 @@ async function tryModel(
 }
 
 function remedyFor({ error, turns, text, wasCrowdedOut }: Attempt): Remedy | undefined {
-  const remedy = wasCrowdedOut ? "same model" : error && REMEDIES[error.code];
+  // The context can run out in the middle of a first reply. No tool has run by then.
+  if (wasCrowdedOut && turns === 0) return "same model";
+  const remedy = error && REMEDIES[error.code];
   // Only a stronger model may take over work that has begun.
   return remedy === "stronger model" || (turns === 0 && text === "") ? remedy : undefined;
 }
