@@ -6,7 +6,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { constants } from "node:os";
 import { delimiter } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
+import { setImmediate, setTimeout as sleep } from "node:timers/promises";
 import { type BashOperations, createLocalBashOperations, getShellConfig } from "@earendil-works/pi-coding-agent";
 import { agentPath } from "../core/paths.ts";
 import { killGroup } from "../core/protocol.ts";
@@ -45,6 +45,8 @@ export function localShell(shellPath: string | undefined): BashOperations {
         const [code, killedBy] = await once(running, "exit");
         clearTimeout(timer);
         await Promise.race([closed, sleep(LAST_OUTPUT_MS)]);
+        // In a busy process the timer fires before the pipes are read. This lets Node read them.
+        await setImmediate();
         // Pi's bash tool recognises these two messages.
         if (signal?.aborted) throw new Error("aborted");
         if (isLate) throw new Error(`timeout:${timeout}`);
