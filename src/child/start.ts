@@ -10,6 +10,7 @@ import { setApiKey } from "../host/api-key.ts";
 import { likelyTypoOf } from "../text/names.ts";
 import { listOf } from "../text/printable.ts";
 import type { Child, CreateTool } from "./child.ts";
+import { localShell } from "./shell.ts";
 
 const MCP_WAIT_MS = 15_000;
 
@@ -45,7 +46,8 @@ export async function equip(pi: ExtensionAPI, ctx: ExtensionContext, child: Chil
   await provideModel(pi, ctx, child);
   if (role.sandbox) {
     const { applySandbox } = await import("../isolation/sandbox.ts");
-    const { shell, mayRead } = await applySandbox(pi, ctx.cwd, role.sandbox, role);
+    const unconfined = localShell(pi.getSettings().shellPath);
+    const { shell, mayRead } = await applySandbox(pi, ctx.cwd, unconfined, role.sandbox, role);
     child.shell = shell;
     child.project.mayRead = mayRead;
   }

@@ -14,7 +14,6 @@ import {
   type BashOperations,
   CONFIG_DIR_NAME,
   createBashToolDefinition,
-  createLocalBashOperations,
   type ExtensionAPI,
   type ToolCallEvent,
 } from "@earendil-works/pi-coding-agent";
@@ -43,6 +42,7 @@ const LIBRARY = dirname(createRequire(import.meta.url).resolve("@anthropic-ai/sa
 export async function applySandbox(
   pi: ExtensionAPI,
   cwd: string,
+  shell: BashOperations,
   { allowedDomains }: Sandbox,
   { skills, tools, extensions = [] }: { skills: string[]; tools: string[]; extensions?: string[] },
 ): Promise<{ shell: BashOperations; mayRead(path: string): boolean }> {
@@ -56,8 +56,8 @@ export async function applySandbox(
     if (!mayRead(boundary, realPath(cwd))) throw new Error(`${cwd} is a folder that the sandbox hides`);
     await SandboxManager.initialize(configure(boundary, cwd, allowedDomains));
 
-    const { shellPath, shellCommandPrefix: commandPrefix } = pi.getSettings();
-    const operations = sandboxed(createLocalBashOperations({ shellPath }), allowedDomains);
+    const commandPrefix = pi.getSettings().shellCommandPrefix;
+    const operations = sandboxed(shell, allowedDomains);
     // Bubblewrap can be installed, and still be denied its namespaces.
     let output = "";
     const { exitCode } = await operations.exec("true", cwd, {
