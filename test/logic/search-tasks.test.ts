@@ -163,6 +163,7 @@ test("an answer that copies a part of the list of uses gets the rest in a note",
   };
   const one = "- src/job1.ts:4 - in job1";
   assert.equal(await notesOn([one]), "[The search also found sendMail at src/job0.ts:4; src/job2.ts:4.]");
+  assert.equal(await notesOn([`${one}\nAlso see job0.ts.`], 2), "[The search also found sendMail at src/job0.ts:4.]");
   assert.match(await notesOn([one], 200), /; 1\d\d more places, which grep finds\.\]$/);
 
   assert.equal(await notesOn(["Line 4 of job0.ts, job1.ts and job2.ts."]), "");

@@ -1,7 +1,7 @@
 /** Searches for the task before the first turn, so that a model that never calls a tool still sees the right code. */
 import { createHash } from "node:crypto";
 import { type Api, contentText, type Model } from "@earendil-works/pi-ai";
-import type { ContextEvent, ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import type { ContextEvent, ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { messageOf } from "../../core/errors.ts";
 import { LEADS_ENTRY } from "../../core/protocol.ts";
 import { CODE_SEARCH } from "../../core/tools.ts";
@@ -14,6 +14,7 @@ import { searchOptions } from "../search/options.ts";
 import type { Found } from "../search/search.ts";
 
 type Message = ContextEvent["messages"][number];
+type Leads = { content: string; query: string } & Pick<Child, "askedUses">;
 
 const RANKING_ADVICE = "Keep this order unless the code shows a better one. Search or read on if they are not enough.";
 const USES_ADVICE = "If your task asks for its uses or callers, copy every line of that list, and add no code.";
@@ -48,30 +49,30 @@ function leadsText({ text, places, uses, areUsesAsked, doubt, unsearched }: Foun
   return text && `${text}\n\n${ending.filter(Boolean).join("\n")}`;
 }
 
-export function startWithLeads(pi: ExtensionAPI, child: Child): void {
-  const format = child.role.output ? "" : answerFormatOf(child.role.body);
+async function findLeads(child: Child, ctx: ExtensionContext): Promise<Leads | undefined> {
+  const { search, task, role } = child;
+  const window = ctx.model?.contextWindow;
+  if (!search || child.isUnfinished || (window && estimateTokens(task) > window * MAX_TASK_SHARE)) return undefined;
+  // A follow-up leans on the earlier tasks, as in "Who calls it?". The calls of a persistent role stand alone.
+  const subject = role.session === "persistent" ? task : `${task}\n${factsOf(ctx).tasks.slice(0, MAX_EARLIER_TASKS)}`;
+  try {
+    const found = await search(subject.trim(), searchOptions(child, ctx));
+    const content = leadsText(found, role.output ? "" : answerFormatOf(role.body));
+    return { content, query: found.words.join(" "), askedUses: found.areUsesAsked ? found.uses : undefined };
+  } catch (error) {
+    // The model learns that this search is of no use here, and what to use instead.
+    return { content: messageOf(error), query: task };
+  }
+}
 
+export function startWithLeads(pi: ExtensionAPI, child: Child): void {
   // As an entry, the leads stay in a persistent conversation, and count when Pi measures or compacts the context.
   pi.on("before_agent_start", async (event, ctx) => {
-    const { model } = ctx;
-    const { search, task } = child;
-    child.askedUses = undefined;
-    if (!search || child.isUnfinished || event.messageType !== "user") return undefined;
-    if (model?.contextWindow && estimateTokens(task) > model.contextWindow * MAX_TASK_SHARE) return undefined;
-    // A follow-up leans on the earlier tasks, as in "Who calls it?". The calls of a persistent role stand alone.
-    const subject =
-      child.role.session === "persistent" ? task : `${task}\n${factsOf(ctx).tasks.slice(0, MAX_EARLIER_TASKS)}`;
-    const { content, query } = await search(subject.trim(), searchOptions(child, ctx)).then(
-      (found) => {
-        if (found.areUsesAsked) child.askedUses = found.uses;
-        return { content: leadsText(found, format), query: found.words.join(" ") };
-      },
-      // The model learns that this search is of no use here, and what to use instead.
-      (error) => ({ content: messageOf(error), query: task }),
-    );
-    if (!content) return undefined;
-    const details = { query: clip(query, MAX_QUERY_LENGTH) };
-    return { message: { customType: LEADS_ENTRY, content, display: true, details } };
+    const leads = event.messageType === "user" ? await findLeads(child, ctx) : undefined;
+    child.askedUses = leads?.askedUses;
+    if (!leads?.content) return undefined;
+    const details = { query: clip(leads.query, MAX_QUERY_LENGTH) };
+    return { message: { customType: LEADS_ENTRY, content: leads.content, display: true, details } };
   });
 
   pi.on("context", ({ messages }, { model }) => {

@@ -2,13 +2,21 @@
 import { posix } from "node:path";
 import { oneLine } from "../../text/printable.ts";
 import type { Guess } from "../child.ts";
+import { citationsIn } from "./find-citations.ts";
 
 export const addLeftOutUses: Guess = async (answer, { calls }, { askedUses, role }) => {
   // A model that has made a call knows more than the list does.
   if (!askedUses || calls.length > 0 || role.output) return undefined;
   const { name, places, notShown } = askedUses;
   const numbers = new Set(answer.match(/\d+/g));
-  const cited = places.filter(({ path, line }) => answer.includes(posix.basename(path)) && numbers.has(`${line}`));
+  const citations = citationsIn(answer);
+  const cited = places.filter(({ path, line }) => {
+    const file = posix.basename(path);
+    const paths = citations.filter(({ first, last }) => first <= line && line <= last).flatMap((one) => one.spellings);
+    // A number that stands beside no path, as the second does in "main.c:872 and 877", may belong to any named file.
+    if (paths.length === 0) return answer.includes(file) && numbers.has(`${line}`);
+    return paths.some((one) => posix.basename(one) === file);
+  });
   const leftOut = places.filter((place) => !place.isDefinition && !cited.includes(place));
   if (cited.length === 0 || leftOut.length + notShown === 0) return undefined;
 

@@ -21,7 +21,7 @@ export interface UseList {
   name: string;
   /** The list, as a model reads it. */
   text: string;
-  places: { path: string; line: number; isDefinition: boolean }[];
+  places: { path: string; line: number; isDefinition: boolean; label: string }[];
   /** How many uses it has no room for, or may not show. */
   notShown: number;
 }
@@ -61,7 +61,6 @@ export async function listUses(
 ): Promise<UseList | undefined> {
   const found = findUses(root, files, name);
   const places: UseList["places"] = [];
-  const [definitions, uses]: [string[], string[]] = [[], []];
   let [notShown, inCopies] = [0, 0];
   let room = maxTokens;
   // What a build has made of the source would list each use once more.
@@ -77,19 +76,20 @@ export async function listUses(
     }
     const all = await parseDefinitions(path, linesIn(root, path));
     for (const number of numbers) {
-      const own = all.find((one) => one.start === number && one.name === name);
-      const holder = own ?? all.findLast(({ start, end }) => start <= number && number <= end);
-      const line = `- ${path}:${number} - ${holder ? `${own ? "" : "in "}${holder.fullName}` : "outside any function"}`;
       if (room <= 0) {
         notShown++;
         continue;
       }
-      (own ? definitions : uses).push(line);
-      places.push({ path, line: number, isDefinition: own !== undefined });
-      room -= estimateTokens(line) + 1;
+      const own = all.find((one) => one.start === number && one.name === name);
+      const holder = own ?? all.findLast(({ start, end }) => start <= number && number <= end);
+      const label = `- ${path}:${number} - ${holder ? `${own ? "" : "in "}${holder.fullName}` : "outside any function"}`;
+      places.push({ path, line: number, isDefinition: own !== undefined, label });
+      room -= estimateTokens(label) + 1;
     }
   }
   if (places.length === 0) return undefined;
+  const definitions = places.filter(({ isDefinition }) => isDefinition).map(({ label }) => label);
+  const uses = places.filter(({ isDefinition }) => !isDefinition).map(({ label }) => label);
   const total = uses.length + notShown;
   const count = notShown > 0 ? `The first ${uses.length} of ${total} uses (grep finds the rest)` : `All ${total} uses`;
   const text = [
