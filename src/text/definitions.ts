@@ -41,7 +41,7 @@ const MAX_LINE_LENGTH = 240;
 const LONG_QUOTES = /"""|'''|(?<=^|[\w\s=(,>{])`/;
 
 /** The last line of a string that goes on from this line, or else this line. */
-function endOfString(lines: string[], at: number): number {
+export function endOfString(lines: string[], at: number): number {
   const quotes = LONG_QUOTES.exec(lines[at] ?? "")?.[0];
   const hasOddNumber = (line = ""): boolean => quotes !== undefined && line.split(quotes).length % 2 === 0;
   if (!hasOddNumber(lines[at])) return at;

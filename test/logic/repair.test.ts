@@ -132,3 +132,26 @@ test("after a long reply with no call the forms come first, and a method that is
     assert.deepEqual([(await result).code, world.read("lib.py")], [undefined, source.replace("-", "+")]);
   }
 });
+
+test("for a failing check, the first form offers no comment, and a later one offers every line", async (t) => {
+  const { result, requests } = await fix(t, [IMAGINED, WRONG, block(SOURCE), WRONG], {
+    files: { "lib.py": `# Sums.\n${SOURCE}"""\n>>> add(1, 2)\n"""\n` },
+  });
+  await result;
+  const offered = requests.flatMap(({ body }) => body.response_format?.json_schema.schema.properties.oldText ?? []);
+  assert.deepEqual(
+    offered.map((choice) => choice.enum.filter((line) => /Sums|>>>/.test(line))),
+    [[], ["# Sums.", ">>> add(1, 2)"]],
+  );
+});
+
+test("without a check, no function is asked for whole", async (t) => {
+  const unchanged = form("return total", "return total");
+  const { world, result, requests } = await fix(t, [IMAGINED, unchanged, RIGHT], { role: {} });
+  await result;
+  assert.deepEqual(
+    requests.map(({ body }) => "response_format" in body),
+    [false, true, true],
+  );
+  assert.equal(world.read("lib.py"), SOURCE.replace("-", "+"));
+});

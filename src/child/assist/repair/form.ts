@@ -1,10 +1,11 @@
 /** A request for one edit, in a form that leaves the model little to get wrong, and the reading of its reply. */
 import { NATIVE_OLLAMA } from "../../../core/native-ollama.ts";
 import { isRecord } from "../../../core/schema.ts";
-import { type Definition, definitionsIn } from "../../../text/definitions.ts";
-import type { Edit } from "../../../text/loose-edit.ts";
+import { kindsOfLines } from "../../../text/comments.ts";
 import { heldToSchema, withoutTools } from "../../schema-request.ts";
 import { type Excerpt, showExcerpts } from "./excerpts.ts";
+import { type FileEdit, indentedAs, replaceLines } from "./replace-lines.ts";
+import { editFromCode } from "./written-function.ts";
 
 const NO_CHANGE = "(no change)";
 const SYSTEM = "You are an expert programmer.";
@@ -13,9 +14,10 @@ const OR_NOT = `If no change is right, give "${NO_CHANGE}" as oldText.`;
 const INSTRUCTIONS = {
   line: `One line must change. Reply with JSON: {"oldText": "the faulty line", "newText": "the corrected line", "answer": "what you changed, in a few words"}. ${OR_NOT}`,
   lines: `Reply with JSON: {"oldText": "the first line to replace", "lastLine": "the last one", "newText": "the code in their place", "answer": "what you changed, in a few words"}. ${OR_NOT}`,
-  // No schema holds this one: a small model writes far worse code inside a JSON string.
+  // No schema holds this one: a small model writes far worse code inside a JSON string. Told to keep the comments, it
+  // copies the bug with them, so code puts those back.
   definition:
-    "Write the corrected function in one code block. Keep its comments, and add none. Write nothing before it.",
+    "Write only the corrected function, in one code block, with no new comments or docstring. It must differ from the one above.",
 };
 
 export interface Form {
@@ -29,14 +31,14 @@ export interface Form {
 /** `edit` is absent if the model has chosen to change nothing. */
 export interface Proposal {
   answer: string;
-  edit?: Edit & { path: string };
+  edit?: FileEdit;
 }
 
 /** The request that Pi was about to send, with the form in place of the conversation and the tools. */
 export function asForm(payload: Record<string, unknown>, api: string | undefined, form: Form): Record<string, unknown> {
   const { task, failure, excerpts, size, temperature } = form;
   const text = { type: "string" };
-  const labels = [...choicesIn(excerpts).keys()];
+  const labels = [...choicesIn(form).keys()];
   const properties = {
     oldText: { ...text, enum: [...labels, NO_CHANGE] },
     ...(size === "lines" && { lastLine: { ...text, enum: labels } }),
@@ -58,17 +60,24 @@ export function asForm(payload: Record<string, unknown>, api: string | undefined
 
 /** Undefined if the reply is not in the form. */
 export function readProposal(reply: string, form: Form): Proposal | undefined {
-  if (form.size === "definition") return readDefinition(reply, form.excerpts);
+  if (form.size === "definition") return readDefinition(reply, form);
   const { oldText, lastLine, newText, answer } = parseObject(reply);
   if (typeof oldText !== "string" || typeof newText !== "string") return undefined;
   const said = typeof answer === "string" ? answer.trim() : "";
   if (oldText === NO_CHANGE) return { answer: said };
-  const choices = choicesIn(form.excerpts);
+  const choices = choicesIn(form);
   const first = choices.get(oldText.trim());
   if (!first) return undefined;
   const last = choices.get(String(lastLine).trim());
   const end = last?.excerpt === first.excerpt ? Math.max(first.at, last.at) : first.at;
-  return { answer: said, edit: editOf(first.excerpt, first.at, end + 1, newText.replace(/ {2}\(line \d+.*\)$/, "")) };
+  const replacement = indentedAs(first.excerpt.lines[first.at], newText.replace(/ {2}\(line \d+.*\)$/, ""));
+  return { answer: said, edit: replaceLines(first.excerpt, first.at, end + 1, replacement) };
+}
+
+function readDefinition(reply: string, { task, failure, excerpts }: Form): Proposal | undefined {
+  const code = /```.*\n([\s\S]*?)(?:\n\s*```|$)/.exec(reply)?.[1] ?? "";
+  const edit = editFromCode(code, excerpts, `${task}\n${failure}`);
+  return edit && { answer: `\`\`\`\n${code}\n\`\`\``, edit };
 }
 
 function parseObject(text: string): Record<string, unknown> {
@@ -81,60 +90,17 @@ function parseObject(text: string): Record<string, unknown> {
 }
 
 /** Each line that can be chosen, by its text. A text that stands twice gets its number. */
-function choicesIn(excerpts: Excerpt[]): Map<string, { excerpt: Excerpt; at: number }> {
+function choicesIn({ excerpts, failure, size }: Form): Map<string, { excerpt: Excerpt; at: number }> {
   const choices = new Map<string, { excerpt: Excerpt; at: number }>();
+  // A small model blames the comments for a failing check. They are seldom the cause, so the first form leaves them out.
+  const isCodeOnly = failure !== undefined && size === "line";
   for (const excerpt of excerpts) {
+    const kinds = kindsOfLines(excerpt.lines);
     for (let at = excerpt.from; at < excerpt.to; at++) {
       const text = excerpt.lines[at]?.trim();
-      if (text) choices.set(choices.has(text) ? `${text}  (line ${at + 1} of ${excerpt.path})` : text, { excerpt, at });
+      if (!text || (isCodeOnly && kinds[at] !== "code")) continue;
+      choices.set(choices.has(text) ? `${text}  (line ${at + 1} of ${excerpt.path})` : text, { excerpt, at });
     }
   }
   return choices;
-}
-
-/** The first definition in the reply's code block that was shown, and is now different. */
-function readDefinition(reply: string, excerpts: Excerpt[]): Proposal | undefined {
-  const code = /```.*\n([\s\S]*?)(?:\n\s*```|$)/.exec(reply)?.[1] ?? "";
-  const lines = code.split("\n");
-  const written = definitionsIn(lines);
-  for (const { name, start, end } of written) {
-    for (const excerpt of excerpts) {
-      const all = definitionsIn(excerpt.lines);
-      const old = all.find((one) => one.name === name && excerpt.from < one.start && one.end <= excerpt.to);
-      // A class that is written with one method must not lose its others.
-      const isLost = (one: Definition): boolean =>
-        old !== undefined &&
-        old.start < one.start &&
-        one.end <= old.end &&
-        !written.some(({ name }) => name === one.name);
-      if (!old || all.some(isLost)) continue;
-      const edit = editOf(excerpt, old.start - 1, old.end, lines.slice(start - 1, end).join("\n"));
-      if (edit && edit.oldText !== edit.newText) return { answer: `\`\`\`\n${code}\n\`\`\``, edit };
-    }
-  }
-  return undefined;
-}
-
-/** Replaces these lines, at their own indentation, with as many lines around them as make the place unique. */
-function editOf({ path, lines }: Excerpt, from: number, to: number, code: string): Proposal["edit"] {
-  const indentOf = (line = ""): string => /^[ \t]*/.exec(line)?.[0] ?? "";
-  const indent = indentOf(lines[from]);
-  const [head = "", ...tail] = code.replace(/^\s*\n|\s+$/g, "").split("\n");
-  // The model starts at the line's first word, and may give the later lines as they will stand in the file.
-  const lacksDepth = /[:{]\s*$/.test(head) && indentOf(tail[0]) === indent;
-  const isInPlace =
-    indentOf(head) === "" && !lacksDepth && tail.filter((line) => line.trim()).every((line) => line.startsWith(indent));
-  const moved = (line: string): string =>
-    isInPlace || !line.trim() ? line : indent + line.slice(Math.min(indentOf(head).length, indentOf(line).length));
-  const replacement = head ? [indent + head.trimStart(), ...tail.map(moved)] : [];
-
-  const file = lines.join("\n");
-  for (let margin = 0; ; margin++) {
-    const [above, below] = [lines.slice(Math.max(0, from - margin), from), lines.slice(to, to + margin)];
-    const oldText = [...above, ...lines.slice(from, to), ...below].join("\n");
-    const isUnique = file.indexOf(oldText) === file.lastIndexOf(oldText);
-    // A line that is deleted takes its line break with it.
-    if (oldText === file || (isUnique && (margin > 0 || head)))
-      return { path, oldText, newText: [...above, ...replacement, ...below].join("\n") };
-  }
 }

@@ -161,7 +161,9 @@ export class Repair {
   }
 
   #askAgain(): boolean {
-    const sample = SAMPLES[this.#samples++];
+    // Only a check can tell whether a function that was written anew still does its job.
+    const samples = this.#question?.failure ? SAMPLES : SAMPLES.filter(({ size }) => size !== "definition");
+    const sample = samples[this.#samples++];
     this.#form = sample && this.#question && { ...this.#question, ...sample };
     this.#child.isFillingInForm = this.#form !== undefined;
     return this.#form !== undefined;

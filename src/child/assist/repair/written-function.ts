@@ -1,0 +1,47 @@
+/** Finds the place for a function that a model has written whole. */
+import { withCommentsOf } from "../../../text/comments.ts";
+import { type Definition, definitionsIn } from "../../../text/definitions.ts";
+import type { Excerpt } from "./excerpts.ts";
+import { type FileEdit, indentedAs, replaceLines } from "./replace-lines.ts";
+
+const holds = (outer: Definition, inner: Definition): boolean => outer.start < inner.start && inner.end <= outer.end;
+const textOf = (lines: string[], { start, end }: Definition): string => lines.slice(start - 1, end).join("\n");
+const withoutBlankLines = (lines: string[]): string => lines.filter((line) => line.trim()).join("\n");
+
+/** `request` is the task and the check's output. Undefined if the code changes nothing that was shown. */
+export function editFromCode(code: string, excerpts: Excerpt[], request: string): FileEdit | undefined {
+  const lines = code.split("\n");
+  const edits = [
+    ...excerpts.map((excerpt) => replaceShown(lines, excerpt)),
+    ...excerpts.map((excerpt) => addRequested(lines, excerpt, request)),
+  ];
+  return edits.find(Boolean);
+}
+
+/** The first definition in the code that was shown, and is now different. */
+function replaceShown(lines: string[], excerpt: Excerpt): FileEdit | undefined {
+  const [written, all] = [definitionsIn(lines), definitionsIn(excerpt.lines)];
+  const isWritten = ({ name }: Definition): boolean => written.some((one) => one.name === name);
+  for (const own of written) {
+    const old = all.find(({ name, start, end }) => name === own.name && excerpt.from < start && end <= excerpt.to);
+    // A class that is written with one method must not lose its others.
+    if (!old || all.some((one) => holds(old, one) && !isWritten(one))) continue;
+    const before = excerpt.lines.slice(old.start - 1, old.end);
+    const after = withCommentsOf(before, indentedAs(before[0], textOf(lines, own)));
+    if (withoutBlankLines(before) !== withoutBlankLines(after))
+      return replaceLines(excerpt, old.start - 1, old.end, after);
+  }
+  return undefined;
+}
+
+/** A definition that the request names, and the file lacks, follows the last one that was shown. */
+function addRequested(lines: string[], excerpt: Excerpt, request: string): FileEdit | undefined {
+  const all = definitionsIn(excerpt.lines);
+  const words = new Set(request.match(/[\p{L}\p{N}_$]+/gu));
+  const own = definitionsIn(lines).find(({ name }) => words.has(name) && !all.some((one) => one.name === name));
+  const shown = all.filter(({ start, end }) => excerpt.from < start && end <= excerpt.to);
+  const last = shown.findLast((one) => !shown.some((outer) => holds(outer, one)));
+  if (!(own && last)) return undefined;
+  const kept = excerpt.lines.slice(last.start - 1, last.end);
+  return replaceLines(excerpt, last.start - 1, last.end, [...kept, "", ...indentedAs(kept[0], textOf(lines, own))]);
+}
