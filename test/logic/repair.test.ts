@@ -29,6 +29,7 @@ test("a model that makes no edit is shown the code, and then asked in a form unt
     "Fixed, really.",
     WRONG,
     block(SOURCE),
+    `It is right.\n${block(SOURCE)}`,
     WRONG,
     block(SOURCE.replace("-", "+")),
   ]);
@@ -40,7 +41,7 @@ test("a model that makes no edit is shown the code, and then asked in a form unt
   assert.match(requests[1].users.at(-1), /add\(1, 2\) is -1.*total = a - b/s);
   assert.deepEqual(
     requests.map(({ tools, body }) => `${tools.length}${body.response_format ? " form" : ""}`),
-    ["2", "2", "0 form", "0", "0 form", "0"],
+    ["2", "2", "0 form", "0", "0", "0 form", "0"],
   );
   const choices = requests[2].body.response_format.json_schema.schema.properties.oldText.enum;
   assert.deepEqual(choices, ["def add(a, b):", "total = a - b", "return total", "(no change)"]); // and no line of the test
@@ -96,7 +97,7 @@ test("of a long file that the task does not name, the right part is shown, and s
     Array.from({ length: 40 }, (_, at) => `def ${name}${at}(a, b):\n    return total\n`).join("\n");
   const lines = form("total = a - b", "if a is None:\n    return b\nreturn a + b", { lastLine: "return total" });
   const files = { "lib.py": `${filler("before")}\n${SOURCE}\n${filler("after")}` };
-  const { world, result, requests } = await fix(t, ["Fixed.", "Fixed.", WRONG, block(SOURCE), lines], {
+  const { world, result, requests } = await fix(t, ["Fixed.", "Fixed.", WRONG, block(SOURCE), block(SOURCE), lines], {
     files,
     task: "`add` subtracts.",
   });
@@ -134,7 +135,7 @@ test("after a long reply with no call the forms come first, and a method that is
 });
 
 test("for a failing check, the first form offers no comment, and a later one offers every line", async (t) => {
-  const { result, requests } = await fix(t, [IMAGINED, WRONG, block(SOURCE), WRONG], {
+  const { result, requests } = await fix(t, [IMAGINED, WRONG, block(SOURCE), block(SOURCE), WRONG], {
     files: { "lib.py": `# Sums.\n${SOURCE}"""\n>>> add(1, 2)\n"""\n` },
   });
   await result;

@@ -11,20 +11,20 @@ const NO_CHANGE = "(no change)";
 const SYSTEM = "You are an expert programmer.";
 const MAX_REPLY_TOKENS = 600;
 const OR_NOT = `If no change is right, give "${NO_CHANGE}" as oldText.`;
+/** A small model that is told to keep the comments copies the bug with them. So code puts them back. */
+const ONLY_THE_FUNCTION = "only the corrected function, in one code block, with no new comments or docstring.";
 const INSTRUCTIONS = {
   line: `One line must change. Reply with JSON: {"oldText": "the faulty line", "newText": "the corrected line", "answer": "what you changed, in a few words"}. ${OR_NOT}`,
   lines: `Reply with JSON: {"oldText": "the first line to replace", "lastLine": "the last one", "newText": "the code in their place", "answer": "what you changed, in a few words"}. ${OR_NOT}`,
-  // No schema holds this one: a small model writes far worse code inside a JSON string. Told to keep the comments, it
-  // copies the bug with them, so code puts those back.
-  definition:
-    "Write only the corrected function, in one code block, with no new comments or docstring. It must differ from the one above.",
+  function: `Write ${ONLY_THE_FUNCTION} It must differ from the one above.`,
+  causeAndFunction: `Say in one sentence what is wrong. Then write ${ONLY_THE_FUNCTION}`,
 };
 
 export interface Form {
   task: string;
   failure?: string;
   excerpts: Excerpt[];
-  size: keyof typeof INSTRUCTIONS;
+  asksFor: keyof typeof INSTRUCTIONS;
   temperature: number;
 }
 
@@ -34,24 +34,29 @@ export interface Proposal {
   edit?: FileEdit;
 }
 
+/** No schema holds the reply to such a form: a small model writes far worse code inside a JSON string. */
+export function isCodeBlock({ asksFor }: Pick<Form, "asksFor">): boolean {
+  return asksFor === "function" || asksFor === "causeAndFunction";
+}
+
 /** The request that Pi was about to send, with the form in place of the conversation and the tools. */
 export function asForm(payload: Record<string, unknown>, api: string | undefined, form: Form): Record<string, unknown> {
-  const { task, failure, excerpts, size, temperature } = form;
+  const { task, failure, excerpts, asksFor, temperature } = form;
   const text = { type: "string" };
   const labels = [...choicesIn(form).keys()];
   const properties = {
     oldText: { ...text, enum: [...labels, NO_CHANGE] },
-    ...(size === "lines" && { lastLine: { ...text, enum: labels } }),
+    ...(asksFor === "lines" && { lastLine: { ...text, enum: labels } }),
     newText: text,
     answer: text,
   };
   const schema = { type: "object", properties, required: Object.keys(properties), additionalProperties: false };
-  const question = [task, showExcerpts(excerpts), failure, INSTRUCTIONS[size]].filter(Boolean).join("\n\n");
+  const question = [task, showExcerpts(excerpts), failure, INSTRUCTIONS[asksFor]].filter(Boolean).join("\n\n");
   const messages = [
     { role: "system", content: SYSTEM },
     { role: "user", content: question },
   ];
-  const isFree = size === "definition";
+  const isFree = isCodeBlock(form);
   const request = { ...(isFree ? withoutTools(payload) : heldToSchema(payload, api, schema)), messages };
   if (api !== NATIVE_OLLAMA) return { ...request, temperature };
   const limits = payload.think ? {} : { num_predict: MAX_REPLY_TOKENS, ...(isFree && { stop: ["\n```\n"] }) };
@@ -60,7 +65,7 @@ export function asForm(payload: Record<string, unknown>, api: string | undefined
 
 /** Undefined if the reply is not in the form. */
 export function readProposal(reply: string, form: Form): Proposal | undefined {
-  if (form.size === "definition") return readDefinition(reply, form);
+  if (isCodeBlock(form)) return readCodeBlock(reply, form);
   const { oldText, lastLine, newText, answer } = parseObject(reply);
   if (typeof oldText !== "string" || typeof newText !== "string") return undefined;
   const said = typeof answer === "string" ? answer.trim() : "";
@@ -74,7 +79,7 @@ export function readProposal(reply: string, form: Form): Proposal | undefined {
   return { answer: said, edit: replaceLines(first.excerpt, first.at, end + 1, replacement) };
 }
 
-function readDefinition(reply: string, { task, failure, excerpts }: Form): Proposal | undefined {
+function readCodeBlock(reply: string, { task, failure, excerpts }: Form): Proposal | undefined {
   const code = /```.*\n([\s\S]*?)(?:\n\s*```|$)/.exec(reply)?.[1] ?? "";
   const edit = editFromCode(code, excerpts, `${task}\n${failure}`);
   return edit && { answer: `\`\`\`\n${code}\n\`\`\``, edit };
@@ -90,10 +95,10 @@ function parseObject(text: string): Record<string, unknown> {
 }
 
 /** Each line that can be chosen, by its text. A text that stands twice gets its number. */
-function choicesIn({ excerpts, failure, size }: Form): Map<string, { excerpt: Excerpt; at: number }> {
+function choicesIn({ excerpts, failure, asksFor }: Form): Map<string, { excerpt: Excerpt; at: number }> {
   const choices = new Map<string, { excerpt: Excerpt; at: number }>();
   // A small model blames the comments for a failing check. They are seldom the cause, so the first form leaves them out.
-  const isCodeOnly = failure !== undefined && size === "line";
+  const isCodeOnly = failure !== undefined && asksFor === "line";
   for (const excerpt of excerpts) {
     const kinds = kindsOfLines(excerpt.lines);
     for (let at = excerpt.from; at < excerpt.to; at++) {

@@ -11,16 +11,16 @@ import { type Child, fail, remind, toolCall } from "../../child.ts";
 import { whyCheckFails } from "../../features/check.ts";
 import { canHoldToSchema } from "../../schema-request.ts";
 import { findExcerpts, showExcerpts } from "./excerpts.ts";
-import { asForm, type Form, type Proposal, readProposal } from "./form.ts";
+import { asForm, type Form, isCodeBlock, type Proposal, readProposal } from "./form.ts";
 import { prepareTrial, type Trial } from "./trial.ts";
 
 /** One line is the quickest and the safest. A small model is right more often when it writes the whole function. */
-const SAMPLES: Pick<Form, "size" | "temperature">[] = [
-  { size: "line", temperature: 0.2 },
-  { size: "definition", temperature: 0.2 },
-  { size: "lines", temperature: 0.8 },
-  { size: "definition", temperature: 0.8 },
-  { size: "definition", temperature: 1 },
+const SAMPLES: Pick<Form, "asksFor" | "temperature">[] = [
+  { asksFor: "line", temperature: 0.2 },
+  { asksFor: "function", temperature: 0.2 },
+  { asksFor: "causeAndFunction", temperature: 0.2 },
+  { asksFor: "lines", temperature: 0.8 },
+  { asksFor: "function", temperature: 0.8 },
 ];
 const ASKING = "No edit has been made yet, so one is asked for in a fixed form.";
 const NOTE = "[The model made no edit by itself, so it was shown the code and asked for one in a fixed form.]";
@@ -89,7 +89,7 @@ export class Repair {
     }
     // A server that cannot hold a reply to a schema fails no run by that.
     const proposal = readProposal(withoutThinking(contentText(message.content)), this.#form);
-    if (!proposal && message.stopReason !== "length" && this.#form.size !== "definition")
+    if (!proposal && message.stopReason !== "length" && !isCodeBlock(this.#form))
       this.#samples = Number.POSITIVE_INFINITY;
     const saying = (text: string): AssistantMessage => ({
       ...message,
@@ -162,7 +162,7 @@ export class Repair {
 
   #askAgain(): boolean {
     // Only a check can tell whether a function that was written anew still does its job.
-    const samples = this.#question?.failure ? SAMPLES : SAMPLES.filter(({ size }) => size !== "definition");
+    const samples = this.#question?.failure ? SAMPLES : SAMPLES.filter((one) => !isCodeBlock(one));
     const sample = samples[this.#samples++];
     this.#form = sample && this.#question && { ...this.#question, ...sample };
     this.#child.isFillingInForm = this.#form !== undefined;
