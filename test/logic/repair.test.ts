@@ -85,7 +85,10 @@ test("the edit meets the guards, and a server that cannot hold a reply to a form
 
 test("without a check, a call that could not be run starts the help, and the model may choose no change", async (t) => {
   const changed = await fix(t, [IMAGINED, RIGHT], { role: {} });
-  assert.match((await changed.result).text, /^I changed the sign\.\n\nChanged: lib\.py\n\[The model/);
+  assert.match(
+    (await changed.result).text,
+    /^I changed the sign\.\n\nChanged: lib\.py\n\[The model.*\n\[No check has tested/,
+  );
   const kept = await fix(t, [IMAGINED, form("(no change)", "", { answer: "It is right." }), "OK"], {
     role: {},
   });
@@ -146,9 +149,9 @@ test("for a failing check, the first form offers no comment, and a later one off
   );
 });
 
-test("without a check, no function is asked for whole", async (t) => {
-  const unchanged = form("return total", "return total");
-  const { world, result, requests } = await fix(t, [IMAGINED, unchanged, RIGHT], { role: {} });
+test("without a check, no function is written over another, or asked for whole", async (t) => {
+  const overAdd = form("def add(a, b):", "def subtract(a, b):");
+  const { world, result, requests } = await fix(t, [IMAGINED, overAdd, RIGHT], { role: {} });
   await result;
   assert.deepEqual(
     requests.map(({ body }) => "response_format" in body),

@@ -2,6 +2,7 @@
 import { NATIVE_OLLAMA } from "../../../core/native-ollama.ts";
 import { isRecord } from "../../../core/schema.ts";
 import { kindsOfLines } from "../../../text/comments.ts";
+import { definitionsIn } from "../../../text/definitions.ts";
 import { heldToSchema, withoutTools } from "../../schema-request.ts";
 import { type Excerpt, showExcerpts } from "./excerpts.ts";
 import { type FileEdit, indentedAs, replaceLines } from "./replace-lines.ts";
@@ -28,7 +29,7 @@ export interface Form {
   temperature: number;
 }
 
-/** `edit` is absent if the model has chosen to change nothing. */
+/** `edit` is absent if the model has chosen to change nothing. With no `answer` either, the reply is of no use. */
 export interface Proposal {
   answer: string;
   edit?: FileEdit;
@@ -76,7 +77,16 @@ export function readProposal(reply: string, form: Form): Proposal | undefined {
   const last = choices.get(String(lastLine).trim());
   const end = last?.excerpt === first.excerpt ? Math.max(first.at, last.at) : first.at;
   const replacement = indentedAs(first.excerpt.lines[first.at], newText.replace(/ {2}\(line \d+.*\)$/, ""));
+  // Asked to add a function, a small model writes it over another. Without a check, nothing would notice.
+  const { lines } = first.excerpt;
+  if (!form.failure && losesDefinition(lines, lines.toSpliced(first.at, end + 1 - first.at, ...replacement)))
+    return { answer: "" };
   return { answer: said, edit: replaceLines(first.excerpt, first.at, end + 1, replacement) };
+}
+
+function losesDefinition(before: string[], after: string[]): boolean {
+  const kept = new Set(definitionsIn(after).map(({ fullName }) => fullName));
+  return definitionsIn(before).some(({ fullName }) => !kept.has(fullName));
 }
 
 function readCodeBlock(reply: string, { task, failure, excerpts }: Form): Proposal | undefined {

@@ -24,6 +24,7 @@ const SAMPLES: Pick<Form, "asksFor" | "temperature">[] = [
 ];
 const ASKING = "No edit has been made yet, so one is asked for in a fixed form.";
 const NOTE = "[The model made no edit by itself, so it was shown the code and asked for one in a fixed form.]";
+const UNTESTED = "[No check has tested that edit, and such edits are often wrong. Read it before you rely on it.]";
 
 export class Repair {
   readonly #pi: ExtensionAPI;
@@ -156,7 +157,8 @@ export class Repair {
   /** One more turn of the model would only say the same, after reading the whole conversation again. */
   #finish({ answer }: Proposal, ctx: ExtensionContext): undefined {
     if (!answer || this.#child.role.output || this.#child.parent.inbox.length > 0) return;
-    this.#pi.appendEntry(ANSWER_ENTRY, { text: answer, notes: [NOTE] } satisfies Answer);
+    const notes = this.#child.role.check ? [NOTE] : [NOTE, UNTESTED];
+    this.#pi.appendEntry(ANSWER_ENTRY, { text: answer, notes } satisfies Answer);
     ctx.abort();
   }
 
