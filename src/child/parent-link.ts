@@ -48,7 +48,7 @@ export function linkToParent(): ParentLink {
         block: true,
         reason: `Not run, since the parent's guards could not be asked: ${messageOf(error)}`,
       })),
-    hasChangedFiles: () => ask({ hasChangedFiles: true }),
+    whatHasChanged: () => ask({ whatHasChanged: true }),
   };
   process.on("message", (sent: ToChild) => {
     if ("config" in sent) configured.resolve(sent.config);

@@ -119,11 +119,14 @@ export type Ruling =
 export interface ParentServices {
   /** An abort of `signal` means that the child no longer wants the answer. */
   judge(call: GuardedCall, signal?: AbortSignal): Promise<Ruling>;
-  /** Whether any file differs from when the child started. True if that cannot be known. */
-  hasChangedFiles(): Promise<boolean>;
+  /** What differs from when the child started. It is "files" if that cannot be known. */
+  whatHasChanged(): Promise<Changed>;
 }
 
-export type Request = { judge: GuardedCall } | { hasChangedFiles: true };
+/** "caches" is only what running the tests leaves behind. */
+export type Changed = "nothing" | "caches" | "files";
+
+export type Request = { judge: GuardedCall } | { whatHasChanged: true };
 
 export type ToChild =
   | { config: ChildConfig }

@@ -23,7 +23,7 @@ export function serveRequests(services: ParentServices, send: (message: ToChild)
   return {
     receive(message) {
       if ("judge" in message) void answer(message.id, (signal) => services.judge(message.judge, signal));
-      if ("hasChangedFiles" in message) void answer(message.id, () => services.hasChangedFiles());
+      if ("whatHasChanged" in message) void answer(message.id, () => services.whatHasChanged());
       if ("withdraw" in message) open.get(message.withdraw)?.abort();
     },
     close() {

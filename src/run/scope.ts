@@ -1,7 +1,8 @@
 /** What the stages of a run work with. */
+
 import type { Api, ImageContent, Model } from "@earendil-works/pi-ai";
 import type { ErrorData } from "../core/errors.ts";
-import type { Fork, GuardedCall, Ruling } from "../core/protocol.ts";
+import type { Changed, Fork, GuardedCall, Ruling } from "../core/protocol.ts";
 import type { Agent, Role } from "../core/role.ts";
 import type { Spending } from "../core/run-view.ts";
 import type { ThinkingLevel } from "../core/schema.ts";
@@ -144,7 +145,7 @@ export interface Task {
   /** Other steps work in the worktree at the same time. */
   sharesWorktree?: boolean;
   /** Set while a child that can write is watched: see `ParentServices`. */
-  hasChangedFiles?(): Promise<boolean>;
+  whatHasChanged?(): Promise<Changed>;
   /** What a child that goes on must know of its worktree. */
   worktreeNews?: string;
   /** These three go to the child: see `ChildConfig`. */

@@ -40,7 +40,7 @@ export function servicesFor(task: ChildTask, scope: Scope): Services {
     return ruling.block ? ruling : { input: await asChildNeedsIt(call, shown, ruling.input, task, setup.cwd) };
   };
   return {
-    hasChangedFiles: task.hasChangedFiles ?? (async () => false),
+    whatHasChanged: task.whatHasChanged ?? (async () => "nothing"),
     hasGuards: () => host.guards().length > 0 || (isCalledByModel && setup.isWritingWithheld()),
     judge,
   };

@@ -16,6 +16,7 @@ async function fix(t, replies, { files, task = "Fix lib.py, which test_lib.py te
     files: { "lib.py": SOURCE, "test_lib.py": "assert add(1, 2) == 3\n", ...files },
     roles: { fixer: { tools: "read, edit", ...role } },
   });
+  world.commit();
   const pi = await openParent(world, { guard: guard && ((api) => api.on("tool_call", guard)) });
   const result = pi
     .delegate({ agent: "fixer", task: `${task} ${world.server.script(...replies)}` })
@@ -158,4 +159,17 @@ test("without a check, no function is written over another, or asked for whole",
     [false, true, true],
   );
   assert.equal(world.read("lib.py"), SOURCE.replace("-", "+"));
+});
+
+test("what a run of the tests leaves behind is no change, and any other file that a command writes is one", async (t) => {
+  for (const worktree of [false, true]) {
+    const isHelpedAfter = async (command) => {
+      const role = { check, tools: "read, edit, bash", worktree };
+      const { result, requests } = await fix(t, [call("bash", { command }), "Fixed.", "Fixed.", RIGHT], { role });
+      await result;
+      return requests[2].users.at(-1).includes("total = a - b");
+    };
+    assert.equal(await isHelpedAfter("mkdir __pycache__; echo >__pycache__/lib.pyc"), true);
+    assert.equal(await isHelpedAfter("echo >lib.pyc; echo >helper.py"), false);
+  }
 });

@@ -103,7 +103,7 @@ export async function runChild(
   const root = folderWith(t, files);
   process.env.PI_CODING_AGENT_DIR = folderWith(t, {});
   const project = { root, mayRead: () => true };
-  const parent = { inbox: [], hasGuards: false, hasChangedFiles: async () => false };
+  const parent = { inbox: [], hasGuards: false, whatHasChanged: async () => "nothing" };
   const child = { parent, role: { tools: ["read"], body: "", maxTurns: 50, ...role }, project, task, prompt: task };
   const requests = [];
   const faux = fauxProvider({ models: [{ id: "faux", contextWindow: window }], tokenSize: { min: 8, max: 8 } });

@@ -100,8 +100,8 @@ export function bootInProcess({ cwd }) {
   let opening;
   return {
     ended,
-    async start(config, onEvent, { judge, hasChangedFiles }) {
-      parent.hasChangedFiles = hasChangedFiles;
+    async start(config, onEvent, { judge, whatHasChanged }) {
+      parent.whatHasChanged = whatHasChanged;
       parent.judge = (call, signal) => judge(structuredClone(call), signal);
       const { model, thinking, role, task } = config;
       const child = {

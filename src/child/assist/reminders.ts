@@ -1,6 +1,6 @@
 /** Notices a model that has stopped without having answered, or without having done the work. */
 import { contentText } from "@earendil-works/pi-ai";
-import { NO_CHANGE_NOTE } from "../../core/protocol.ts";
+import { type Changed, NO_CHANGE_NOTE } from "../../core/protocol.ts";
 import { accessOf, canWrite, WRITE_TOOLS } from "../../core/tools.ts";
 import { clip } from "../../text/printable.ts";
 import { withoutThinking } from "../../text/thinking.ts";
@@ -43,19 +43,18 @@ export const requireAnswer: AnswerCheck = async (answer, _facts, { role, unrunCa
 
 export const remindOfNoChange: Guess = async (_answer, facts, child) => {
   const { listsTools, tools } = child.role;
-  if (!listsTools || !tools.some((tool) => WRITE_TOOLS.includes(tool)) || (await hasChangedFiles(facts, child)))
-    return undefined;
+  if (!(listsTools && tools.some((tool) => WRITE_TOOLS.includes(tool)))) return undefined;
+  if ((await whatHasChanged(facts, child)) !== "nothing") return undefined;
   const reminder =
     'No file has changed. If the task needs a change, make it now with a tool call. If it needs none, reply only "OK".';
   // A model that has a call to put right has been told so.
   return { reminder: child.unrunCall ? undefined : reminder, keepsAnswer: true, notes: [NO_CHANGE_NOTE] };
 };
 
-export async function hasChangedFiles({ results }: Facts, { parent }: Child): Promise<boolean> {
-  if (results.some(({ toolName, isError }) => accessOf(toolName) === "write" && !isError)) return true;
-  return (
-    results.some(({ toolName }) => accessOf(toolName) !== "write" && canWrite([toolName])) && parent.hasChangedFiles()
-  );
+export async function whatHasChanged({ results }: Facts, { parent }: Child): Promise<Changed> {
+  if (results.some(({ toolName, isError }) => accessOf(toolName) === "write" && !isError)) return "files";
+  const hasRunCommands = results.some(({ toolName }) => accessOf(toolName) !== "write" && canWrite([toolName]));
+  return hasRunCommands ? parent.whatHasChanged() : "nothing";
 }
 
 /** An answer that is all promise, or that breaks off at a colon, as before a call that never came. */

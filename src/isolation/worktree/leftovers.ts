@@ -28,8 +28,12 @@ export async function listUnpatchable({ path, links = [] }: WorktreeFacts, { opt
   return [...ignored, ...amongLinks];
 }
 
+export function hasCacheName(name: string): boolean {
+  return CACHE.test(name);
+}
+
 export function isCache({ path }: WorktreeFacts, name: string): boolean {
-  return CACHE.test(name) || existsSync(join(path, name, CACHE_MARK));
+  return hasCacheName(name) || existsSync(join(path, name, CACHE_MARK));
 }
 
 export async function describeLeftovers(worktree: Worktree, found: Differences & { place: Place }): Promise<string[]> {

@@ -3,12 +3,13 @@ import { randomUUID } from "node:crypto";
 import { relative } from "node:path";
 import { mutex } from "../../core/concurrency.ts";
 import { isWithin, realPath } from "../../core/paths.ts";
+import type { Changed } from "../../core/protocol.ts";
 import { canWrite } from "../../core/tools.ts";
 import { toolPath } from "../../host/tool-path.ts";
 import { watchChanges } from "../../isolation/changes.ts";
-import { patchOf } from "../../isolation/trees.ts";
+import { diffTrees, type Place, patchOf } from "../../isolation/trees.ts";
 import { locate } from "../../isolation/worktree/create.ts";
-import { isCache, listUnpatchable } from "../../isolation/worktree/leftovers.ts";
+import { hasCacheName, isCache, listUnpatchable } from "../../isolation/worktree/leftovers.ts";
 import { snapshotOf } from "../../isolation/worktree/work.ts";
 import type { Attempt } from "../../process/verdict.ts";
 import { saveWorktree, type Worktree } from "../../store/worktrees.ts";
@@ -27,27 +28,28 @@ async function whileLooking(
   task: ChildTask,
   { report }: Scope,
   next: Next<ChildTask>,
-  looks: { hasChangedFiles(): Promise<boolean>; diff(): Promise<string> },
+  looks: { whatHasChanged(): Promise<Changed>; diff(): Promise<string> },
 ): Promise<Attempt> {
   const key = randomUUID();
   report({ type: "changes", diff: () => mutex(key, looks.diff) });
-  const attempt = await next({ ...task, hasChangedFiles: () => mutex(key, looks.hasChangedFiles) });
+  const attempt = await next({ ...task, whatHasChanged: () => mutex(key, looks.whatHasChanged) });
   report({ type: "changes", diff: undefined });
   return mutex(key, async () => attempt);
 }
 
 async function watchUsersTree(task: ChildTask, scope: Scope, next: Next<ChildTask>): Promise<Attempt> {
   const watch = await watchChanges(task.cwd, scope.controls.signal);
-  const hasChangedFiles = async (): Promise<boolean> => {
+  const whatHasChanged = async (): Promise<Changed> => {
     const changes = await watch.look();
-    return typeof changes === "string" || changes.paths.length > 0;
+    if (typeof changes === "string") return "files";
+    return kindOfChange(changes.paths.map((path) => relative(realPath(task.cwd), path)));
   };
   const diff = async (): Promise<string> => {
     const changes = await watch.look();
     if (typeof changes === "string") return `The changes cannot be known: ${changes}`;
     return changes.diff || changes.paths.map((path) => `Changed: ${shownPath(path, task)}\n`).join("");
   };
-  const attempt = await whileLooking(task, scope, next, { hasChangedFiles, diff });
+  const attempt = await whileLooking(task, scope, next, { whatHasChanged, diff });
   const known = await editedPaths(attempt, task.cwd);
   // Without commands, the child can have changed only what it has edited. Anything else was the user.
   const found = await watch.finish(attempt.ranCommands ? undefined : known);
@@ -75,12 +77,7 @@ async function watchWorktree(
   scope: Scope,
   next: Next<ChildTask>,
 ): Promise<Attempt> {
-  const stateNow = async (): Promise<string> => {
-    const { tree, place } = await snapshotOf(worktree);
-    return [tree, ...(await listUnpatchable(worktree, place)).filter((name) => !isCache(worktree, name))].join("\0");
-  };
-  const before = await stateNow();
-  const hasChangedFiles = async (): Promise<boolean> => before !== (await stateNow().catch(() => undefined));
+  const whatHasChanged = await watchWork(worktree);
   if (task.role.sandbox && !worktree.wasSandboxed) saveWorktree(Object.assign(worktree, { wasSandboxed: true }));
   // A sandbox keeps commands out of the user's tree. Nothing else can.
   const watch = task.role.sandbox
@@ -90,7 +87,7 @@ async function watchWorktree(
     const { tree, place } = await snapshotOf(worktree);
     return (await patchOf(place, worktree.start ?? worktree.base, tree)).toString();
   };
-  const attempt = await whileLooking(task, scope, next, { hasChangedFiles, diff });
+  const attempt = await whileLooking(task, scope, next, { whatHasChanged, diff });
   const outside = await watch?.finish();
 
   const written = (await editedPaths(attempt, locate(worktree, task.cwd))).filter((path) =>
@@ -102,7 +99,7 @@ async function watchWorktree(
   worktree.notWork = [...new Set([...(worktree.notWork ?? []), ...(attempt.madeByCheck ?? [])])];
 
   // Only in a chain does anything depend on the answer.
-  const result = { ...attempt, hasChangedFiles: task.step === FIRST_STEP || (await hasChangedFiles()) };
+  const result = { ...attempt, hasChangedFiles: task.step === FIRST_STEP || (await whatHasChanged()) !== "nothing" };
   const strays = attempt.ranCommands && typeof outside === "object" ? outside.paths : [];
   if (strays.length === 0) return result;
   const names = listOf(
@@ -110,6 +107,28 @@ async function watchWorktree(
     8,
   );
   return withNotes(result, `[Changed meanwhile in the user's own tree, by its commands or by someone else: ${names}]`);
+}
+
+/** Returns a way to ask what has changed in the worktree since now. */
+async function watchWork(worktree: Worktree): Promise<() => Promise<Changed>> {
+  const listIgnored = async (place: Place): Promise<string> =>
+    (await listUnpatchable(worktree, place)).filter((name) => !isCache(worktree, name)).join("\0");
+  const before = await snapshotOf(worktree);
+  const ignoredBefore = await listIgnored(before.place);
+  return async () => {
+    try {
+      const { tree, place } = await snapshotOf(worktree);
+      if ((await listIgnored(place)) !== ignoredBefore) return "files";
+      return kindOfChange((await diffTrees(place, before.tree, tree)).map(({ path }) => path));
+    } catch {
+      return "files"; // what cannot be known may be anything
+    }
+  };
+}
+
+function kindOfChange(names: string[]): Changed {
+  if (names.length === 0) return "nothing";
+  return names.every(hasCacheName) ? "caches" : "files";
 }
 
 async function editedPaths({ edited = [] }: Attempt, cwd: string): Promise<string[]> {

@@ -2,7 +2,7 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { lazy } from "../../../core/concurrency.ts";
 import type { Child } from "../../child.ts";
-import { hasChangedFiles } from "../reminders.ts";
+import { whatHasChanged } from "../reminders.ts";
 import type { Repair } from "./repair.ts";
 
 const LONG_REPLY = 500;
@@ -14,7 +14,7 @@ export function helpWithEdit(pi: ExtensionAPI, child: Child): void {
 
   child.help = async (answer, facts, failure, ctx) => {
     const hasFailedToCall = child.unrunCall && !child.unrunCall.mayBeQuote;
-    if (!(failure || hasFailedToCall) || (await hasChangedFiles(facts, child))) return undefined;
+    if (!(failure || hasFailedToCall) || (await whatHasChanged(facts, child)) === "files") return undefined;
     const isCallInProse = child.unrunCall !== undefined && !child.unrunCall.why;
     const writesOnlyProse = facts.calls.length === 0 && (isCallInProse || answer.length > LONG_REPLY);
     repair ??= new (await repairing()).Repair(pi, child);
