@@ -1,5 +1,4 @@
 /** What the stages of a run work with. */
-
 import type { Api, ImageContent, Model } from "@earendil-works/pi-ai";
 import type { ErrorData } from "../core/errors.ts";
 import type { Changed, Fork, GuardedCall, Ruling } from "../core/protocol.ts";

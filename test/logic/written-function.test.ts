@@ -50,6 +50,8 @@ test("a string or a directive that looks like a comment is code, and can change"
 
 test("a copy that differs only in comments and blank lines is no edit", () => {
   assert.equal(after("def one():\n    # Why.\n\n    return 1\n", "def one():\n    # Right.\n    return 1"), undefined);
+  const twice = "def beep():\n    ring()\n    # Again.\n    ring()";
+  assert.equal(after(twice, twice), undefined);
 });
 
 test("a new function is added if the request names it", () => {

@@ -1,12 +1,17 @@
 /** Finds the place for a function that a model has written whole. */
-import { withCommentsOf } from "../../../text/comments.ts";
+import { kindsOfLines, withCommentsOf } from "../../../text/comments.ts";
 import { type Definition, definitionsIn } from "../../../text/definitions.ts";
 import type { Excerpt } from "./excerpts.ts";
 import { type FileEdit, indentedAs, replaceLines } from "./replace-lines.ts";
 
 const holds = (outer: Definition, inner: Definition): boolean => outer.start < inner.start && inner.end <= outer.end;
 const textOf = (lines: string[], { start, end }: Definition): string => lines.slice(start - 1, end).join("\n");
-const withoutBlankLines = (lines: string[]): string => lines.filter((line) => line.trim()).join("\n");
+
+/** Without blank lines and comments. */
+function codeOf(lines: string[]): string {
+  const kinds = kindsOfLines(lines);
+  return lines.filter((line, at) => line.trim() && kinds[at] === "code").join("\n");
+}
 
 /** `request` is the task and the check's output. Undefined if the code changes nothing that was shown. */
 export function editFromCode(code: string, excerpts: Excerpt[], request: string): FileEdit | undefined {
@@ -28,8 +33,7 @@ function replaceShown(lines: string[], excerpt: Excerpt): FileEdit | undefined {
     if (!old || all.some((one) => holds(old, one) && !isWritten(one))) continue;
     const before = excerpt.lines.slice(old.start - 1, old.end);
     const after = withCommentsOf(before, indentedAs(before[0], textOf(lines, own)));
-    if (withoutBlankLines(before) !== withoutBlankLines(after))
-      return replaceLines(excerpt, old.start - 1, old.end, after);
+    if (codeOf(before) !== codeOf(after)) return replaceLines(excerpt, old.start - 1, old.end, after);
   }
   return undefined;
 }
