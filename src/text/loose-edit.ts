@@ -8,7 +8,7 @@ export interface Edit {
 
 const MAX_COMPARED_LINES = 12;
 const MAX_LINE_LENGTH = 200;
-const indentOf = (line: string): string => /^[ \t]*/.exec(line)?.[0] ?? "";
+export const indentOf = (line = ""): string => /^[ \t]*/.exec(line)?.[0] ?? "";
 const squeezed = (line: string): string => line.trim().replace(/[ \t]+/g, " ");
 
 /** The edit in the file's own indentation, if its lines match in just one place. The file has LF line ends. */

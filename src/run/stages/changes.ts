@@ -42,7 +42,8 @@ async function watchUsersTree(task: ChildTask, scope: Scope, next: Next<ChildTas
   const whatHasChanged = async (): Promise<Changed> => {
     const changes = await watch.look();
     if (typeof changes === "string") return "files";
-    return kindOfChange(changes.paths.map((path) => relative(realPath(task.cwd), path)));
+    const folder = realPath(task.cwd);
+    return kindOfChange(changes.paths.map((path) => relative(folder, path)));
   };
   const diff = async (): Promise<string> => {
     const changes = await watch.look();

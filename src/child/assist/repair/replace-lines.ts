@@ -1,10 +1,8 @@
 /** Turns the code that a model gave for some lines of a file into an edit. */
-import type { Edit } from "../../../text/loose-edit.ts";
+import { type Edit, indentOf } from "../../../text/loose-edit.ts";
 import type { Excerpt } from "./excerpts.ts";
 
 export type FileEdit = Edit & { path: string };
-
-const indentOf = (line = ""): string => /^[ \t]*/.exec(line)?.[0] ?? "";
 
 /** The lines of `code`, at the indentation of the line whose place it takes. */
 export function indentedAs(replaced: string | undefined, code: string): string[] {
