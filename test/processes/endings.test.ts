@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { existsSync, readdirSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { test } from "node:test";
 import { call, HANG } from "../support/model-server.ts";
 import { createWorld, eventually } from "../support/world.ts";
@@ -9,7 +9,7 @@ const RELOAD = 'export default (pi) => pi.registerCommand("again", { handler: (_
 /** One shell that has left a process behind, and one that is silent and ignores SIGTERM. */
 const SHELLS = [
   call("bash", { command: "sleep 600 >/dev/null 2>&1 & mktemp" }),
-  call("bash", { command: "trap '' TERM; touch started; sleep 600" }),
+  call("bash", { command: "trap '' TERM; sleep 600" }),
 ];
 
 const ENDINGS = {
@@ -24,7 +24,7 @@ const ENDINGS = {
   quitting: (pi) => pi.quit(),
   "SIGTERM of the parent": (pi) => pi.process.kill("SIGTERM"),
   "SIGKILL of the parent": (pi) => pi.process.kill("SIGKILL"),
-  "SIGKILL of the child": (_pi, world) => process.kill(Math.min(...world.children()), "SIGKILL"),
+  "SIGKILL of the child": (_pi, world) => world.killChild(),
 };
 
 for (const [name, end] of Object.entries(ENDINGS)) {
@@ -36,8 +36,7 @@ for (const [name, end] of Object.entries(ENDINGS)) {
     void pi
       .send({ type: "prompt", message: name.startsWith("/reload") ? `/sub worker ${ask.task}` : world.calling(ask) })
       .catch(() => {});
-    await eventually(() => assert.ok(existsSync(world.path("started"))));
-    assert.ok(world.children().length >= 3);
+    await eventually(() => assert.deepEqual([world.children("pi").length, world.children("sleep").length], [1, 2]));
     await end(pi, world);
     await eventually(() => assert.deepEqual(world.leftovers(), []));
   });

@@ -1,4 +1,5 @@
 // A home, a project, a temporary folder and a model server of a test's own, with this package installed.
+import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import {
   mkdirSync,
@@ -179,16 +180,30 @@ class World {
     });
   }
 
-  /** The children of this world, and all that they started. Needs Linux's /proc. */
-  children() {
+  /**
+   * The children of this world, and all that they started, or only those that run `program`. Needs Linux's /proc, which
+   * hides a process while it starts a program. So wait with `eventually` for one that is new.
+   */
+  children(program?) {
     return readdirSync("/proc").flatMap((pid) => {
       try {
-        const isOurs = readFileSync(`/proc/${pid}/environ`, "utf8").includes(`PI_SUBAGENT_CHILD=${this.tmp}`);
-        return isOurs ? [Number(pid)] : [];
+        const read = (file) => readFileSync(`/proc/${pid}/${file}`, "utf8");
+        const isOurs = read("environ").includes(`PI_SUBAGENT_CHILD=${this.tmp}`);
+        return isOurs && (!program || read("comm").trim() === program) ? [Number(pid)] : [];
       } catch {
         return [];
       }
     });
+  }
+
+  /** Kills the one child Pi, and none of the processes that it started. */
+  async killChild() {
+    const pid = await eventually(() => {
+      const pids = this.children("pi");
+      assert.equal(pids.length, 1);
+      return pids[0];
+    });
+    process.kill(pid, "SIGKILL");
   }
 
   leftovers() {

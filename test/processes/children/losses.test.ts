@@ -13,7 +13,7 @@ test("a check runs in the sandbox, and a killed child's stand-ins are in no patc
   await eventually(() =>
     assert.ok(existsSync(`${world.git("worktree", "list").split("\n")[1].split(" ")[0]}/checked`)),
   );
-  process.kill(Math.min(...world.children()), "SIGKILL");
+  await world.killChild();
   assert.match((await results)[0].text, /\n checked \| 0\n 1 file changed/);
   assert.equal(existsSync(world.path("~/out")), false);
 });

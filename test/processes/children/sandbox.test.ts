@@ -158,7 +158,7 @@ test("a killed child's stand-ins are removed, and the user's own empty files are
   );
   await eventually(() => world.read("started"));
   assert.ok(existsSync(world.path(".bashrc")));
-  process.kill(Math.min(...world.children()), "SIGKILL");
+  await world.killChild();
   assert.equal((await results)[0].code, "CHILD_CRASHED");
   assert.deepEqual(readdirSync(world.cwd), [".zshrc", "started"]);
 });
