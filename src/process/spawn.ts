@@ -1,6 +1,6 @@
 /** The child as a process: it boots, gets one task, and ends with all that it started. */
 import { mkdtempSync } from "node:fs";
-import { readdir, readFile, rm } from "node:fs/promises";
+import { rm } from "node:fs/promises";
 import type { Socket } from "node:net";
 import { tmpdir } from "node:os";
 import { resolve } from "node:path";
@@ -17,6 +17,7 @@ import {
 import { piCommand } from "../host/cli.ts";
 import { type ChildEvent, eventReader } from "./event-reader.ts";
 import { type RequestServer, serveRequests } from "./requests.ts";
+import { killStrays } from "./strays.ts";
 
 const GRACE_MS = 1000;
 const STDERR_KEPT = 2000;
@@ -90,7 +91,7 @@ export function bootChild(plan: Plan): Child {
     requests?.close();
     const result = await Promise.race([subprocess, sleep(GRACE_MS / 2, undefined, { ref: false })]);
     for (const pid of shells) killGroup(pid, "SIGKILL");
-    if (process.signalCode) await killStrays(folder);
+    if (process.signalCode) await killStrays(`${CHILD_ENV}=${folder}`);
     for (const stream of [subprocess.stdout, subprocess.stderr]) stream.destroy();
     await rm(folder, { recursive: true, force: true, maxRetries: 3 }).catch((error) => {
       stderr += `\n${error}`;
@@ -128,17 +129,4 @@ export function bootChild(plan: Plan): Child {
     },
     ended: end(),
   };
-}
-
-/** A child can be killed between starting a shell and reporting it. On Linux, the shell's environment gives it away. */
-async function killStrays(folder: string): Promise<void> {
-  const pids = (await readdir("/proc").catch(() => [])).filter((name) => /^\d+$/.test(name));
-  for (const pid of pids) {
-    try {
-      const environment = (await readFile(`/proc/${pid}/environ`, "utf8")).split("\0");
-      if (environment.includes(`${CHILD_ENV}=${folder}`)) process.kill(Number(pid), "SIGKILL");
-    } catch {
-      // the process has ended, or is another user's
-    }
-  }
 }

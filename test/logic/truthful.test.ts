@@ -6,6 +6,7 @@ import { test } from "node:test";
 import { namesUsersTree } from "../../src/child/features/worktree.ts";
 import { withStandIns } from "../../src/isolation/stand-ins.ts";
 import { notableFiles } from "../../src/text/changed-files.ts";
+import { BUSY_DAEMON } from "../support/daemon.ts";
 import { call, gate } from "../support/model-server.ts";
 import { openParent } from "../support/parent.ts";
 import { LINES, repository } from "../support/repository.ts";
@@ -73,6 +74,13 @@ test("what setup starts lives for the run, and is started again for a follow-up"
   for (const { text } of [first, second]) assert.match(text, /^Alive\..*\n work \| 0\n 1 file changed/s);
   const pids = `${firstPids}${world.read("~/pids")}`.trim().split("\n");
   await eventually(() => assert.deepEqual([new Set(pids).size, pids.filter(isRunning)], [4, []]));
+});
+
+test("a daemon of setup that keeps starting processes ends with all of them", async (t) => {
+  const { world, work } = await repository(t, { worktree: { setup: BUSY_DAEMON }, settings });
+  await work("true");
+  const pids = world.read("~/daemon-pids").trim().split("\n");
+  await eventually(() => assert.deepEqual(pids.filter(isRunning), []));
 });
 
 test("a command that names the user's tree is refused with the right path, and a change there is reported", async (t) => {

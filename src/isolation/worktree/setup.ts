@@ -15,14 +15,17 @@ import { withWorktreePaths } from "./environment.ts";
 /**
  * Leaves a watcher behind, and runs the command in $2. The watcher waits for Pi's end of descriptor 3 to close, which a
  * kill does too. It then names and kills the processes that carry the mark in $1, which finds daemons on Linux, and kills
- * its whole process group.
+ * its whole process group. It looks several times, since one look misses a process that is just starting.
  */
 const WITH_WATCHER = `( (
   read _ <&3
   trap '' PIPE
-  marked=$(grep -lsz "^PI_SUBAGENT_SETUP=$1$" /proc/[0-9]*/environ | cut -d/ -f3)
-  echo $marked >&3
-  kill -KILL $marked 0
+  for look in 1 2 3 4 5; do
+    marked=$(grep -lsz "^PI_SUBAGENT_SETUP=$1$" /proc/[0-9]*/environ | cut -d/ -f3)
+    echo $marked >&3
+    kill -KILL $marked
+  done
+  kill -KILL 0
 ) >/dev/null 2>&1 & )
 PI_SUBAGENT_SETUP=$1 exec "$0" -c "$2" 3<&-`;
 

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { holdTimers } from "../../support/clock.ts";
+import { BUSY_DAEMON } from "../../support/daemon.ts";
 import { startWithRealChildren } from "../../support/in-process.ts";
 import { call, HANG } from "../../support/model-server.ts";
 import { createWorld, eventually } from "../../support/world.ts";
@@ -24,9 +25,9 @@ test("a timeout ends a silent child, and keeps what it wrote", async (t) => {
   assert.deepEqual(world.leftovers(), []);
 });
 
-test("a killed child leaves nothing, not even a process that it never reported", async (t) => {
+test("a killed child leaves nothing, not even a process that it never reported, and that keeps starting others", async (t) => {
   const world = await createWorld(t);
-  const command = "setsid sleep 600 >/dev/null 2>&1 & sleep 0.2; kill -9 $PPID";
+  const command = `${BUSY_DAEMON}; kill -9 $PPID`;
   const [result] = await startWithRealChildren(world).delegate(world.ask("worker", call("bash", { command })));
   assert.equal(result.code, "CHILD_CRASHED");
   await eventually(() => assert.deepEqual(world.leftovers(), []));
