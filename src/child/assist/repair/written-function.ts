@@ -4,6 +4,15 @@ import { type Definition, definitionsIn } from "../../../text/definitions.ts";
 import type { Excerpt } from "./excerpts.ts";
 import { type FileEdit, indentedAs, replaceLines } from "./replace-lines.ts";
 
+interface Code {
+  lines: string[];
+  definitions: Definition[];
+}
+
+const withDefinitions = <Text extends Pick<Code, "lines">>(text: Text): Text & Code => ({
+  ...text,
+  definitions: definitionsIn(text.lines),
+});
 const holds = (outer: Definition, inner: Definition): boolean => outer.start < inner.start && inner.end <= outer.end;
 const textOf = (lines: string[], { start, end }: Definition): string => lines.slice(start - 1, end).join("\n");
 
@@ -15,17 +24,18 @@ function codeOf(lines: string[]): string {
 
 /** `request` is the task and the check's output. Undefined if the code changes nothing that was shown. */
 export function editFromCode(code: string, excerpts: Excerpt[], request: string): FileEdit | undefined {
-  const lines = code.split("\n");
+  const written = withDefinitions({ lines: code.split("\n") });
+  const files = excerpts.map(withDefinitions);
   const edits = [
-    ...excerpts.map((excerpt) => replaceShown(lines, excerpt)),
-    ...excerpts.map((excerpt) => addRequested(lines, excerpt, request)),
+    ...files.map((file) => replaceShown(written, file)),
+    ...files.map((file) => addRequested(written, file, request)),
   ];
   return edits.find(Boolean);
 }
 
 /** The first definition in the code that was shown, and is now different. */
-function replaceShown(lines: string[], excerpt: Excerpt): FileEdit | undefined {
-  const [written, all] = [definitionsIn(lines), definitionsIn(excerpt.lines)];
+function replaceShown({ lines, definitions: written }: Code, excerpt: Excerpt & Code): FileEdit | undefined {
+  const all = excerpt.definitions;
   const isWritten = ({ name }: Definition): boolean => written.some((one) => one.name === name);
   for (const own of written) {
     const old = all.find(({ name, start, end }) => name === own.name && excerpt.from < start && end <= excerpt.to);
@@ -39,10 +49,14 @@ function replaceShown(lines: string[], excerpt: Excerpt): FileEdit | undefined {
 }
 
 /** A definition that the request names, and the file lacks, follows the last one that was shown. */
-function addRequested(lines: string[], excerpt: Excerpt, request: string): FileEdit | undefined {
-  const all = definitionsIn(excerpt.lines);
+function addRequested(
+  { lines, definitions: written }: Code,
+  excerpt: Excerpt & Code,
+  request: string,
+): FileEdit | undefined {
+  const all = excerpt.definitions;
   const words = new Set(request.match(/[\p{L}\p{N}_$]+/gu));
-  const own = definitionsIn(lines).find(({ name }) => words.has(name) && !all.some((one) => one.name === name));
+  const own = written.find(({ name }) => words.has(name) && !all.some((one) => one.name === name));
   const shown = all.filter(({ start, end }) => excerpt.from < start && end <= excerpt.to);
   const last = shown.findLast((one) => !shown.some((outer) => holds(outer, one)));
   if (!(own && last)) return undefined;
