@@ -23,6 +23,8 @@ export const LEADS_ENTRY = "pi-subagent-leads";
 export const ANSWER_ENTRY = "pi-subagent-answer";
 /** The `Fork` that the conversation starts from. */
 export const FORK_ENTRY = "pi-subagent-fork";
+/** The model's next message fills in a form, and is no part of its answer. */
+export const FORM_ENTRY = "pi-subagent-form";
 /** A line for the end of the reply. */
 export const NOTE_ENTRY = "pi-subagent-note";
 /** The state of the role's `check` command. */

@@ -7,6 +7,7 @@ import {
   type CheckReport,
   type ChildError,
   ERROR_ENTRY,
+  FORM_ENTRY,
   MESSAGE_ENTRY,
   NOTE_ENTRY,
 } from "../core/protocol.ts";
@@ -34,6 +35,8 @@ export interface Progress {
   draft: string;
   /** The text of the finished messages, without thinking. */
   written: string;
+  /** The message that is awaited or streaming is the reply to a form. */
+  isFillingInForm?: boolean;
   last?: LastMessage;
   /** The answer that the child has passed. It stands until the model makes a call, or gets a message. */
   answer?: Answer;
@@ -75,7 +78,7 @@ export function advance(progress: Progress, event: ChildEvent): Progress {
       return event.message.role === "assistant" ? { ...progress, draft: "", last: undefined } : progress;
     case "message_update": {
       const update = event.assistantMessageEvent;
-      if (update.type !== "text_delta") return progress;
+      if (update.type !== "text_delta" || progress.isFillingInForm) return progress;
       if (progress.draft.length > MAX_DRAFT) return { ...progress, isTextCut: true };
       return { ...progress, draft: progress.draft + update.delta };
     }
@@ -110,6 +113,7 @@ export function advance(progress: Progress, event: ChildEvent): Progress {
         const made = [...(progress.check?.made ?? []), ...(check.made ?? [])];
         return { ...progress, check: { ...check, made }, ranCommands: true };
       }
+      if (entry.type === "custom" && entry.customType === FORM_ENTRY) return { ...progress, isFillingInForm: true };
       if (entry.type === "custom" && entry.customType === NOTE_ENTRY) {
         return { ...progress, notes: [...progress.notes, String(entry.data)] };
       }
@@ -125,7 +129,7 @@ export function advance(progress: Progress, event: ChildEvent): Progress {
 
 function finishTurn(progress: Progress, message: AssistantMessage): Progress {
   const { content, stopReason, errorMessage: error = "" } = message;
-  const text = contentText(content);
+  const text = progress.isFillingInForm ? "" : contentText(content);
   const hasCall = content.some(({ type }) => type === "toolCall");
   const isOverflow = isContextOverflow(message);
   return {
@@ -133,6 +137,7 @@ function finishTurn(progress: Progress, message: AssistantMessage): Progress {
     turns: progress.turns + (stopReason === "error" || stopReason === "aborted" ? 0 : 1),
     usage: addUsage(progress.usage, message.usage),
     answer: hasCall ? undefined : progress.answer,
+    isFillingInForm: false,
     draft: "",
     written: append(progress.written, text),
     isTextCut: progress.written.length > MAX_EARLIER && text.trim() !== "",

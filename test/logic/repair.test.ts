@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { call, varied } from "../support/model-server.ts";
+import { call, HANG, varied } from "../support/model-server.ts";
 import { openParent } from "../support/parent.ts";
 import { createWorld, eventually } from "../support/world.ts";
 
@@ -94,6 +94,19 @@ test("without a check, a call that could not be run starts the help, and the mod
     role: {},
   });
   assert.deepEqual([(await kept.result).text, kept.world.read("lib.py")], ["It is right.\n\nNo file changed.", SOURCE]);
+});
+
+test("an edit from a form gets its notes also when the model then answers by itself", async (t) => {
+  const silent = form("total = a - b", "total = a + b", { answer: "" });
+  const { result } = await fix(t, [IMAGINED, silent, "It adds now."], { role: {} });
+  assert.match((await result).text, /^It adds now\.\n\nChanged: lib\.py\n\[The model.*\n\[No check has tested.*$/);
+});
+
+test("a partial answer holds no reply to a form, and none of our words", async (t) => {
+  const { world, pi, result } = await fix(t, ["Fixed.", "Fixed, really.", block(SOURCE.slice(0, 20)), HANG]);
+  await world.server.until(() => world.server.requests.length === 4);
+  pi.runs.running[0].stop();
+  assert.match((await result).text, /Partial answer:\nFixed\.\n\nFixed, really\.$/);
 });
 
 test("of a long file that the task does not name, the right part is shown, and several lines can change", async (t) => {

@@ -5,7 +5,7 @@
 import { join } from "node:path";
 import { type AssistantMessage, contentText } from "@earendil-works/pi-ai";
 import type { BoundaryResult, ExtensionAPI, ExtensionContext, TurnEndEvent } from "@earendil-works/pi-coding-agent";
-import { ANSWER_ENTRY, type Answer } from "../../../core/protocol.ts";
+import { ANSWER_ENTRY, type Answer, FORM_ENTRY, NOTE_ENTRY } from "../../../core/protocol.ts";
 import { withoutThinking } from "../../../text/thinking.ts";
 import { type Child, fail, remind, toolCall } from "../../child.ts";
 import { whyCheckFails } from "../../features/check.ts";
@@ -77,7 +77,9 @@ export class Repair {
   }
 
   rewriteRequest(payload: unknown, ctx: ExtensionContext): unknown {
-    return this.#form && asForm(payload as Record<string, unknown>, ctx.model?.api, this.#form);
+    if (!this.#form) return undefined;
+    this.#pi.appendEntry(FORM_ENTRY);
+    return asForm(payload as Record<string, unknown>, ctx.model?.api, this.#form);
   }
 
   /** The reply to the form becomes a real call, which meets every guard. */
@@ -154,11 +156,13 @@ export class Repair {
     return undefined;
   }
 
-  /** One more turn of the model would only say the same, after reading the whole conversation again. */
+  /** After an edit has been kept. Its notes hold however the run ends. */
   #finish({ answer }: Proposal, ctx: ExtensionContext): undefined {
-    if (!answer || this.#child.role.output || this.#child.parent.inbox.length > 0) return;
-    const notes = this.#child.role.check ? [NOTE] : [NOTE, UNTESTED];
-    this.#pi.appendEntry(ANSWER_ENTRY, { text: answer, notes } satisfies Answer);
+    const { role, parent } = this.#child;
+    for (const note of role.check ? [NOTE] : [NOTE, UNTESTED]) this.#pi.appendEntry(NOTE_ENTRY, note);
+    if (!answer || role.output || parent.inbox.length > 0) return;
+    // One more turn of the model would only say the same, after reading the whole conversation again.
+    this.#pi.appendEntry(ANSWER_ENTRY, { text: answer, notes: [] } satisfies Answer);
     ctx.abort();
   }
 
