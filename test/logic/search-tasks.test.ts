@@ -156,6 +156,17 @@ test("a name's definition and every use are listed, each with its function, and 
   );
 });
 
+test("a use is listed also on a line that starts like a comment", async (t) => {
+  const files = {
+    "mail.ts": "class Job {\n  #sent = sendMail();\n  /* once */ first = sendMail();\n  /* sendMail is slow */\n}",
+    "mail.c": '#include "sendMail.h"\n#if 0\n#elif sendMail\n#endif',
+    "mail.py": "#sendMail()\n# sendMail()\nsendMail()",
+  };
+  const { places } = (await open(folderWith(t, files))("sendMail")).uses;
+  const found = places.map(({ path, line }) => `${path}:${line}`);
+  assert.deepEqual(found.sort(), ["mail.c:3", "mail.py:3", "mail.ts:2", "mail.ts:3"]);
+});
+
 test("an answer that copies a part of the list of uses gets the rest in a note", async (t) => {
   const notesOn = async (replies, count = 3, task = "Who calls sendMail?") => {
     const options = { files: { ...MAIL, ...callers(count) }, task, tools: ["code_search", "read"] };

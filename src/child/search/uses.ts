@@ -14,8 +14,12 @@ import { countIn, type IndexedFile, idOf, maxBytesOf } from "./term-index.ts";
 const ASKS_FOR_USES =
   /\b(callers?|call ?sites?|usages?|((every|each) (use|call|reference|invocation)|uses|calls|references|invocations) (of|to)|(who|what|which( \w+)?|(places?|functions?|everything) that) (calls?|uses?|invokes?|references?)|(where|every|all)\b.*\b(called|used|invoked|referenced))\b/i;
 const ASKING_WORD = /^(every(thing|where)?|call(s|ed|ers?)?|sites?|us(es?|ed|ages?)|referenc\w+|invo[kc]\w+)$/i;
-const COMMENT = /^\s*(#(?!define|if|\[)|\/\/|\/\*|\*( |$)|--\s)/;
-const IMPORT = /^\s*(import\s|from\s.*\simport\s|(pub )?use\s|(const|let|var)\s.*=\s*require\([^)]*\)[\w.]*;?\s*$)/;
+const COMMENT = /^\s*(\/\/|\/\*(?!.*\*\/\s*\w)|\*( |$)|--\s)/;
+const HASH_COMMENT = /^\s*#(?!define|if|\[)/;
+/** In these files, `#` starts a private member or a directive. */
+const HAS_NO_HASH_COMMENTS = /\.([cm]?[jt]sx?|vue|svelte|[ch](pp|xx)?|cc|hh|cs|rs|swift)$/i;
+const IMPORT =
+  /^\s*(import\s|from\s.*\simport\s|(pub )?use\s|#\s*include\b|(const|let|var)\s.*=\s*require\([^)]*\)[\w.]*;?\s*$)/;
 
 export interface UseList {
   name: string;
@@ -105,6 +109,10 @@ function linesIn(root: string, path: string): string[] {
   return linesOf(readText(join(root, path), maxBytesOf(path)) ?? "");
 }
 
+function isComment(line: string, path: string): boolean {
+  return COMMENT.test(line) || (HASH_COMMENT.test(line) && !HAS_NO_HASH_COMMENTS.test(path));
+}
+
 /** A file that defines the name comes first, and tests and copies last. */
 function findUses(root: string, files: IndexedFile[], name: string): FileUses[] {
   const id = idOf(wholeTermOf(name));
@@ -114,7 +122,7 @@ function findUses(root: string, files: IndexedFile[], name: string): FileUses[] 
     .flatMap(({ path, isGenerated }) => {
       const lines = linesIn(root, path);
       const numbers = lines.flatMap((line, at) =>
-        word.test(line) && !COMMENT.test(line) && !IMPORT.test(line) ? at + 1 : [],
+        word.test(line) && !isComment(line, path) && !IMPORT.test(line) ? at + 1 : [],
       );
       const defines = numbers.some((number) => definitionsIn(lines.slice(number - 1, number + 8))[0]?.name === name);
       const order = (kindOf(path) === "source" && !isGenerated ? 0 : 2) + (defines ? 0 : 1);
