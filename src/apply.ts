@@ -2,9 +2,10 @@
 import { writeSync } from "node:fs";
 import { messageOf } from "./core/errors.ts";
 import { applyWork } from "./isolation/landing/apply.ts";
-import { RUN_TO_APPLY_ENV } from "./isolation/landing/shell-command.ts";
+import { RUN_TO_APPLY_ENV, SHELL_DIRECTORY_ENV } from "./isolation/landing/shell-command.ts";
 import { withLandingTurn } from "./isolation/landing/turn.ts";
 import { repositoryOfRun, waitingWorktree } from "./isolation/run-work.ts";
+import { adoptMovedWork } from "./isolation/worktree/moved-project.ts";
 import { printable } from "./text/printable.ts";
 
 const [STDOUT, STDERR] = [1, 2];
@@ -13,6 +14,7 @@ export default async function applyAndExit(): Promise<never> {
   const run = process.env[RUN_TO_APPLY_ENV] ?? "";
   const say = (stream: number, text: string): number => writeSync(stream, `${printable(text)}\n`);
   try {
+    await adoptMovedWork(process.env[SHELL_DIRECTORY_ENV] ?? process.cwd());
     const repository = repositoryOfRun(run);
     const { text, isClean } = await withLandingTurn(repository, (recovered) => {
       for (const line of recovered) say(STDOUT, line);

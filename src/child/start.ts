@@ -47,7 +47,14 @@ export async function equip(pi: ExtensionAPI, ctx: ExtensionContext, child: Chil
   if (role.sandbox) {
     const { applySandbox } = await import("../isolation/sandbox.ts");
     const unconfined = localShell(pi.getSettings().shellPath);
-    const { shell, mayRead } = await applySandbox(pi, ctx.cwd, unconfined, role.sandbox, role);
+    const { shell, mayRead } = await applySandbox(
+      pi,
+      ctx.cwd,
+      unconfined,
+      role.sandbox,
+      role,
+      child.worktree ? [`${child.worktree.path}.git`] : [],
+    );
     child.shell = shell;
     child.project.mayRead = mayRead;
   }

@@ -63,3 +63,16 @@ export function isWithin(path: string, folder: string): boolean {
   const way = relative(folder, path);
   return way.split(sep)[0] !== ".." && !isAbsolute(way);
 }
+
+/**
+ * The folders that worktrees go in. The first has no hidden folder in its path, which some programs refuse to serve files
+ * from, and no system cleans it. The others are for a repository that holds the first, and have older worktrees.
+ */
+export function worktreeHomes(): string[] {
+  const homes = [
+    join(homedir(), "pi-subagent-worktrees"),
+    statePath("worktrees"),
+    join(homedir(), ".cache", "pi-subagent", "worktrees"),
+  ];
+  return homes.map(realPath);
+}

@@ -55,6 +55,7 @@ export interface WorktreeFacts {
   repository: string;
   gitDir: string;
   links?: string[];
+  copies?: string[];
 }
 
 /** The data of an `ERROR_ENTRY`. `partial` replaces what the child wrote, as the partial answer. */

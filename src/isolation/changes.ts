@@ -1,10 +1,10 @@
 /** Finds out which files a child changes in the user's own tree. */
-import { type Dirent, existsSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { type Dirent, existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { shared } from "../core/concurrency.ts";
 import { messageOf } from "../core/errors.ts";
 import { agentPath, isWithin, realPath, repositoryOf } from "../core/paths.ts";
+import { createTemporaryFolder } from "../store/temporary.ts";
 import type { Losses } from "../text/changed-files.ts";
 import { type GitOptions, git, gitList } from "./git.ts";
 import { findDifferences, privateGit, sizeOf, statsOf, writeTree } from "./snapshot.ts";
@@ -54,7 +54,7 @@ export function noteWriter(cwd: string): boolean {
 export async function watchChanges(cwd: string, signal: AbortSignal, { isOnlooker = false } = {}): Promise<Watch> {
   const repository = repositoryOf(realPath(cwd));
   const root = repository ?? realPath(cwd);
-  const folder = repository && mkdtempSync(join(tmpdir(), "pi-subagent-"));
+  const folder = repository && createTemporaryFolder();
   let recording: Promise<Compare>;
   const watch: Watch = {
     isShared: !isOnlooker && noteWriter(root),
@@ -77,7 +77,7 @@ async function recordWithGit(root: string, folder: string, signal: AbortSignal):
   const snapshot = async (signal?: AbortSignal): Promise<{ tree: string; stamps: Stamps; options: GitOptions }> => {
     // Read anew, since the child may have added a filter.
     const options = await privateGit(root, folder);
-    const { paths, unreadable } = await findDifferences(root, { ...options, signal });
+    const { paths, unreadable, respelled } = await findDifferences(root, { ...options, signal });
     if (paths.length > MAX_FILES) throw new Error(`there are over ${MAX_FILES} uncommitted files`);
     const sized = paths.map((path) => ({ path, size: sizeOf(root, path) ?? 0 })).sort((a, b) => a.size - b.size);
     let bytes = 0;
@@ -90,7 +90,7 @@ async function recordWithGit(root: string, folder: string, signal: AbortSignal):
     return {
       options,
       stamps: stampsOf(root, [...stamped]),
-      tree: await writeTree(root, hashed, { ...options, signal }),
+      tree: await writeTree(root, hashed, { ...options, signal }, respelled),
     };
   };
   const before = await snapshot(signal);

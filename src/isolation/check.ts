@@ -5,7 +5,7 @@ import { replaceFolder } from "../text/file-names.ts";
 import { whyCommandFails } from "./command.ts";
 import { findEditableInstall, withWorktreePaths } from "./worktree/environment.ts";
 import { listUnpatchable } from "./worktree/leftovers.ts";
-import { sidePlace } from "./worktree/side-git.ts";
+import { storePlace } from "./worktree/snapshots.ts";
 
 export async function runCheck(
   shell: BashOperations,
@@ -15,12 +15,12 @@ export async function runCheck(
   signal?: AbortSignal,
 ): Promise<Pick<CheckReport, "made" | "doubt"> & { failure?: string }> {
   if (!worktree) return { failure: await whyCommandFails(shell, check, cwd, signal) };
-  const place = await sidePlace(worktree);
+  const place = await storePlace(worktree);
   const before = new Set(await listUnpatchable(worktree, place));
   const moved: BashOperations = {
     exec: (command, ...rest) => shell.exec(withWorktreePaths(command, worktree), ...rest),
   };
-  const failure = await whyCommandFails(moved, replaceFolder(check, worktree.repository, worktree.path), cwd, signal);
+  const failure = await whyCommandFails(moved, replaceFolder(check, [worktree.repository, worktree.path]), cwd, signal);
   const made = (await listUnpatchable(worktree, place)).filter((name) => !before.has(name));
   const install = failure ? undefined : await findEditableInstall(shell, cwd, worktree);
   return { failure, made, doubt: install && `${install} makes Python import the user's own code, not the worktree's` };

@@ -97,3 +97,10 @@ export async function filteredPaths(cwd: string, paths: string[]): Promise<strin
 function configKeys(cwd: string, options?: GitOptions): Promise<string[]> {
   return gitList(cwd, ["config", "--list", "--name-only", "-z"], options);
 }
+
+export function isIgnored(repository: string, path: string): Promise<boolean> {
+  return git(repository, ["check-ignore", "--quiet", "--", path]).then(
+    () => true,
+    () => false,
+  );
+}

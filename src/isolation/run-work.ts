@@ -46,7 +46,13 @@ export function repositoryOfRun(name: string): string {
   const landed = listLandings("all", "landed", "writing", "written").map(({ worktree }) => worktree);
   const found = [...allWorktrees(), ...landed].find((one) => isOf(one, idIn(name)));
   if (!found) throw new Error("No work of that run is waiting.");
+  if (!existsSync(found.repository)) throw movedAway(found);
   return found.repository;
+}
+
+function movedAway({ repository, path }: Worktree): Error {
+  const fix = `If you have moved the project, run this in its new folder. The work is in ${path}.`;
+  return new Error(`That run's work is for ${repository}, which no longer exists. ${fix}`);
 }
 
 /** The diffs of what is still waiting, and of what is in place. Throws if neither is kept. */
@@ -67,6 +73,7 @@ function noWork(id: string, cwd: string): Error {
   const other = allWorktrees().find((one) => isOf(one, id));
   if (other && !idle.some(({ path }) => path === other.path))
     return new Error("That run is still going. Wait for it, or stop it.");
+  if (other && !existsSync(other.repository)) return movedAway(other);
   if (other) return new Error(`That run's work is for ${other.repository}. Use Pi there.`);
   const waiting = idleWorktrees(cwd).map(idOf).join(", ") || "none";
   return new Error(`No changes are kept for that run. The runs with work waiting are: ${waiting}.`);

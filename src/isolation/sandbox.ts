@@ -45,6 +45,7 @@ export async function applySandbox(
   shell: BashOperations,
   { allowedDomains }: Sandbox,
   { skills, tools, extensions = [] }: { skills: string[]; tools: string[]; extensions?: string[] },
+  readable: string[],
 ): Promise<{ shell: BashOperations; mayRead(path: string): boolean }> {
   try {
     if (tools.includes("powershell")) throw new Error("it cannot confine `powershell`");
@@ -52,7 +53,7 @@ export async function applySandbox(
     const temporary = join(tmpdir(), "tmp");
     mkdirSync(temporary, { recursive: true });
     process.env.CLAUDE_CODE_TMPDIR = temporary; // the library makes this the shell's TMPDIR
-    const boundary = boundaryOf(cwd, temporary, [...skills, LIBRARY], extensions);
+    const boundary = boundaryOf(cwd, temporary, [...skills, ...readable, LIBRARY], extensions);
     if (!mayRead(boundary, realPath(cwd))) throw new Error(`${cwd} is a folder that the sandbox hides`);
     await SandboxManager.initialize(configure(boundary, cwd, allowedDomains));
 

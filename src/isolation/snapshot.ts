@@ -3,7 +3,14 @@ import { accessSync, constants, cpSync, existsSync, lstatSync, mkdirSync, type S
 import { join } from "node:path";
 import { nameToBytes } from "../text/file-names.ts";
 import { asInput, type GitOptions, git, gitList, inertOptions } from "./git.ts";
+import { spellingsIn } from "./spelling.ts";
 import { listStandIns } from "./stand-ins.ts";
+
+export const SNAPSHOT_CONFIG = {
+  "core.sparseCheckout": "false",
+  "index.sparse": "false",
+  "core.looseCompression": "1",
+};
 
 /** Options under which git keeps its index and its new objects in `folder`. The index starts as a copy of the real one. */
 export async function privateGit(root: string, folder: string, options: GitOptions = {}): Promise<GitOptions> {
@@ -16,7 +23,7 @@ export async function privateGit(root: string, folder: string, options: GitOptio
   if (!existsSync(index) && existsSync(realIndex)) cpSync(realIndex, index, { preserveTimestamps: true });
   return {
     ...inert,
-    config: { "core.sparseCheckout": "false", "index.sparse": "false", "core.looseCompression": "1", ...inert.config },
+    config: { ...SNAPSHOT_CONFIG, ...inert.config },
     env: {
       ...options.env,
       GIT_INDEX_FILE: index,
@@ -29,6 +36,8 @@ export async function privateGit(root: string, folder: string, options: GitOptio
 export interface Differences {
   /** The paths that differ from the index, without those that git ignores. */
   paths: string[];
+  /** On a disk that ignores case: paths in the index that are now spelled otherwise. The new spellings are among `paths`. */
+  respelled: string[];
   /** Those that differ too, and cannot be read. */
   unreadable: string[];
   /** Repositories within the tree that are not submodules. Their files are among `paths`, and their history is not. */
@@ -36,7 +45,8 @@ export interface Differences {
   submodules: { path: string; commit: string }[];
 }
 
-export async function findDifferences(root: string, options: GitOptions): Promise<Differences> {
+/** Untracked files within the `skipped` paths are not looked at. */
+export async function findDifferences(root: string, options: GitOptions, skipped: string[] = []): Promise<Differences> {
   const entries = (await gitList(root, ["ls-files", "-z", "-v", "--stage"], options)).map((line) => {
     const [tag = "", mode, commit = ""] = line.split(" ", 3);
     const path = line.slice(line.indexOf("\t") + 1);
@@ -52,8 +62,18 @@ export async function findDifferences(root: string, options: GitOptions): Promis
   }
 
   const submodules = entries.filter(({ isSubmodule }) => isSubmodule);
-  const listed = await gitList(root, ["ls-files", "-z", "--modified", "--others", "--exclude-standard"], options);
-  const found = [...new Set(listed)].filter((path) => !submodules.some((one) => one.path === path));
+  const excluded = skipped.map((path) => `--exclude=${ignorePattern(path)}`);
+  const listed = await gitList(
+    root,
+    ["ls-files", "-z", "--modified", "--others", "--exclude-standard", ...excluded],
+    options,
+  );
+  // Where case is ignored, git takes a file whose name has changed only in case for the same file.
+  const spell = spellingsIn(root);
+  const ignoresCase = spell(".GIT") === ".git";
+  const respelled = ignoresCase ? entries.flatMap(({ path }) => (spell(path) === path ? [] : path)) : [];
+  const spelled = ignoresCase ? [...listed, ...respelled].map(spell) : listed;
+  const found = [...new Set(spelled)].filter((path) => !submodules.some((one) => one.path === path));
   const repositories: string[] = [];
   // Git lists a repository as one path that ends in `/`. This loop also reaches the paths that it adds.
   for (const path of found) {
@@ -69,15 +89,27 @@ export async function findDifferences(root: string, options: GitOptions): Promis
   const { paths = [], unreadable = [] } = Object.groupBy(files, (path) =>
     isUnreadable(root, path) ? "unreadable" : "paths",
   );
-  return { paths, unreadable, repositories, submodules };
+  return { paths, respelled, unreadable, repositories, submodules };
 }
 
-/** Brings these paths up to date in the index, and returns the index's tree. */
-export async function writeTree(root: string, paths: string[], options: GitOptions): Promise<string> {
+/** The line of an ignore file that matches just this path. */
+export function ignorePattern(path: string): string {
+  return `/${path.replace(/[\\*?[ ]/g, "\\$&")}`;
+}
+
+/** Brings `paths` up to date in the index, takes `removed` out of it, and returns the index's tree. */
+export async function writeTree(
+  root: string,
+  paths: string[],
+  given: GitOptions,
+  removed: string[] = [],
+): Promise<string> {
+  const options = { ...given, config: { ...given.config, "core.ignoreCase": "false" } };
   // A path that is now a folder was a file, and its contents have paths of their own.
   const { gone = [], present = [] } = Object.groupBy(paths, (path) =>
     sizeOf(root, path) === undefined ? "gone" : "present",
   );
+  gone.push(...removed);
   if (gone.length > 0)
     await git(root, ["update-index", "--force-remove", "-z", "--stdin"], { ...options, input: asInput(gone) });
   if (present.length > 0) {

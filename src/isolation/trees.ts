@@ -1,8 +1,8 @@
 /** Compares git trees, makes new ones, and turns their entries into contents and back. No working tree is touched. */
-import { mkdir, mkdtemp, readFile, rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
+import { mkdir, readFile, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import type { Change, Content } from "../store/landings.ts";
+import { createTemporaryFolder } from "../store/temporary.ts";
 import type { Losses } from "../text/changed-files.ts";
 import { nameToBytes } from "../text/file-names.ts";
 import { asInput, type GitOptions, git, gitBytes, gitList } from "./git.ts";
@@ -40,7 +40,7 @@ export function reversed<Side>({ path, before, after }: { path: string; before?:
 
 /** Runs `work` with an empty folder, which is removed afterwards. */
 export async function inScratch<Result>(work: (folder: string) => Promise<Result>): Promise<Result> {
-  const folder = await mkdtemp(join(tmpdir(), "pi-subagent-"));
+  const folder = createTemporaryFolder();
   try {
     return await work(folder);
   } finally {
@@ -123,8 +123,9 @@ export function treeWithContents(place: Place, tree: string, changes: Change[]):
       await mkdir(nameToBytes(dirname(join(folder, path))), { recursive: true });
       await createContent(nameToBytes(join(folder, path)), after);
     }
-    const paths = changes.map(({ path }) => path);
-    return writeTree(folder, paths, { ...options, env: { ...options.env, GIT_WORK_TREE: folder } });
+    const { written = [], deleted = [] } = Object.groupBy(changes, ({ after }) => (after ? "written" : "deleted"));
+    const [paths = [], gone] = [written, deleted].map((some) => some.map(({ path }) => path));
+    return writeTree(folder, paths, { ...options, env: { ...options.env, GIT_WORK_TREE: folder } }, gone);
   });
 }
 

@@ -1,4 +1,5 @@
 /** Gives a call its history: a new one or, for a follow-up, that of the run which it continues. Saves it at the end. */
+import { existsSync } from "node:fs";
 import { messageOf, RunError } from "../core/errors.ts";
 import { withLock } from "../core/lock.ts";
 import type { Attempt } from "../process/verdict.ts";
@@ -63,7 +64,12 @@ function historyToContinue(run: string, { agent, origin }: Call, { cwd, catalog 
     const kept = "A run is kept for as long as `keepRunsDays` says.";
     throw refusal(`it is unknown or has expired. ${kept} Start a new run, with the whole task.`);
   }
-  if (history.project !== cwd) throw refusal(`it ran in ${history.project}. Continue it from there.`);
+  if (history.project !== cwd) {
+    const fix = existsSync(history.project)
+      ? ". Continue it from there."
+      : `, which no longer exists. Start a new run. To join its waiting work, use /sub --in ${run}.`;
+    throw refusal(`it ran in ${history.project}${fix}`);
+  }
   const named = findEntry(catalog, agent)?.name;
   if (named && named !== history.agent) throw refusal(`it is a run of \`${history.agent}\`. Name that role.`);
   return history;

@@ -53,7 +53,7 @@ async function asParentSeesIt(
 ): Promise<GuardedCall["input"]> {
   const { worktree, cwd } = task;
   const toUsersTree = (text: string): string =>
-    worktree ? replaceFolder(text, worktree.path, worktree.repository) : text;
+    worktree ? replaceFolder(text, [worktree.path, worktree.repository]) : text;
   const access = accessOf(toolName);
   if (access === "shell") return { ...input, command: toUsersTree(String(input.command)) };
   const typed = String(input.path ?? ".");
@@ -77,7 +77,7 @@ async function asChildNeedsIt(
   if (ruled[key] === shown[key]) return { ...ruled, [key]: input[key] };
   const changed = String(ruled[key] ?? ".");
   if (key === "command")
-    return { ...ruled, command: worktree ? replaceFolder(changed, worktree.repository, worktree.path) : changed };
+    return { ...ruled, command: worktree ? replaceFolder(changed, [worktree.repository, worktree.path]) : changed };
   const path = await toolPath(toolName, changed, realPath(home));
   const isCopied = worktree && isWithin(path, worktree.repository);
   return { ...ruled, path: isCopied ? join(worktree.path, relative(worktree.repository, path)) : path };

@@ -31,8 +31,7 @@ export async function reportLostRuns(pi: ExtensionAPI, ctx: ExtensionContext): P
     const { idleWorktrees, idOf } = await records();
     const worktrees: string[] = [];
     for (const worktree of idleWorktrees().filter((one) => one.run === run)) {
-      // The user may have changed the stash since, on purpose.
-      const { notes, isKept } = await (await work()).closeWorktree({ ...worktree, stash: undefined });
+      const { notes, isKept } = await (await work()).closeWorktree(worktree);
       lines.push(...notes);
       if (isKept) worktrees.push(idOf(worktree));
     }

@@ -7,7 +7,7 @@ import fs from "node:fs/promises";
 import { basename, join } from "node:path";
 import { type Static, Type } from "typebox";
 import { statePath } from "../core/paths.ts";
-import { listFolder, readStored } from "./files.ts";
+import { listFolder, readStored, writePrivate } from "./files.ts";
 import { StoredWorktree } from "./worktrees.ts";
 
 const RECORD = "landing.json";
@@ -31,6 +31,9 @@ export interface Change {
   after?: Content;
 }
 
+const Move = Type.Object({ from: Type.String(), to: Type.String() });
+export type Move = Static<typeof Move>;
+
 const SavedContent = Type.Optional(Type.Object({ mode: Type.Integer(), file: Type.String() }));
 const SavedChanges = Type.Array(Type.Object({ path: Type.String(), before: SavedContent, after: SavedContent }));
 const Stored = Type.Object({
@@ -48,6 +51,7 @@ const Stored = Type.Object({
   changes: SavedChanges,
   /** The same files as the child found them and left them. */
   work: SavedChanges,
+  moves: Type.Optional(Type.Array(Move)),
 });
 
 /** A landing on disk, without the contents of its files. */
@@ -93,6 +97,10 @@ export async function saveLanding(landing: Landing, diff: Buffer): Promise<void>
   await write("diff", diff);
   const { state: _state, changes, work, ...facts } = landing;
   await write(RECORD, JSON.stringify({ ...facts, changes: await save("", changes), work: await save("work-", work) }));
+}
+
+export function saveLandingRecord({ state, ...record }: LandingRecord): void {
+  writePrivate(join(folderOf({ id: record.id, state }), RECORD), JSON.stringify(record));
 }
 
 export function readLanding(record: LandingRecord): Landing {

@@ -5,6 +5,7 @@ import { realPath, repositoryOf, statePath } from "../core/paths.ts";
 import { isAlive, isOlder, listFolder } from "./files.ts";
 import { folderOf, listLandings } from "./landings.ts";
 import { DEFAULT_KEEP_DAYS, listRunIds, readOwner, runFile } from "./runs.ts";
+import { abandonedTemporaryFolders } from "./temporary.ts";
 import { allWorktrees, idOf } from "./worktrees.ts";
 
 export interface Retention {
@@ -21,7 +22,8 @@ export function prune(retention: Retention): { runs: number; landings: number } 
   const held = new Set(waiting.flatMap((worktree) => [idOf(worktree), worktree.run, ...(worktree.runs ?? [])]));
   const runs = listRunIds().filter((run) => !held.has(run) && hasExpired(run, retention));
   const landings = expiredLandings(retention);
-  for (const folder of [...runs.map((run) => runFile(run)), ...landings, ...expiredIndexes(retention)])
+  const others = [...expiredIndexes(retention), ...abandonedTemporaryFolders()];
+  for (const folder of [...runs.map((run) => runFile(run)), ...landings, ...others])
     rmSync(folder, { recursive: true, force: true });
   return { runs: runs.length, landings: landings.length };
 }

@@ -1,10 +1,9 @@
 /** The record of each worktree, kept beside it as `<path>.json`. Its patch is `<path>.patch`. */
 import { existsSync, readFileSync, rmSync } from "node:fs";
-import { homedir } from "node:os";
 import { basename, join } from "node:path";
 import { type Static, Type } from "typebox";
 import { shared } from "../core/concurrency.ts";
-import { realPath, repositoryOf, statePath } from "../core/paths.ts";
+import { realPath, repositoryOf, worktreeHomes } from "../core/paths.ts";
 import { isAlive, listFolder, readStored, writePrivate } from "./files.ts";
 
 const Paths = Type.Array(Type.String());
@@ -28,7 +27,22 @@ export const StoredWorktree = Type.Object({
       cwd: Type.String(),
       /** The tree that the child started from: `base`, with copied files, what `setup` made, and what has landed. It is in `<path>.git`. */
       start: Type.String(),
+      /** The user's HEAD at the start, if there was one, and the inode of the user's folder. */
+      head: Type.String(),
+      inode: Type.Number(),
+      /** What was linked in, and what was copied in though git does not have it. */
       links: Paths,
+      copies: Paths,
+      /** A file in a copy that was written after this time, in milliseconds, is the child's work. */
+      preparedAt: Type.Number(),
+      /** The state of each submodule at the start, by its path. */
+      submodules: Type.Record(Type.String(), Type.String()),
+      /** The `setup` commands that have run, each as `<folder>\0<command>`. */
+      setups: Paths,
+      /** The files that have a git filter, and that the user may have edited since committing them. */
+      filteredEdits: Paths,
+      /** The files from which git has taken uncommitted edits of the user's, when the latest run ended. */
+      lostEdits: Paths,
       /** The ignored paths and the inner repositories that were there at the start, or that `setup` or `check` made. */
       notWork: Paths,
       /** The paths that children gave to `edit` and `write`. */
@@ -37,8 +51,6 @@ export const StoredWorktree = Type.Object({
       landedPaths: Paths,
       /** The child's commits, if they were made in an earlier worktree at this place. */
       commits: Type.Object({ base: Type.String(), head: Type.String() }),
-      /** The user's stash at the start, as `<commit> <message>`. */
-      stash: Paths,
       /** All that can land has landed. */
       isApplied: Type.Boolean(),
       /** A run of the process `pid` is using it. */
@@ -56,19 +68,6 @@ export type Worktree = Static<typeof StoredWorktree>;
 
 /** The paths of the worktrees that a run or a command of this process is using. */
 export const worktreesInUse = shared("worktrees-in-use", () => new Set<string>());
-
-/**
- * The folders that worktrees go in. The first has no hidden folder in its path, which some programs refuse to serve files
- * from, and no system cleans it. The others are for a repository that holds the first, and have older worktrees.
- */
-export function worktreeHomes(): string[] {
-  const homes = [
-    join(homedir(), "pi-subagent-worktrees"),
-    statePath("worktrees"),
-    join(homedir(), ".cache", "pi-subagent", "worktrees"),
-  ];
-  return homes.map(realPath);
-}
 
 export function idOf({ path }: Pick<Worktree, "path">): string {
   return basename(path);

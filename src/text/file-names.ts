@@ -21,12 +21,13 @@ export function foldersAbove(path: string): string[] {
   return parts.slice(1).map((_, index) => parts.slice(0, index + 1).join("/"));
 }
 
-/** Replaces a folder's full path wherever the text names the folder or something in it. */
-export function replaceFolder(text: string, folder: string, replacement: string): string {
-  const literal = folder.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
-  return text.replace(new RegExp(`(?<![\\w.~})*])${literal}(?![\\p{L}\\p{N}_-]|\\.\\w)`, "gu"), () => replacement);
+/** Replaces each folder's full path wherever the text names the folder or something in it. The first that matches wins. */
+export function replaceFolder(text: string, ...moves: [from: string, to: string][]): string {
+  const literals = moves.map(([from]) => from.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")).join("|");
+  const pattern = new RegExp(`(?<![\\w.~})*])(?:${literals})(?![\\p{L}\\p{N}_-]|\\.\\w)`, "gu");
+  return text.replace(pattern, (found) => moves.find(([from]) => from === found)?.[1] ?? found);
 }
 
 export function namesFolder(text: string, folder: string): boolean {
-  return replaceFolder(text, folder, "") !== text;
+  return replaceFolder(text, [folder, ""]) !== text;
 }

@@ -70,12 +70,12 @@ function undoLatest(run: string, cwd: string): Promise<Report> {
   return undoLanding(landing);
 }
 
-/** A worktree whose record is torn or missing can be discarded too. */
+/** A worktree whose record is torn or missing, or whose project is gone, can be discarded too. */
 function toDiscard(run: string, cwd: string): Worktree {
   const path = damagedWorktrees().find((one) => idOf({ path: one }) === idIn(run));
-  return path
-    ? { version: 1, path, repository: cwd, gitDir: "", base: "", pid: process.pid }
-    : waitingWorktree(run, cwd);
+  if (path) return { version: 1, path, repository: cwd, gitDir: "", base: "", pid: process.pid };
+  const homeless = idleWorktrees().find((one) => idOf(one) === idIn(run) && !existsSync(one.repository));
+  return homeless ?? waitingWorktree(run, cwd);
 }
 
 async function discard(worktree: Worktree): Promise<Report> {

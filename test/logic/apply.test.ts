@@ -162,7 +162,7 @@ test("permissions, line endings and what a filter strips are kept, and only a co
 });
 
 test("a file that the user has moved, or has changed in a way that cannot be merged, is named and keeps waiting", async (t) => {
-  const { world, pi, work } = await repository(t, { files: { "pic.bin": "\0a", doomed: "x\n", "dir/c": "c\n" } });
+  const { world, pi, work } = await repository(t, { files: { "pic.bin": "\0a", doomed: "doomed\n", "dir/c": "c\n" } });
   const { id } = await work("sed -i s/9/nine/ a.txt; echo b >>pic.bin; rm doomed; echo d >dir/d; echo x >b");
   renameSync(world.path("a.txt"), world.path("moved.txt"));
   execSync("echo c >>pic.bin; echo mine >>doomed; mv dir ../outside; ln -s ../outside dir", { cwd: world.cwd });

@@ -3,7 +3,7 @@ import { randomBytes } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { test } from "node:test";
 import { repairConversation } from "../../src/store/conversation-file.ts";
-import { COMMIT, LINES, repository, WORKTREES } from "../support/repository.ts";
+import { COMMIT, LINES, repository, WORKTREES, worktreesOf } from "../support/repository.ts";
 import { createWorld, eventually } from "../support/world.ts";
 
 test("two patches to one file both land, a third leaves conflict markers, and the user's index stays as it is", async (t) => {
@@ -29,10 +29,7 @@ test("two patches to one file both land, a third leaves conflict markers, and th
   assert.equal(await pi.command(`/subagents discard ${unwanted.id}`), ""); // the dialog is refused
   for (const { id } of [clash, unwanted])
     assert.match(await pi.command(`/subagents discard ${id} --yes`), /^Discarded/);
-  assert.deepEqual(
-    [readdirSync(world.path(WORKTREES)), world.git("worktree", "list").trim().split("\n").length],
-    [[], 1],
-  );
+  assert.deepEqual(readdirSync(world.path(WORKTREES)), []);
 });
 
 test("what is linked or set up is there for the child and in no patch, and the user's own copy is safe", async (t) => {
@@ -51,7 +48,7 @@ test("what is linked or set up is there for the child and in no patch, and the u
 
   world.role("apart", { worktree: { setup: "echo no lockfile; exit 1" } });
   assert.match((await work("true")).text, /^\[ISOLATION_FAILED\].*`setup` failed.*\nno lockfile$/);
-  assert.equal(world.git("worktree", "list").trim().split("\n").length, 2);
+  assert.equal(worktreesOf(world).length, 1);
 });
 
 test("the files of an inner repository are in the patch, and the reply names what is not", async (t) => {
@@ -97,7 +94,7 @@ test("the user's stash and .git are as they were", async (t) => {
   world.write("a.txt", "stashed\n");
   world.git("stash");
   const stash = world.git("stash", "list");
-  assert.match((await work("git stash; git stash pop")).text, /went missing during the run, and is back in your stash/);
+  assert.match((await work("git stash; git stash pop")).text, /No stash entries found/);
   assert.equal(world.git("stash", "list"), stash);
 
   world.write("big.bin", randomBytes(3_000_000));
@@ -105,12 +102,8 @@ test("the user's stash and .git are as they were", async (t) => {
   assert.ok(Number(/(\d+) kilobytes/.exec(world.git("count-objects"))[1]) < 500);
 });
 
-test("a worktree that cannot be removed, or whose patch cannot be written, costs no answer", async (t) => {
+test("a worktree whose patch cannot be written costs no answer", async (t) => {
   const { world, pi, work } = await repository(t);
-  assert.match(
-    (await work("git worktree lock .; echo Good.")).text,
-    /^Good\.\n\n\[The unchanged worktree \S+ stays: .*locked/,
-  );
   const full = await work("mkdir $PWD.patch; touch b; echo Good.");
   assert.match(full.text, /^Good\.\n\nWorktree: \S+\nIts work is there, but no patch could be made: EISDIR/);
 

@@ -5,12 +5,12 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { call, gate } from "../support/model-server.ts";
 import { openParent } from "../support/parent.ts";
+import { worktreesOf } from "../support/repository.ts";
 import { createWorld, eventually } from "../support/world.ts";
 
 const roles = { apart: { worktree: true } };
 const shell = (command) => call("bash", { command });
 const result = ({ results }) => results.at(-1);
-const worktrees = (world) => world.git("worktree", "list").trim().split("\n").length - 1;
 
 test("eight children start from what the user sees, leave that alone, and one command applies the changes of each", async (t) => {
   const world = await createWorld(t, { roles });
@@ -43,7 +43,7 @@ test("eight children start from what the user sees, leave that alone, and one co
     ...[1, 2, 3, 4, 5].map((number) => world.ask("apart", shell(`echo ${number} >file${number}`), "Done.")),
   );
   assert.equal(looker.text, "edited\nnew\nstaged");
-  assert.deepEqual([state(), worktrees(world), existsSync(world.path("~/hooked"))], [before, 7, false]);
+  assert.deepEqual([state(), worktreesOf(world).length, existsSync(world.path("~/hooked"))], [before, 7, false]);
   assert.match(
     editor.text,
     /^Done\.\n\nWorktree: \S+\n sub\/binary .*\n sub\/edited .*\n 2 files changed.*\nIt made commits.*\nApply: sh .*$/,

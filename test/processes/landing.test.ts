@@ -105,8 +105,5 @@ test("a Pi that is killed while it makes a worktree leaves no process, and a wor
   assert.match(await pi.command(`/subagents apply ${id}`), /holds no work/);
   world.write(`${WORKTREES}/0000000a/half`, ""); // as an earlier release left it, with no record
   for (const one of [id, "0000000a"]) assert.match(await pi.command(`/subagents discard ${one} --yes`), /^Discarded/);
-  assert.deepEqual(
-    [readdirSync(world.path(WORKTREES)), world.git("worktree", "list").trim().split("\n").length],
-    [[], 1],
-  );
+  assert.deepEqual(readdirSync(world.path(WORKTREES)), []);
 });

@@ -2,7 +2,8 @@
 import { readdirSync } from "node:fs";
 
 /** Starting a program costs more the larger the process is, so these keep away from the tokenizer and the other tests. */
-export const startsGitOften = (name) => /^(apply|changes|git-diff|landing|passing-on|truthful|worktree)\./.test(name);
+export const startsGitOften = (name) =>
+  /^(apply|changes|dependencies|git-diff|landing|own-repository|passing-on|truthful|worktree)\./.test(name);
 
 export async function importTests(folder, isWanted = () => true) {
   const url = new URL(`../${folder}/`, import.meta.url);

@@ -1,9 +1,21 @@
 // A repository with a role that works in a worktree, and a parent in the test's own process.
-import { lstatSync, mkdirSync, readdirSync, readFileSync, readlinkSync, writeFileSync } from "node:fs";
+import { execSync } from "node:child_process";
+import { createHash } from "node:crypto";
+import {
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname, join } from "node:path";
 import { nameFromBytes, nameToBytes } from "../../src/text/file-names.ts";
 import { call } from "./model-server.ts";
 import { openParent } from "./parent.ts";
+import { ROOT } from "./pi.ts";
 import { createWorld } from "./world.ts";
 
 export const COMMIT = "git -c user.name=a -c user.email=a@example.com commit -qm";
@@ -21,7 +33,9 @@ export async function repository(t, { files, settings, worktree = true, ...keys 
     const [result] = await pi.delegate({ ...ask, ...options });
     return { ...result, id: result.details.run };
   };
-  return { world, pi, work };
+  const shell = (command, cwd = world.cwd) =>
+    execSync(command, { cwd, env: world.env, encoding: "utf8", stdio: "pipe" });
+  return { world, pi, work, shell };
 }
 
 /** Every entry below `root` but .git, with its permissions and its bytes. */
@@ -39,16 +53,27 @@ export function treeOf(root, folder = "") {
   return entries;
 }
 
+/** The folders of the worktrees that exist. */
+export function worktreesOf(world) {
+  const names = existsSync(world.path(WORKTREES)) ? readdirSync(world.path(WORKTREES)) : [];
+  return names.filter((name) => !name.includes(".")).map((name) => world.path(`${WORKTREES}/${name}`));
+}
+
 /** Lays out a project and this package's files as an earlier release has left them. Returns their paths. */
 export function restoreFixture(world, name) {
+  const values = {
+    "{root}": world.root,
+    "{node}": process.execPath,
+    "{package}": ROOT,
+    "{cwd digest}": createHash("sha256").update(world.cwd).digest("hex").slice(0, 12),
+  };
+  const filled = (text) => text.replace(/\{[a-z ]+\}/g, (key) => values[key] ?? key);
   const files = JSON.parse(readFileSync(new URL(`../fixtures/${name}`, import.meta.url), "utf8"));
   return Object.entries(files).map(([path, content]) => {
-    const file = join(world.root, path);
+    const file = join(world.root, filled(path));
     mkdirSync(dirname(file), { recursive: true });
-    writeFileSync(
-      file,
-      content.base64 ? Buffer.from(content.base64, "base64") : content.replaceAll("{root}", world.root),
-    );
+    if (typeof content.link === "string") symlinkSync(filled(content.link), file);
+    else writeFileSync(file, content.base64 ? Buffer.from(content.base64, "base64") : filled(content));
     return file;
   });
 }

@@ -1,9 +1,10 @@
 /** A task often names files by their full path, which would lead a child out of its worktree and into the user's tree. */
+import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, relative } from "node:path";
-import { type ExtensionAPI, isToolCallEventType } from "@earendil-works/pi-coding-agent";
+import { type ExtensionAPI, isToolCallEventType, loadProjectContextFiles } from "@earendil-works/pi-coding-agent";
 import { lazy } from "../../core/concurrency.ts";
-import { isWithin, realPath, userPath } from "../../core/paths.ts";
+import { agentPath, isWithin, realPath, userPath } from "../../core/paths.ts";
 import type { WorktreeFacts } from "../../core/protocol.ts";
 import { accessOf } from "../../core/tools.ts";
 import { toolPath } from "../../host/tool-path.ts";
@@ -11,12 +12,23 @@ import { namesFolder } from "../../text/file-names.ts";
 import type { Child } from "../child.ts";
 
 const environment = lazy(() => import("../../isolation/worktree/environment.ts"));
+const lostEdits = lazy(() => import("../../isolation/worktree/lost-edits.ts"));
+const git = lazy(() => import("../../isolation/git.ts"));
 
-export function stayInWorktree(pi: ExtensionAPI, { worktree }: Child): void {
+export function stayInWorktree(pi: ExtensionAPI, { worktree, role }: Child): void {
   if (!worktree) return;
   const { path, repository } = worktree;
-  pi.on("before_agent_start", ({ systemPromptOptions: { sections } }) => {
-    sections.worktree = `You work in a copy of ${repository}. Where the task names that folder, use ${path}.`;
+  const inWorktree = (file: string): string =>
+    isWithin(file, repository) ? join(path, relative(repository, file)) : file;
+  pi.on("before_agent_start", ({ systemPromptOptions: prompt }, { cwd }) => {
+    prompt.sections.worktree = `You work in a copy of ${repository}. Where the task names that folder, use ${path}.`;
+    if (role.contextFiles === false) return;
+    // Those of the user's directory, since some may lie above the repository.
+    const rules = loadProjectContextFiles({
+      cwd: join(repository, relative(path, realPath(cwd))),
+      agentDir: agentPath(),
+    });
+    prompt.contextFiles = rules.map((file) => ({ ...file, path: inWorktree(file.path) }));
   });
   pi.on("tool_call", async (event, { cwd }) => {
     const { path: typed, command } = event.input as { path?: string; command?: string };
@@ -24,9 +36,15 @@ export function stayInWorktree(pi: ExtensionAPI, { worktree }: Child): void {
     if (access === "shell" && namesUsersTree(String(command), cwd, worktree)) {
       return { block: true, reason: `Not run: ${repository} is the user's own folder. In its place, use ${path}.` };
     }
-    const target = access === "write" && realPath(await toolPath(event.toolName, String(typed), cwd));
+    const target = access && typeof typed === "string" && realPath(await toolPath(event.toolName, typed, cwd));
     if (!target || !isWithin(target, repository)) return undefined;
-    const own = join(path, relative(repository, target));
+    const own = inWorktree(target);
+    if (access !== "write") {
+      // A file that git ignores, such as a log, is only in the user's tree.
+      if (existsSync(own) || !(await (await git()).isIgnored(repository, target)))
+        Object.assign(event.input, { path: own });
+      return undefined;
+    }
     const advice = realPath(own) === target ? "It is only linked here, and cannot be changed." : `Use ${own}.`;
     return { block: true, reason: `That is the user's own file. ${advice}` };
   });
@@ -35,6 +53,8 @@ export function stayInWorktree(pi: ExtensionAPI, { worktree }: Child): void {
 export function useWorktreePaths(pi: ExtensionAPI, { worktree }: Child): void {
   if (!worktree) return;
   pi.on("tool_call", async (event) => {
+    if (accessOf(event.toolName) !== "shell") return;
+    (await lostEdits()).logGitCommands(worktree, String((event.input as { command: unknown }).command));
     const { withWorktreePaths } = await environment();
     if (isToolCallEventType("bash", event)) event.input.command = withWorktreePaths(event.input.command, worktree);
   });

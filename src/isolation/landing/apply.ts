@@ -7,10 +7,12 @@ import { findIdleWorktree, idOf, saveWorktree, type Worktree } from "../../store
 import { listOf } from "../../text/printable.ts";
 import { patchOf, statOf, type TreeChange, treeWith, withContents } from "../trees.ts";
 import { restoreFirstAttempt } from "../worktree/checkpoint.ts";
-import { isLockedByUser, removeWorktree } from "../worktree/remove.ts";
+import { importCommits } from "../worktree/commits.ts";
+import { removeWorktree } from "../worktree/remove.ts";
 import { workFromPatch } from "../worktree/saved-patch.ts";
 import { inspect, moveStart, type Work } from "../worktree/work.ts";
 import { carryOut } from "./journal.ts";
+import { findMoves } from "./moves.ts";
 import { planLanding } from "./plan.ts";
 import { describePlan, type Report } from "./report.ts";
 
@@ -24,9 +26,15 @@ export interface Selection {
 export async function applyWork(worktree: Worktree, selection?: Selection): Promise<Report> {
   const id = idOf(worktree);
   const work = await waitingWork(worktree);
-  const chosen = selection?.paths.length ? select(work.changes, selection, worktree) : work.changes;
+  const allMoves = await findMoves(work.place, work.changes);
+  const { selected, named } = select(work.changes, selection, worktree);
+  const moves = allMoves.filter(({ from, to }) => selected.has(from) || selected.has(to));
+  for (const { from, to } of moves) selected.add(from).add(to);
+  const chosen = work.changes.filter(({ path }) => selected.has(path));
+  const why = `the child's git removed your uncommitted edits. To apply that too: /subagents apply ${id} <path>`;
+  const held = work.lostEdits.filter((path) => selected.has(path) && !named.has(path));
   const contents = await withContents(work.place, chosen);
-  const plan = await planLanding(worktree.repository, contents);
+  const plan = await planLanding(worktree.repository, contents, moves, new Map(held.map((path) => [path, why])));
   const landing = chosen.filter(({ path }) => !plan.skipped.has(path));
   if (landing.length === 0) throw new Error(["Nothing was applied.", ...describePlan(plan, "Still waiting")].join(" "));
 
@@ -39,11 +47,14 @@ export async function applyWork(worktree: Worktree, selection?: Selection): Prom
 
   const landedTree = await treeWith(work.place, work.start, landing);
   const stat = await statOf(work.place, work.start, landedTree);
+  // They are needed for a branch, if this landing is undone.
+  if (work.commits) await importCommits(worktree, work.commits.base, work.commits.head);
   const warnings = await carryOut(
     {
       worktree: { ...worktree, commits: work.commits ?? worktree.commits },
       changes: plan.changes,
       work: contents.filter(({ path }) => !plan.skipped.has(path)),
+      moves: moves.filter(({ to }) => !plan.skipped.has(to)),
       isPartial: !isAllLanded,
       hasConflicts: plan.conflicts.length > 0,
     },
@@ -51,8 +62,7 @@ export async function applyWork(worktree: Worktree, selection?: Selection): Prom
     settleApplied,
   );
 
-  const isChosen = new Set(chosen);
-  const rest = work.changes.filter((change) => !isChosen.has(change)).map(({ path }) => path);
+  const rest = work.changes.map(({ path }) => path).filter((path) => !selected.has(path));
   const lines = [
     `Applied:\n${stat}`,
     ...describePlan(plan, "Not applied, and still waiting"),
@@ -62,7 +72,7 @@ export async function applyWork(worktree: Worktree, selection?: Selection): Prom
       existsSync(worktree.path) &&
       `The worktree stays at ${worktree.path}. When you no longer need it, use /subagents discard ${id}.`,
     work.commits &&
-      `The child's commits were applied as plain changes. To keep the commits too: git branch <name> ${work.commits.head.slice(0, 12)}`,
+      `The child's commits were applied as plain changes. To have them on a branch instead, undo this, then use /subagents apply ${id} --branch <name>.`,
     ...warnings,
     `To take it back: /subagents undo ${worktree.run ?? id}`,
   ];
@@ -104,21 +114,26 @@ export async function readWork(worktree: Worktree): Promise<Work> {
   });
 }
 
-/** A path is relative to the user's directory or, as in the reply, to the repository. */
-function select(changes: TreeChange[], { paths, cwd }: Selection, { repository }: Worktree): TreeChange[] {
-  const chosen = paths.flatMap((typed) => {
+/** A path is relative to the user's directory or, as in the reply, to the repository. `named` are those typed in full. */
+function select(
+  changes: TreeChange[],
+  { paths = [], cwd = "" }: Partial<Selection> = {},
+  { repository }: Worktree,
+): { selected: Set<string>; named: Set<string> } {
+  const all = changes.map(({ path }) => path);
+  const named = new Set<string>();
+  const selected = paths.flatMap((typed) => {
     for (const base of [realPath(cwd), repository]) {
       const wanted = relative(repository, userPath(typed, base));
-      const found = changes.filter(({ path }) => !wanted.startsWith("..") && isWithin(path.toWellFormed(), wanted));
+      const found = all.filter((path) => !wanted.startsWith("..") && isWithin(path.toWellFormed(), wanted));
+      for (const path of found) if (relative(wanted, path.toWellFormed()) === "") named.add(path);
       if (found.length > 0) return found;
     }
-    const names = listOf(
-      changes.map(({ path }) => path),
-      20,
+    throw new Error(
+      `Nothing was applied: no change to ${listOf([typed])} is waiting. The files are: ${listOf(all, 20)}.`,
     );
-    throw new Error(`Nothing was applied: no change to ${listOf([typed])} is waiting. The files are: ${names}.`);
   });
-  return [...new Set(chosen)];
+  return { selected: new Set(paths.length > 0 ? selected : all), named };
 }
 
 /** What has landed is no longer work. The worktree goes if it holds nothing else. */
@@ -132,5 +147,5 @@ export async function settleApplied({ worktree: landed, work, isPartial, hasConf
   });
   if (left && left.changes.length > 0) return;
   saveWorktree({ ...worktree, isApplied: true });
-  if (left?.leftovers.length === 0 && !hasConflicts && !isLockedByUser(worktree)) await removeWorktree(worktree);
+  if (left?.leftovers.length === 0 && !hasConflicts) await removeWorktree(worktree);
 }

@@ -6,8 +6,9 @@ import { idOf, saveWorktree, type Worktree } from "../../store/worktrees.ts";
 import { listOf, oneLine } from "../../text/printable.ts";
 import { filteredPaths, type GitOptions, git, gitBytes, inertOptions } from "../git.ts";
 import { diffTrees, type Place, patchOf, type TreeChange, treeWith, withIndex } from "../trees.ts";
-import { IDENTITY, UNCOMMITTED } from "../worktree/checkout.ts";
-import { isLockedByUser, removeWorktree } from "../worktree/remove.ts";
+import { IDENTITY, lastCommitOfUser, UNCOMMITTED } from "../worktree/checkout.ts";
+import { importCommits, withChildsObjects } from "../worktree/commits.ts";
+import { removeWorktree } from "../worktree/remove.ts";
 import type { Work } from "../worktree/work.ts";
 import { readWork } from "./apply.ts";
 import type { Report } from "./report.ts";
@@ -22,6 +23,7 @@ export async function putOnBranch(worktree: Worktree, branch: string): Promise<R
   if (work.isFromPatch)
     throw new Error(`Git can no longer read that worktree, so it cannot make a branch. ${useApply}`);
   await git(root, ["check-ref-format", "--branch", branch]);
+  await importCommits(worktree, base, head);
   await git(root, ["cat-file", "-e", `${head}^{commit}`]).catch(() => {
     throw new Error(`The run's commits are no longer in this repository. ${useApply}`);
   });
@@ -29,14 +31,15 @@ export async function putOnBranch(worktree: Worktree, branch: string): Promise<R
   const hasIdentity = await git(root, ["var", "GIT_COMMITTER_IDENT"]).catch(() => "");
   const place = { root, options: await inertOptions(root, { env: hasIdentity ? {} : IDENTITY }) };
   const message = oneLine(worktree.task ?? "", 72) || `The work of run ${id}`;
-  const last = await commitTheRest(place, work, { base, head }, message);
-  const { tip, needed } = await withoutUncommitted(place, base, last);
+  work.place.options = withChildsObjects(worktree, work.place.options);
+  const last = await commitTheRest(place, work, { base, head }, worktree.landedPaths ?? [], message);
+  const { tip, needed } = await withoutUncommitted(place, base, last, await landedBeforeStart(worktree, work, base));
   await git(root, ["branch", "--no-track", "--", branch, tip]);
 
   const diff = (await patchOf(work.place, work.start, work.tree)).toString();
   for (const run of new Set([id, ...(worktree.runs ?? [])])) if (readOwner(run)) writePrivate(diffFile(run), diff);
   saveWorktree({ ...worktree, isApplied: true });
-  const stays = work.leftovers.length > 0 || isLockedByUser(worktree);
+  const stays = work.leftovers.length > 0;
   const trouble = stays ? undefined : await removeWorktree(worktree).catch(messageOf);
   const lines = [
     `The work is on the new branch ${branch}. Your files are as they were.`,
@@ -54,10 +57,12 @@ async function commitTheRest(
   place: Place,
   work: Work,
   { base, head }: { base: string; head: string },
+  landed: string[],
   message: string,
 ): Promise<string> {
   const { root } = place;
-  const touched = new Set([...work.changes, ...(await diffTrees(place, base, head))].map(({ path }) => path));
+  const changed = [...work.changes, ...(await diffTrees(place, base, head))].map(({ path }) => path);
+  const touched = new Set([...changed, ...landed]);
   const rest = (await diffTrees(work.place, head, work.tree)).filter(({ path }) => touched.has(path));
   const filtered = await filteredPaths(
     root,
@@ -79,6 +84,12 @@ async function commitTheRest(
   return tree === headTree ? head : commit(place, tree, head, message);
 }
 
+/** In a worktree that an undo has made anew, files that had landed earlier are in `base`, like the user's own edits. */
+async function landedBeforeStart({ landedPaths = [] }: Worktree, work: Work, base: string): Promise<string[]> {
+  const changed = new Set([...work.changes, ...(await diffTrees(work.place, base, work.tree))].map(({ path }) => path));
+  return landedPaths.filter((path) => !changed.has(path));
+}
+
 /**
  * If the child started from a commit of the user's uncommitted files, this moves the child's commits off it.
  * `needed` names those files that the branch cannot do without.
@@ -87,16 +98,26 @@ async function withoutUncommitted(
   place: Place,
   base: string,
   last: string,
+  wanted: string[],
 ): Promise<{ tip: string; needed: string[] }> {
   const { root } = place;
-  const [author, subject, parent] = (
-    await git(root, ["log", "-1", "--no-show-signature", "--format=%an%n%s%n%P", base])
-  ).split("\n");
-  if (author !== IDENTITY.GIT_AUTHOR_NAME || subject !== UNCOMMITTED) return { tip: last, needed: [] };
+  const parent = await lastCommitOfUser(place, base);
+  if (parent === base) return { tip: last, needed: [] };
 
-  const empty = await git(root, ["mktree"]);
+  const parentTree = await git(root, parent ? ["rev-parse", `${parent}^{tree}`] : ["mktree"]);
+  const uncommitted = await diffTrees(place, parentTree, base);
   const own = await git(root, ["rev-list", "--first-parent", "--reverse", last, `^${base}`]);
   const commits = own.split("\n").filter(Boolean);
+  const touched = new Set<string>();
+  let holdsUncommitted = (await git(root, ["rev-list", "--count", base, `^${last}`])) === "0";
+  for (const next of commits) {
+    const differing = new Set((await diffTrees(place, base, next)).map(({ path }) => path));
+    holdsUncommitted ||= uncommitted.some(({ path, after }) => after && !differing.has(path));
+    for (const path of differing) touched.add(path);
+  }
+  // The child has worked on another branch.
+  if (!holdsUncommitted) return { tip: last, needed: [] };
+
   const replay = async (onto: string | undefined): Promise<string> => {
     let [tip, previous] = [onto, base];
     for (const next of commits) {
@@ -105,16 +126,13 @@ async function withoutUncommitted(
     }
     return tip ?? last;
   };
-  try {
-    return { tip: await replay(parent || undefined), needed: [] };
-  } catch {
-    const touched = new Set<string>();
-    for (const next of commits) for (const { path } of await diffTrees(place, base, next)) touched.add(path);
-    const parentTree = parent ? await git(root, ["rev-parse", `${parent}^{tree}`]) : empty;
-    const needed = (await diffTrees(place, parentTree, base)).filter(({ path }) => touched.has(path));
-    const first = await commit(place, await treeWith(place, parentTree, needed), parent, UNCOMMITTED);
+  const startingWith = async (paths: string[]): Promise<{ tip: string; needed: string[] }> => {
+    const needed = uncommitted.filter(({ path }) => paths.includes(path));
+    const tree = await treeWith(place, parentTree, needed);
+    const first = needed.length > 0 ? await commit(place, tree, parent, UNCOMMITTED) : parent;
     return { tip: await replay(first), needed: needed.map(({ path }) => path) };
-  }
+  };
+  return startingWith(wanted).catch(() => startingWith([...wanted, ...touched]));
 }
 
 /** Makes the step from `previous` to `original` again on top of `onto`. Throws on a conflict. */

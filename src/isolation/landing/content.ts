@@ -4,6 +4,7 @@ import fs from "node:fs/promises";
 import { join } from "node:path";
 import type { Content } from "../../store/landings.ts";
 import { foldersAbove, nameToBytes } from "../../text/file-names.ts";
+import { spellingsIn } from "../spelling.ts";
 
 const { S_IFMT, S_IFDIR, S_IFLNK, S_IFREG } = constants;
 const PERMISSIONS = 0o7777;
@@ -35,8 +36,9 @@ export function lstatIfThere(file: Buffer): Promise<Stats | undefined> {
   });
 }
 
-/** Undefined if nothing is there, or if the way there leads through a link or a file. */
-export async function readContent(root: string, path: string): Promise<Content | undefined> {
+/** Undefined if nothing is there under this very spelling, or if the way there leads through a link or a file. */
+export async function readContent(root: string, path: string, spell = spellingsIn(root)): Promise<Content | undefined> {
+  if (spell(path) !== path) return undefined;
   for (const folder of foldersAbove(path)) {
     if (!(await lstatIfThere(nameToBytes(join(root, folder))))?.isDirectory()) return undefined;
   }

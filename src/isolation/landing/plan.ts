@@ -2,8 +2,9 @@
 import { access, constants, readdir } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { isWithin } from "../../core/paths.ts";
-import type { Change, Content } from "../../store/landings.ts";
+import type { Change, Content, Move } from "../../store/landings.ts";
 import { foldersAbove, nameFromBytes, nameToBytes } from "../../text/file-names.ts";
+import { spellingsIn } from "../spelling.ts";
 import { reversed } from "../trees.ts";
 import { isFolder, isIdentical, newFolder, readContent } from "./content.ts";
 import { mergeFile } from "./merge.ts";
@@ -17,15 +18,46 @@ export interface Plan {
   skipped: Map<string, string>;
 }
 
-/** Like git, a landing removes the folders that it leaves empty. */
-export function planLanding(root: string, work: Change[]): Promise<Plan> {
-  return plan(root, work, () => true);
+/** Like git, a landing removes the folders that it leaves empty. `held` gives the reason for each file that must wait. */
+export function planLanding(
+  root: string,
+  work: Change[],
+  moves: Move[] = [],
+  held = new Map<string, string>(),
+): Promise<Plan> {
+  return planWithWholeMoves(root, work, moves, held, () => true);
 }
 
 /** `landed` is the `changes` of a plan that was written. Only the folders that it made are removed. */
-export function planUndo(root: string, landed: Change[]): Promise<Plan> {
+export function planUndo(root: string, landed: Change[], moves: Move[] = []): Promise<Plan> {
   const made = new Set(landed.filter(({ after }) => isFolder(after)).map(({ path }) => path));
-  return plan(root, landed.map(reversed), (folder) => made.has(folder));
+  const back = moves.map(({ from, to }) => ({ from: to, to: from }));
+  return planWithWholeMoves(root, landed.map(reversed), back, new Map(), (folder) => made.has(folder));
+}
+
+async function planWithWholeMoves(
+  root: string,
+  wanted: Change[],
+  moves: Move[],
+  held: Map<string, string>,
+  mayRemove: (folder: string) => boolean,
+): Promise<Plan> {
+  const planned = await plan(
+    root,
+    wanted.filter(({ path }) => !held.has(path)),
+    mayRemove,
+  );
+  const skipped = new Map([...held, ...planned.skipped]);
+  const alsoHeld = new Map<string, string>();
+  for (const { from, to } of moves) {
+    const isTaken = planned.conflicts.includes(to);
+    if (isTaken) alsoHeld.set(to, `${from} would move here, and you have another file of this name`);
+    if ((isTaken || skipped.has(to)) && !skipped.has(from)) alsoHeld.set(from, `it would move to ${to}`);
+    if (skipped.has(from) && !skipped.has(to)) alsoHeld.set(to, `${from} would move here`);
+  }
+  if (alsoHeld.size === 0) return { ...planned, skipped };
+  // A file that now stays may be in the way of another.
+  return planWithWholeMoves(root, wanted, moves, new Map([...skipped, ...alsoHeld]), mayRemove);
 }
 
 async function plan(root: string, wanted: Change[], mayRemove: (folder: string) => boolean): Promise<Plan> {
@@ -67,9 +99,11 @@ class Draft {
   readonly #root: string;
   readonly #onDisk = new Map<string, Content | undefined>();
   readonly #planned = new Map<string, Content | undefined>();
+  readonly #spell: (path: string) => string;
 
   constructor(root: string) {
     this.#root = root;
+    this.#spell = spellingsIn(root);
   }
 
   get changes(): Change[] {
@@ -79,7 +113,7 @@ class Draft {
   }
 
   async read(path: string): Promise<Content | undefined> {
-    if (!this.#onDisk.has(path)) this.#onDisk.set(path, await readContent(this.#root, path));
+    if (!this.#onDisk.has(path)) this.#onDisk.set(path, await readContent(this.#root, path, this.#spell));
     return (this.#planned.has(path) ? this.#planned : this.#onDisk).get(path);
   }
 
@@ -90,6 +124,8 @@ class Draft {
 
   /** Puts `content` there, with the folders above it. Returns what is in the way, if anything is. */
   async add(path: string, content: Content): Promise<string | undefined> {
+    const namesake = await this.#clearOtherSpelling(path);
+    if (namesake) return `you have ${namesake}, which differs only in case`;
     const missing: string[] = [];
     for (const folder of foldersAbove(path)) {
       const there = await this.read(folder);
@@ -119,6 +155,18 @@ class Draft {
       () => false,
     );
     if (isRemovable) this.set(folder, undefined);
+  }
+
+  /** On a disk that ignores case, a file or a folder of another spelling must go first. Returns its path if it cannot. */
+  async #clearOtherSpelling(path: string): Promise<string | undefined> {
+    const first = [...foldersAbove(path), path].find((one) => this.#spell(one) !== one);
+    const other = first && this.#spell(first);
+    const there = other && (await this.read(other));
+    if (!other || !there) return undefined;
+    const folders = isFolder(there) ? await this.#emptyFoldersIn(other) : undefined;
+    if (!folders) return other;
+    for (const folder of [...folders, other]) this.set(folder, undefined);
+    return undefined;
   }
 
   /** The folders below `folder`. Undefined if it would still hold anything else. */

@@ -32,7 +32,10 @@ export async function writeChanges(transaction: Transaction): Promise<void> {
     if (before) await fs.rename(target, aside);
     // Compared after the move, so that an editor's save cannot slip in between.
     const found = await readContent(transaction.root, before ? asidePath : path);
-    const isUnchanged = isIdentical(found, before) && !(isFolder(before) && (await fs.readdir(aside)).length > 0);
+    // On a disk that ignores case, the rename would also replace a file of another spelling.
+    const isTaken = after && (await lstatIfThere(target));
+    const isUnchanged =
+      !isTaken && isIdentical(found, before) && !(isFolder(before) && (await fs.readdir(aside)).length > 0);
     if (!isUnchanged) throw new Error("something else changed it at the same moment");
     if (after) await fs.rename(staged, target);
   });

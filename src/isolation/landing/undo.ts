@@ -20,10 +20,10 @@ import { describePlan, type Report } from "./report.ts";
 
 /** Call it within `withLandingTurn`. If it throws, the user's files are as they were. */
 export async function undoLanding(record: LandingRecord): Promise<Report> {
-  const { id, worktree, changes, work, isPartial } = readLanding(record);
+  const { id, worktree, changes, work, moves, isPartial } = readLanding(record);
   const run = worktree.run ?? idOf(worktree);
   if (isInUse(idOf(worktree))) throw new Error(`A follow-up of run ${run} is still going. Wait for it, or stop it.`);
-  const plan = await planUndo(worktree.repository, changes);
+  const plan = await planUndo(worktree.repository, changes, moves);
   const undo = {
     undoes: id,
     worktree,

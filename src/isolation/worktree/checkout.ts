@@ -1,5 +1,5 @@
 /** Fills a new worktree with what the user sees. */
-import { rmSync } from "node:fs";
+import { existsSync } from "node:fs";
 import fs from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { isWithin } from "../../core/paths.ts";
@@ -7,9 +7,11 @@ import type { Worktree } from "../../store/worktrees.ts";
 import { nameToBytes } from "../../text/file-names.ts";
 import { filteredPaths, type GitOptions, git, gitList, inertOptions } from "../git.ts";
 import { findDifferences, isUnreadable, privateGit, sizeOf, statsOf, writeTree } from "../snapshot.ts";
-import { gitWorktree } from "./remove.ts";
+import type { Place } from "../trees.ts";
+import { cloneRepository } from "./clone.ts";
+import { createObjectStore } from "./object-store.ts";
 
-/** Uncommitted files go into a commit in the user's .git up to this size in all. Larger ones are only copied. */
+/** Uncommitted files go into a commit up to this size in all. Larger ones are only copied. */
 const MAX_COMMITTED_BYTES = 2 * 1024 * 1024;
 export const UNCOMMITTED = "Uncommitted changes";
 export const IDENTITY = {
@@ -19,58 +21,97 @@ export const IDENTITY = {
   GIT_COMMITTER_EMAIL: "",
 };
 
+export interface CheckoutOrder {
+  repository: string;
+  path: string;
+  store: string;
+  /** Paths in the repository that are linked or copied in later. */
+  provided: string[];
+  isSubmodule?: boolean;
+  signal?: AbortSignal;
+}
+
 /**
- * Checks out HEAD or, with uncommitted changes, a commit of them that is on no branch. No filter runs: a filter is a
- * program that a child may have changed. A file that has one is copied as the user has it.
+ * Checks out the user's HEAD, with a commit of the uncommitted changes on top, so that `git stash` or `git reset --hard`
+ * loses none of them. No filter runs: a filter is a program that a child may have changed. A file
+ * that has one is copied as the user has it.
  */
-export async function checkOut(worktree: Worktree, signal?: AbortSignal): Promise<void> {
-  const { path, repository, links = [] } = worktree;
-  const scratch = `${path}.git`;
-  const own = await privateGit(repository, scratch, { signal });
-  // The worktree must be able to read this commit, so its objects go into the user's .git.
-  const options: GitOptions = { ...own, env: { ...IDENTITY, GIT_INDEX_FILE: join(scratch, "index") } };
-  const isCopied = (name: string): boolean => !links.some((link) => isWithin(name, link));
-  const changed = (await findDifferences(repository, options)).paths.filter(isCopied);
-  const tracked = await gitList(repository, ["ls-files", "-z"], options);
-  const filtered = new Set(
-    (await filteredPaths(repository, [...tracked, ...changed])).filter(
-      (name) => isCopied(name) && sizeOf(repository, name) !== undefined && !isUnreadable(repository, name),
-    ),
-  );
+export async function checkOut(order: CheckoutOrder): Promise<Pick<Worktree, "head" | "base" | "filteredEdits">> {
+  const { repository, path, store, provided, isSubmodule, signal } = order;
+  const head = await git(repository, ["rev-parse", "--verify", "HEAD"]).catch(() => undefined); // none before the first commit
+  await createObjectStore(repository, store, signal);
+  const own = await privateGit(repository, store, { env: IDENTITY, signal });
+  const isWanted = (name: string): boolean => !provided.some((one) => isWithin(name, one));
+  const differences = await findDifferences(repository, own, provided);
+  const changed = differences.paths.filter(isWanted);
+  const filtered = await listFiltered(repository, changed, own, isWanted);
+  // In a submodule, a commit would show as a change to the project.
   const { small, large } = splitBySize(
     repository,
     changed.filter((name) => !filtered.has(name)),
+    isSubmodule ? -1 : MAX_COMMITTED_BYTES,
   );
-
-  const tree = await writeTree(repository, small, options);
-  const head = await git(repository, ["rev-parse", "--verify", "HEAD"]).catch(() => undefined); // none before the first commit
+  const tree = await writeTree(repository, small, own, differences.respelled);
   const isClean = head && tree === (await git(repository, ["rev-parse", `${head}^{tree}`]));
   const commit = ["commit-tree", "--no-gpg-sign", "-m", UNCOMMITTED, ...(head ? ["-p", head] : []), tree];
-  worktree.base = isClean ? head : await git(repository, commit, options);
-  rmSync(scratch, { recursive: true });
+  const base = head && (isClean || isSubmodule) ? head : await git(repository, commit, own);
+  await fs.rm(join(store, "index"));
 
-  // The slow part is outside the lock on `git worktree`.
-  await gitWorktree(repository, "add", "--detach", "--no-checkout", path, worktree.base);
-  worktree.gitDir = await git(path, ["rev-parse", "--absolute-git-dir"]);
-  const withoutFilters = await inertOptions(path, { signal });
-  await git(path, ["reset", "--hard", "--quiet", "--no-recurse-submodules"], withoutFilters);
+  await fs.mkdir(path, { recursive: true });
+  await cloneRepository(repository, store, join(path, ".git"), base);
+  const checkout = ["read-tree", "--reset", "-u", "--no-recurse-submodules", isSubmodule ? tree : base];
+  await git(path, checkout, await inertOptions(path, { signal }));
   // A file outside a sparse checkout is not there, and stays away.
   const isCheckedOut = (name: string): boolean => statsOf(path, name) !== undefined || changed.includes(name);
   for (const name of [...large, ...[...filtered].filter(isCheckedOut)]) {
     await copyFile(repository, path, name);
     signal?.throwIfAborted();
   }
+
+  for (const [index, { path: name }] of differences.submodules.entries()) {
+    if (!isWanted(name) || !existsSync(join(repository, name, ".git"))) continue;
+    await checkOut({
+      repository: join(repository, name),
+      path: join(path, name),
+      store: join(store, "modules", `${index}`),
+      provided: provided.flatMap((one) => (isWithin(one, name) ? one.slice(name.length + 1) : [])),
+      isSubmodule: true,
+      signal,
+    });
+  }
+  return { head, base, filteredEdits: changed.filter((name) => filtered.has(name)) };
 }
 
-function splitBySize(root: string, paths: string[]): { small: string[]; large: string[] } {
-  const sized = paths.map((name) => ({ name, size: sizeOf(root, name) ?? 0 })).sort((a, b) => a.size - b.size);
+/** `base`, or its parent if `base` is the commit of the uncommitted changes. Undefined if the user had made no commit. */
+export async function lastCommitOfUser({ root, options }: Place, base: string): Promise<string | undefined> {
+  const [author, subject, parent] = (await git(root, ["log", "-1", "--format=%an%n%s%n%P", base], options)).split("\n");
+  return author === IDENTITY.GIT_AUTHOR_NAME && subject === UNCOMMITTED ? parent || undefined : base;
+}
+
+async function listFiltered(
+  repository: string,
+  changed: string[],
+  options: GitOptions,
+  isWanted: (name: string) => boolean,
+): Promise<Set<string>> {
+  const tracked = await gitList(repository, ["ls-files", "-z"], options);
+  const filtered = await filteredPaths(repository, [...tracked, ...changed]);
+  return new Set(
+    filtered.filter(
+      (name) => isWanted(name) && sizeOf(repository, name) !== undefined && !isUnreadable(repository, name),
+    ),
+  );
+}
+
+/** A deleted file is always among the small ones. */
+function splitBySize(root: string, paths: string[], maxBytes: number): { small: string[]; large: string[] } {
+  const sized = paths.map((name) => ({ name, size: sizeOf(root, name) })).sort((a, b) => (a.size ?? 0) - (b.size ?? 0));
   let bytes = 0;
-  const fitting = sized.filter(({ size }) => {
-    bytes += size;
-    return bytes <= MAX_COMMITTED_BYTES;
-  }).length;
-  const names = sized.map(({ name }) => name);
-  return { small: names.slice(0, fitting), large: names.slice(fitting) };
+  const { small = [], large = [] } = Object.groupBy(sized, ({ size }) => {
+    bytes += size ?? 0;
+    return size === undefined || bytes <= maxBytes ? "small" : "large";
+  });
+  return { small: small.map(({ name }) => name), large: large.map(({ name }) => name) };
 }
 
 async function copyFile(from: string, to: string, name: string): Promise<void> {

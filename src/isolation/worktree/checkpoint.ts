@@ -6,8 +6,7 @@ import { git } from "../git.ts";
 import { planLanding } from "../landing/plan.ts";
 import { writeAllOrNothing } from "../landing/transaction.ts";
 import { diffTrees, patchOf, withContents } from "../trees.ts";
-import { childsGit, sidePlace } from "./side-git.ts";
-import { snapshotOf } from "./work.ts";
+import { childsGit, snapshotOf, storePlace } from "./snapshots.ts";
 
 /** The worktree's files and its HEAD at one moment. */
 export interface Checkpoint {
@@ -19,7 +18,7 @@ export async function checkpoint(worktree: Worktree): Promise<Checkpoint> {
   const own = childsGit(worktree);
   return {
     tree: (await snapshotOf(worktree)).tree,
-    head: own && (await git(worktree.path, ["rev-parse", "HEAD"], own)),
+    head: own && (await git(worktree.path, ["rev-parse", "--verify", "HEAD"], own).catch(() => undefined)),
   };
 }
 
@@ -42,7 +41,7 @@ export function firstPatchOf({ path }: Worktree): string {
 /** Saves what has changed since `start` as the first attempt's patch, and takes it back. Returns the state before that. */
 export async function setAside(worktree: Worktree, start: Checkpoint): Promise<Checkpoint> {
   const attempt = await checkpoint(worktree);
-  const patch = await patchOf(await sidePlace(worktree), start.tree, attempt.tree);
+  const patch = await patchOf(await storePlace(worktree), start.tree, attempt.tree);
   if (patch.length > 0) writePrivate(firstPatchOf(worktree), patch);
   await returnTo(worktree, start);
   return attempt;
@@ -52,7 +51,7 @@ export async function setAside(worktree: Worktree, start: Checkpoint): Promise<C
 export async function restoreFirstAttempt(worktree: Worktree): Promise<boolean> {
   const file = firstPatchOf(worktree);
   if (!existsSync(file)) return false;
-  const { root, options } = await sidePlace(worktree);
+  const { root, options } = await storePlace(worktree);
   await git(root, ["apply", "--whitespace=nowarn"], { ...options, input: readFileSync(file) });
   rmSync(file);
   return true;

@@ -15,11 +15,10 @@ import { clip, listOf } from "../../text/printable.ts";
 import { git } from "../git.ts";
 import { applyCommand } from "../landing/shell-command.ts";
 import { lossesOf, MAX_IN_STAT, statOf } from "../trees.ts";
-import { isLockedByUser, removeWorktree } from "./remove.ts";
+import { removeWorktree } from "./remove.ts";
 import { stopSetups } from "./setup.ts";
-import { childsGit } from "./side-git.ts";
-import { restoreStash } from "./stash.ts";
-import { inspect, keepObjects, type Work } from "./work.ts";
+import { childsGit } from "./snapshots.ts";
+import { inspect, type Work } from "./work.ts";
 
 /** Returns the reply's last lines, and whether work is waiting. `checks` are the run's check commands. Never throws. */
 export async function closeWorktree(
@@ -29,9 +28,7 @@ export async function closeWorktree(
   const { path } = worktree;
   // The next follow-up needs again what `setup` had left running.
   if (await stopSetups(worktree)) worktree.needsSetup = true;
-  const notes = await restoreStash(worktree).catch((error) => [
-    `[Your git stash could not be checked: ${messageOf(error)}]`,
-  ]);
+  const notes: string[] = [];
   try {
     const work = worktree.isUnready ? undefined : await inspect(worktree);
     if (work?.spared.length) {
@@ -41,10 +38,10 @@ export async function closeWorktree(
     }
     const leftovers = work ? await allLeftovers(worktree, work) : [];
     if (!work || work.changes.length + leftovers.length === 0) {
-      const why = isLockedByUser(worktree) ? "it is locked" : await removeWorktree(worktree).catch(messageOf);
+      const why = await removeWorktree(worktree).catch(messageOf);
       return { notes: why ? [...notes, `[The unchanged worktree ${path} stays: ${why}]`] : notes, isKept: false };
     }
-    await keepObjects(worktree, work);
+    worktree.lostEdits = work.lostEdits;
     notes.push(`Worktree: ${path}`, ...(await describe(worktree, work, leftovers, checks)));
   } catch (error) {
     notes.push(`Worktree: ${path}`, `Its work is there, but no patch could be made: ${messageOf(error)}`);
@@ -65,7 +62,7 @@ function release(worktree: Worktree): string[] {
 }
 
 async function describe(worktree: Worktree, work: Work, leftovers: string[], checks: string[]): Promise<string[]> {
-  const { place, start, tree, changes, commits } = work;
+  const { place, start, tree, changes, commits, lostEdits } = work;
   const paths = changes.map(({ path }) => path);
   const losses = await lossesOf(place, start, tree);
   const unseen = notableFiles(paths, losses, checks).filter(
@@ -74,6 +71,8 @@ async function describe(worktree: Worktree, work: Work, leftovers: string[], che
   const lines = [
     paths.length > 0 ? clip(await statOf(place, start, tree), 1000) : "No file to apply.",
     unseen.length > 0 && `Among them: ${listFiles(unseen, unseen, losses, 0)}`,
+    lostEdits.length > 0 &&
+      `A git command took the user's uncommitted edits out of ${listOf(lostEdits, 8)}. Such a file is applied only if it is named.`,
     leftovers.length > 0 && `Only in the worktree, and in no patch: ${leftovers.join("; ")}.`,
     commits && `It made commits, which /subagents apply ${idOf(worktree)} --branch <name> keeps.`,
     paths.length > 0 && `Apply: ${applyCommand(idOf(worktree))}`,
@@ -85,7 +84,9 @@ async function describe(worktree: Worktree, work: Work, leftovers: string[], che
 async function allLeftovers(worktree: Worktree, { changes, leftovers, commits }: Work): Promise<string[]> {
   const own = childsGit(worktree);
   if (changes.length > 0 || !own) return leftovers;
-  const staged = await git(worktree.path, ["diff-index", "--cached", "--name-only", worktree.base], own);
+  const staged = await git(worktree.path, ["diff-index", "--cached", "--name-only", worktree.base], own).catch(
+    () => "",
+  );
   return [...leftovers, ...(commits ? ["commits"] : []), ...(staged ? ["staged changes"] : [])];
 }
 
@@ -103,7 +104,7 @@ export async function pruneWorktrees(): Promise<{ removed: number; kept: string[
     try {
       const work = worktree.isUnready ? undefined : await inspect(worktree);
       const holdsWork = work && work.changes.length + (await allLeftovers(worktree, work)).length > 0;
-      if (holdsWork || isLockedByUser(worktree)) throw new Error("it holds work");
+      if (holdsWork) throw new Error("it holds work");
       await removeWorktree(worktree);
       removed++;
     } catch {

@@ -1,26 +1,30 @@
-/** Makes a git worktree for a child to work in, or takes up one in which work is waiting. */
+/** Makes a copy of the project for a child to work in, or takes up one in which work is waiting. */
 import { randomBytes } from "node:crypto";
-import { existsSync, mkdirSync } from "node:fs";
+import { appendFileSync, existsSync, mkdirSync, statSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import { messageOf, RunError } from "../../core/errors.ts";
-import { isWithin, realPath } from "../../core/paths.ts";
+import { isWithin, realPath, worktreeHomes } from "../../core/paths.ts";
 import type { WorktreeOptions } from "../../core/role.ts";
 import type { Change } from "../../store/landings.ts";
-import { saveWorktree, type Worktree, worktreeHomes, worktreesInUse } from "../../store/worktrees.ts";
+import { saveWorktree, type Worktree, worktreesInUse } from "../../store/worktrees.ts";
+import { oneLine } from "../../text/printable.ts";
 import { git } from "../git.ts";
 import { readContent } from "../landing/content.ts";
 import { planLanding } from "../landing/plan.ts";
 import { writeAllOrNothing } from "../landing/transaction.ts";
-import { writeTree } from "../snapshot.ts";
+import { type Differences, ignorePattern, writeTree } from "../snapshot.ts";
 import { diffTrees, reversed, treeWith } from "../trees.ts";
 import { checkOut } from "./checkout.ts";
+import { copyInto, diskTime, findUntracked } from "./copies.ts";
 import { listUnpatchable } from "./leftovers.ts";
-import { dependencyFolders, linkInto } from "./links.ts";
+import { linkInto } from "./links.ts";
+import { copyLinkedDependencies, giveOwnRepository, isLinkedWorktree } from "./migrate.ts";
+import { objectStoreOf } from "./object-store.ts";
 import { removeWorktree } from "./remove.ts";
 import { runSetup, stopSetups } from "./setup.ts";
-import { sidePlace } from "./side-git.ts";
-import { stashOf } from "./stash.ts";
-import { moveStart, snapshotOf } from "./work.ts";
+import { providedPaths, snapshotOf, storePlace } from "./snapshots.ts";
+import { submoduleStates } from "./submodules.ts";
+import { moveStart } from "./work.ts";
 
 /** What a role, or a step of a chain, asks of the worktree. `cwd` is the user's directory to which that is relative. */
 export type Needs = WorktreeOptions & { cwd: string };
@@ -31,35 +35,41 @@ export interface WorktreeOrder {
   owner: Required<Pick<Worktree, "run" | "runs" | "role" | "task">>;
   /** The name of its folder, unless that is taken. */
   id: string;
-  signal: AbortSignal;
 }
 
-export async function createWorktree({ cwd, needs, owner, id, signal }: WorktreeOrder): Promise<Worktree> {
+export interface Preparation {
+  signal?: AbortSignal;
+  /** Gets each slow step as it starts, such as "copying node_modules". */
+  onStep?(step: string): void;
+}
+
+export async function createWorktree(
+  { cwd, needs, owner, id }: WorktreeOrder,
+  progress: Preparation,
+): Promise<Worktree> {
+  const { signal } = progress;
   try {
     const repository = realPath(await git(cwd, ["rev-parse", "--show-toplevel"], { signal }));
     const home = worktreeHomes().find((folder) => !isWithin(folder, repository));
     if (!home) throw new Error(`the repository holds ${worktreeHomes()[0]}, where worktrees go`);
     const isTaken = (name: string): boolean => existsSync(join(home, name)) || worktreesInUse.has(join(home, name));
     const path = join(home, isTaken(id) ? randomBytes(4).toString("hex") : id);
-    // A `setup` installs the dependencies itself, and would do so through the links.
+    const links = [...new Set(needs.flatMap((one) => pathsToLink(one, repository)))];
+    const { dependencies, piFiles } = await findUntracked(repository, signal);
+    // With `link` or `setup`, the role provides the dependencies itself.
     const isChosen = needs.some(({ link, setup }) => link || setup);
-    const named = isChosen
-      ? needs.flatMap((one) => pathsToLink(one, repository))
-      : await dependencyFolders(repository, signal);
-    const links = [
-      ...new Set([
-        ...named,
-        ...(needs.some(({ link, setup }) => setup || link?.length === 0) ? [] : activeVenv(repository)),
-      ]),
-    ];
-    return await build({ path, repository, links, ...owner }, signal, async (worktree) => {
+    const copies = outermost([...(isChosen ? [] : dependencies), ...activeVenv(repository), ...piFiles], links);
+    return await build({ path, repository, links, copies, ...owner }, progress, async (worktree) => {
       worktree.cwd = locate(worktree, cwd);
-      await runSetups(worktree, needs, signal);
-      worktree.stash = await stashOf(repository);
+      await runSetups(worktree, needs, progress);
     });
   } catch (error) {
-    signal.throwIfAborted();
+    signal?.throwIfAborted();
     if (error instanceof RunError) throw error;
+    if (/ENOSPC|EDQUOT|No space left|quota exceeded/i.test(messageOf(error))) {
+      const fix = "Free some space, or use `worktree: { link: [...] }`, which links the dependencies and copies none.";
+      throw new RunError("ISOLATION_FAILED", `the disk has no room for a worktree in ${worktreeHomes()[0]}. ${fix}`);
+    }
     const fix = "Correct that, or remove `worktree` from the role.";
     throw new RunError("ISOLATION_FAILED", `no worktree could be made: ${messageOf(error)}. ${fix}`);
   }
@@ -67,15 +77,15 @@ export async function createWorktree({ cwd, needs, owner, id, signal }: Worktree
 
 /** For work whose landing is undone: a new copy of the user's files at the old place, in which that work waits. */
 export async function recreateWorktree(earlier: Worktree, work: Change[]): Promise<void> {
-  const { path, repository, links, cwd, run, runs, role, task, commits, wasSandboxed } = earlier;
-  const facts = { path, repository, links, cwd, run, runs, role, task, commits, wasSandboxed, needsSetup: true };
-  await build(facts, undefined, async (worktree) => {
+  const { path, repository, links, copies, cwd, run, runs, role, task, commits, landedPaths, wasSandboxed } = earlier;
+  const facts = { path, repository, links, copies, cwd, run, runs, role, task, commits, landedPaths, wasSandboxed };
+  await build({ ...facts, needsSetup: true }, {}, async (worktree) => {
     const overwrite: Change[] = [];
     for (const change of work) overwrite.push({ ...change, before: await readContent(path, change.path) });
     await writeAllOrNothing(path, (await planLanding(path, overwrite)).changes);
     // Git may ignore some of these files.
     const paths = work.map((change) => change.path);
-    await writeTree(path, paths, (await sidePlace(worktree)).options);
+    await writeTree(path, paths, (await storePlace(worktree)).options);
     await moveStart(worktree, work.map(reversed));
     worktree.isOpen = false;
   });
@@ -85,12 +95,13 @@ export async function recreateWorktree(earlier: Worktree, work: Change[]): Promi
 /** The record is saved first and marked ready last, so that a kill leaves nothing unknown, and nothing that looks like work. */
 async function build(
   facts: Pick<Worktree, "path" | "repository"> & Partial<Worktree>,
-  signal: AbortSignal | undefined,
+  { signal, onStep }: Preparation,
   complete: (worktree: Worktree) => Promise<void>,
 ): Promise<Worktree> {
   const worktree: Worktree = {
     version: 1,
-    gitDir: "",
+    gitDir: join(facts.path, ".git"),
+    inode: statSync(facts.repository).ino,
     base: "",
     pid: process.pid,
     isOpen: true,
@@ -100,11 +111,20 @@ async function build(
   worktreesInUse.add(worktree.path);
   try {
     saveWorktree(worktree);
-    await checkOut(worktree, signal);
-    for (const name of worktree.links ?? []) await linkInto(worktree, name, signal);
-    const { tree, repositories, place } = await snapshotOf(worktree, signal);
-    worktree.start = tree;
-    worktree.notWork = [...repositories, ...(await listUnpatchable(worktree, place))];
+    const { path, repository, links = [], copies = [] } = worktree;
+    const provided = providedPaths(worktree);
+    Object.assign(worktree, await checkOut({ repository, path, store: objectStoreOf(worktree), provided, signal }));
+    for (const name of copies) {
+      onStep?.(`copying ${oneLine(name, 80)} into its worktree`);
+      await copyInto(worktree, name, signal);
+    }
+    for (const name of links) await linkInto(worktree, name, signal);
+    // Or `git add -A` would commit them, and `git clean` remove them.
+    appendFileSync(join(worktree.gitDir, "info", "exclude"), `\n${provided.map(ignorePattern).join("\n")}\n`);
+    const snapshot = await snapshotOf(worktree, signal);
+    worktree.start = snapshot.tree;
+    worktree.notWork = [...snapshot.repositories, ...(await listUnpatchable(worktree, snapshot.place))];
+    await markPrepared(worktree, snapshot);
     await complete(worktree);
     worktree.isUnready = undefined;
     saveWorktree(worktree);
@@ -119,6 +139,7 @@ async function build(
 
 /** Takes up a worktree in which work is waiting. Call it within `withLandingTurn`. */
 export async function reopenWorktree(waiting: Worktree, owner: Pick<Worktree, "run" | "runs">): Promise<Worktree> {
+  if (isLinkedWorktree(waiting)) await giveOwnRepository(waiting);
   const runs = [...new Set([...(waiting.runs ?? []), ...(owner.runs ?? [])])];
   const worktree = {
     ...waiting,
@@ -126,7 +147,6 @@ export async function reopenWorktree(waiting: Worktree, owner: Pick<Worktree, "r
     runs,
     pid: process.pid,
     isOpen: true,
-    stash: await stashOf(waiting.repository),
   };
   // New work lands on top of what has landed.
   if (waiting.isApplied) worktree.start = (await snapshotOf(worktree)).tree;
@@ -136,17 +156,49 @@ export async function reopenWorktree(waiting: Worktree, owner: Pick<Worktree, "r
   return worktree;
 }
 
-/** Runs each `setup`. What it makes or changes is not work. */
-export async function runSetups(worktree: Worktree, needs: Needs[], signal: AbortSignal): Promise<void> {
-  const setups = new Map(needs.flatMap(({ cwd, setup }) => (setup ? [[`${cwd}\0${setup}`, { cwd, setup }]] : [])));
+/** From now on, a change to a copy or to a submodule is the child's. */
+async function markPrepared(worktree: Worktree, { submodules }: Differences): Promise<void> {
+  worktree.submodules = await submoduleStates(worktree.path, submodules);
+  worktree.preparedAt = diskTime(worktree);
+}
+
+/** The `setup` commands that have yet to run in this worktree, by their keys in its record. */
+export function dueSetups(
+  { setups = [], needsSetup }: Worktree,
+  needs: Needs[],
+): Map<string, Required<Omit<Needs, "link">>> {
+  const all = needs.flatMap(({ cwd, setup }) => (setup ? [[`${cwd}\0${setup}`, { cwd, setup }] as const] : []));
+  return new Map(all.filter(([key]) => needsSetup || !setups.includes(key)));
+}
+
+/** In a waiting worktree, links in what a role names, unless something is there already. */
+export async function addLinks(worktree: Worktree, needs: Needs[], signal?: AbortSignal): Promise<void> {
+  if (!worktree.copies && !needs.some(({ link }) => link)) await copyLinkedDependencies(worktree, signal);
+  for (const name of needs.flatMap((one) => pathsToLink(one, worktree.repository))) {
+    if (existsSync(join(worktree.path, name))) continue;
+    worktree.links = [...new Set([...(worktree.links ?? []), name])];
+    await linkInto(worktree, name, signal);
+  }
+}
+
+/** Runs each `setup` that is due. What it makes or changes is not work. */
+export async function runSetups(worktree: Worktree, needs: Needs[], { signal, onStep }: Preparation): Promise<void> {
+  const setups = dueSetups(worktree, needs);
   if (setups.size === 0) return;
   const before = await snapshotOf(worktree, signal);
   const earlier = new Set([...before.repositories, ...(await listUnpatchable(worktree, before.place))]);
   try {
-    for (const { cwd, setup } of setups.values()) await runSetup(worktree, setup, locate(worktree, cwd), signal);
+    for (const [key, { cwd, setup }] of setups) {
+      onStep?.(`running its setup: ${oneLine(setup, 80)}`);
+      await runSetup(worktree, setup, locate(worktree, cwd), signal);
+      worktree.setups = [...new Set([...(worktree.setups ?? []), key])];
+    }
     worktree.needsSetup = undefined;
   } finally {
-    const { tree, repositories, place } = await snapshotOf(worktree);
+    const after = await snapshotOf(worktree);
+    const { tree, repositories, place } = after;
+    // Later, this would hide what an earlier child has changed.
+    if (worktree.isUnready) await markPrepared(worktree, after);
     const { start = worktree.base, notWork = [] } = worktree;
     const work = new Set((await diffTrees(place, start, before.tree)).map(({ path }) => path));
     const made = (await diffTrees(place, before.tree, tree)).filter(({ path }) => !work.has(path));
@@ -167,7 +219,13 @@ function pathsToLink({ link = [], cwd }: Needs, repository: string): string[] {
   });
 }
 
-/** The child inherits an activated environment. Unless that is linked, its editable installs lead to the user's code. */
+/** Those of the paths that lie within no other and within no link. */
+function outermost(paths: string[], links: string[]): string[] {
+  const unlinked = [...new Set(paths)].filter((path) => !links.some((link) => isWithin(path, link)));
+  return unlinked.filter((path) => !unlinked.some((other) => other !== path && isWithin(path, other)));
+}
+
+/** The child inherits an activated environment. Without a copy, its `pip` would write to the user's. */
 function activeVenv(repository: string): string[] {
   const folder = process.env.VIRTUAL_ENV && realPath(process.env.VIRTUAL_ENV);
   return folder && folder !== repository && isWithin(folder, repository) ? [relative(repository, folder)] : [];

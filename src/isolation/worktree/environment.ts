@@ -1,11 +1,12 @@
 /** Keeps a command in a worktree from finding the user's own code through its environment. */
 import { existsSync } from "node:fs";
 import { readdir } from "node:fs/promises";
-import { delimiter, join } from "node:path";
+import { delimiter, dirname, join } from "node:path";
 import type { BashOperations } from "@earendil-works/pi-coding-agent";
 import type { WorktreeFacts } from "../../core/protocol.ts";
 import { namesFolder, replaceFolder } from "../../text/file-names.ts";
 import { shellQuoted } from "../../text/printable.ts";
+import { globalConfigOf } from "./clone.ts";
 import { HOLDS_PATHS, readScript } from "./links.ts";
 
 const SEARCH_PATH = /^(\w*PATH|VIRTUAL_ENV|CONDA_PREFIX)$/;
@@ -18,14 +19,21 @@ const LIST_SITES = `python3 -c 'import site; print(*site.getsitepackages(), site
  */
 export function withWorktreePaths(command: string, { path, repository }: WorktreeFacts): string {
   const move = (entry: string): string => {
-    const moved = replaceFolder(entry, repository, path);
+    const moved = replaceFolder(entry, [repository, path]);
     return existsSync(moved) ? moved : entry;
   };
   const exports = Object.entries(process.env).flatMap(([name, value = ""]) => {
     const moved = SEARCH_PATH.test(name) ? value.split(delimiter).map(move).join(delimiter) : value;
     return moved === value ? [] : `export ${name}=${shellQuoted(moved)}; `;
   });
-  return exports.join("") + command;
+  return `${exports.join("")}${gitEnvironment(path)}${command}`;
+}
+
+/** Git must find no repository but the child's, even if the child has deleted that, and write to no file of the user's. */
+function gitEnvironment(path: string): string {
+  const config = globalConfigOf(join(path, ".git"));
+  const ceiling = `GIT_CEILING_DIRECTORIES=${shellQuoted(dirname(path))}`;
+  return `unset GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE; export ${ceiling} GIT_CONFIG_GLOBAL=${shellQuoted(config)}; `;
 }
 
 /** The file of an editable install, outside the worktree, that makes Python import the user's own copy of the project. */

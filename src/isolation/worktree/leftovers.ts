@@ -1,24 +1,30 @@
-/** What a worktree holds that no patch can: ignored files, files among links, submodules and inner repositories. */
+/** What a worktree holds that no patch can: ignored files, changed dependencies, other branches, submodules and inner repositories. */
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { isWithin } from "../../core/paths.ts";
 import type { WorktreeFacts } from "../../core/protocol.ts";
 import type { Worktree } from "../../store/worktrees.ts";
 import { listOf } from "../../text/printable.ts";
-import { gitList, inertOptions } from "../git.ts";
+import { gitList } from "../git.ts";
 import { type Differences, statsOf } from "../snapshot.ts";
 import type { Place } from "../trees.ts";
+import { sideBranches } from "./commits.ts";
+import { changedCopies } from "./copies.ts";
+import { providedPaths } from "./snapshots.ts";
+import { changedSubmodules } from "./submodules.ts";
 
 /** What running the tests leaves behind. */
 const CACHE =
-  /(^|\/)(__pycache__|\.\w+_cache|\.cache|\.vite|\.nyc_output|\.eslintcache|[\w.-]+\.(pyc|tsbuildinfo))(\/|$)/;
+  /(^|\/)(__pycache__|\.\w+_cache|\.cache|\.vite(st|-temp)?|\.tmp|\.nyc_output|\.eslintcache|[\w.-]+\.(pyc|tsbuildinfo))(\/|$)/;
 /** The standard mark of a folder that can be made again. Cargo, pytest and others write it. */
 const CACHE_MARK = "CACHEDIR.TAG";
 
 /** What git ignores, and what stands in a linked folder without being a link. A folder's name ends in `/`. */
-export async function listUnpatchable({ path, links = [] }: WorktreeFacts, { options }: Place): Promise<string[]> {
+export async function listUnpatchable(worktree: WorktreeFacts, { options }: Place): Promise<string[]> {
+  const { path, links = [] } = worktree;
+  const provided = providedPaths(worktree);
   const args = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory", "--no-empty-directory"];
-  const ignored = (await gitList(path, args, options)).filter((name) => !links.some((link) => isWithin(name, link)));
+  const ignored = (await gitList(path, args, options)).filter((name) => !provided.some((one) => isWithin(name, one)));
   const amongLinks = links.flatMap((link) => {
     const stats = statsOf(path, link);
     if (!stats?.isDirectory()) return stats?.isFile() ? link : [];
@@ -37,7 +43,7 @@ export function isCache({ path }: WorktreeFacts, name: string): boolean {
 }
 
 export async function describeLeftovers(worktree: Worktree, found: Differences & { place: Place }): Promise<string[]> {
-  const { path, links = [], notWork = [], written = [] } = worktree;
+  const { path, links = [], notWork = [], written = [], preparedAt = 0 } = worktree;
   const isNew = (name: string): boolean => !notWork.includes(name) && !isCache(worktree, name);
   const unpatchable = await listUnpatchable(worktree, found.place);
   // A file that the child wrote itself is work, even in a folder that was there before or holds a build.
@@ -47,15 +53,19 @@ export async function describeLeftovers(worktree: Worktree, found: Differences &
   const { linked = [], ignored = [] } = Object.groupBy([...unpatchable.filter(isNew), ...own], (name) =>
     links.some((link) => isWithin(name, link)) ? "linked" : "ignored",
   );
-  const submodules: string[] = [];
-  for (const one of found.submodules)
-    if (await isSubmoduleChanged(join(path, one.path), one.commit)) submodules.push(one.path);
+  const submodules = await changedSubmodules(path, found.submodules, worktree.submodules);
+  const copied = (await changedCopies(worktree, preparedAt)).filter((name) => !hasCacheName(name));
   const histories = found.repositories.filter((name) => isNew(name) && !links.some((link) => isWithin(name, link)));
 
   const kinds: [string[], (names: string) => string][] = [
     [submodules, (names) => `changes in the submodule ${names}`],
+    [await sideBranches(worktree, found.place), (names) => `commits that are not checked out (${names})`],
     [histories, (names) => `the git history of ${names}`],
     [ignored, (names) => `files that git ignores (${names})`],
+    [
+      [...new Set(copied.map(packageOf))],
+      (names) => `changes to its copies of your dependencies or Pi's files (${names})`,
+    ],
     [linked, (names) => `files among those that \`link\` names (${names})`],
     [found.unreadable, (names) => `files that cannot be read (${names})`],
     [
@@ -66,15 +76,6 @@ export async function describeLeftovers(worktree: Worktree, found: Differences &
   return kinds.flatMap(([names, describe]) => (names.length > 0 ? describe(listOf(names)) : []));
 }
 
-/** A submodule's folder starts out empty. A repository in it may be the child's, so git must run none of its programs. */
-async function isSubmoduleChanged(folder: string, commit: string): Promise<boolean> {
-  if (!existsSync(join(folder, ".git"))) return existsSync(folder) && readdirSync(folder).length > 0;
-  try {
-    const options = await inertOptions(folder);
-    const staged = await gitList(folder, ["diff-index", "-z", "--cached", "--name-only", commit], options);
-    const unstaged = await gitList(folder, ["ls-files", "-z", "--modified", "--others", "--exclude-standard"], options);
-    return staged.length + unstaged.length > 0;
-  } catch {
-    return true; // it is some other repository
-  }
+function packageOf(file: string): string {
+  return /^.*?(node_modules(\/@[^/]+)?|site-packages)\/[^/]+/.exec(file)?.[0] ?? file;
 }

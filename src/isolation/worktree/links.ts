@@ -3,13 +3,12 @@
  * node_modules. What leads from there back into the user's code, as a workspace's package or an editable install does,
  * is made to lead into the worktree. Otherwise a check would test the user's copy.
  */
-import { type Dirent, existsSync } from "node:fs";
+import type { Dirent } from "node:fs";
 import fs from "node:fs/promises";
-import { basename, dirname, join, relative, resolve } from "node:path";
+import { dirname, join, relative, resolve } from "node:path";
 import { isWithin, realPath } from "../../core/paths.ts";
 import type { Worktree } from "../../store/worktrees.ts";
 import { foldersAbove, nameFromBytes, namesFolder, nameToBytes, replaceFolder } from "../../text/file-names.ts";
-import { gitList } from "../git.ts";
 
 /** Where package managers write full paths: Python's path files and import hooks, and the scripts that start programs. */
 export const HOLDS_PATHS = /(^|\/)(site-packages\/[^/]+\.(pth|egg-link|py)|(\.?bin|Scripts)\/[^/]+)$/;
@@ -23,19 +22,6 @@ const IN_PACKAGE = /^(.*node_modules\/((?:@[^/]+\/)?[^/]+))(\/.*)?$/;
 
 /** Creates the worktree's own version of one entry of a linked folder. */
 type Make = (target: string) => Promise<void>;
-
-/** What git ignores of the project's installed dependencies, in every package of a workspace. */
-export async function dependencyFolders(repository: string, signal?: AbortSignal): Promise<string[]> {
-  const ignored = await gitList(
-    repository,
-    ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"],
-    { signal },
-  );
-  const folders = ignored.map((name) => name.replace(/\/$/, ""));
-  return folders.filter(
-    (name) => basename(name) === "node_modules" || existsSync(join(repository, name, "pyvenv.cfg")),
-  );
-}
 
 export async function linkInto(worktree: Worktree, name: string, signal?: AbortSignal): Promise<void> {
   const { path, repository } = worktree;
@@ -83,7 +69,7 @@ async function ownVersions(worktree: Worktree, name: string, signal?: AbortSigna
       const text = HOLDS_PATHS.test(entry) ? await readScript(source) : "";
       if (!namesFolder(text, repository)) continue;
       const { mode } = await fs.stat(source);
-      own.set(entry, (target) => fs.writeFile(target, replaceFolder(text, repository, path), { mode }));
+      own.set(entry, (target) => fs.writeFile(target, replaceFolder(text, [repository, path]), { mode }));
       leadingBack.push(entry);
     }
   }
@@ -128,7 +114,8 @@ export async function readScript(file: string): Promise<string> {
   return text.includes("\0") ? "" : text;
 }
 
-async function* walk(root: string, folder: string, signal?: AbortSignal): AsyncGenerator<[string, Dirent]> {
+/** Every entry below a folder that is not a folder itself. Links are not followed. */
+export async function* walk(root: string, folder: string, signal?: AbortSignal): AsyncGenerator<[string, Dirent]> {
   signal?.throwIfAborted();
   // A folder that cannot be read leads nowhere.
   for (const entry of await fs.readdir(join(root, folder), { withFileTypes: true }).catch(() => [])) {

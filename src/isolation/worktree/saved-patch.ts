@@ -8,12 +8,16 @@ import { diffTrees, inScratch } from "../trees.ts";
 import type { Work } from "./work.ts";
 
 /** The work starts from the user's files as they are now. Throws if the patch does not fit them. */
-export async function workFromPatch({ path, repository: root }: Worktree, patch: Buffer): Promise<Work> {
+export async function workFromPatch(
+  { path, repository: root, lostEdits = [] }: Worktree,
+  patch: Buffer,
+): Promise<Work> {
   const place = { root, options: await privateGit(root, `${path}.git`) };
   return inScratch(async (folder) => {
     const { GIT_INDEX_FILE = "" } = (await privateGit(root, folder)).env ?? {};
     const options = { ...place.options, env: { ...place.options.env, GIT_INDEX_FILE } };
-    const start = await writeTree(root, (await findDifferences(root, options)).paths, options);
+    const { paths, respelled } = await findDifferences(root, options);
+    const start = await writeTree(root, paths, options, respelled);
     await git(root, ["apply", "--cached", "--3way", "--whitespace=nowarn"], { ...options, input: patch }).catch(
       (error) => {
         throw new Error(
@@ -32,6 +36,7 @@ export async function workFromPatch({ path, repository: root }: Worktree, patch:
       changes: await diffTrees(place, start, tree),
       leftovers,
       spared: [],
+      lostEdits,
       isFromPatch: true,
     };
   });

@@ -32,10 +32,10 @@ PI_SUBAGENT_SETUP=$1 exec "$0" -c "$2" 3<&-`;
 /** For each worktree's path, the connections to its watchers. */
 const watchers = shared("setup-watchers", () => new Map<string, Socket[]>());
 
-export async function runSetup(worktree: Worktree, setup: string, cwd: string, signal: AbortSignal): Promise<void> {
+export async function runSetup(worktree: Worktree, setup: string, cwd: string, signal?: AbortSignal): Promise<void> {
   const failure = await whyCommandFails(watchedShell(worktree), setup, cwd, signal).catch(async (error) => {
     await stopSetups(worktree);
-    signal.throwIfAborted();
+    signal?.throwIfAborted();
     throw error;
   });
   if (failure) {

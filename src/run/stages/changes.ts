@@ -10,7 +10,7 @@ import { watchChanges } from "../../isolation/changes.ts";
 import { diffTrees, type Place, patchOf } from "../../isolation/trees.ts";
 import { locate } from "../../isolation/worktree/create.ts";
 import { hasCacheName, isCache, listUnpatchable } from "../../isolation/worktree/leftovers.ts";
-import { snapshotOf } from "../../isolation/worktree/work.ts";
+import { snapshotOf } from "../../isolation/worktree/snapshots.ts";
 import type { Attempt } from "../../process/verdict.ts";
 import { saveWorktree, type Worktree } from "../../store/worktrees.ts";
 import { listOf } from "../../text/printable.ts";

@@ -2,14 +2,23 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { RunError } from "../../core/errors.ts";
+import { worktreeHomes } from "../../core/paths.ts";
 import type { Role } from "../../core/role.ts";
 import { withLandingTurn } from "../../isolation/landing/turn.ts";
 import { closeWorktree } from "../../isolation/worktree/close.ts";
-import { createWorktree, type Needs, reopenWorktree, runSetups } from "../../isolation/worktree/create.ts";
+import {
+  addLinks,
+  createWorktree,
+  dueSetups,
+  type Needs,
+  type Preparation,
+  reopenWorktree,
+  runSetups,
+} from "../../isolation/worktree/create.ts";
 import { removeWorktree } from "../../isolation/worktree/remove.ts";
 import type { Attempt } from "../../process/verdict.ts";
 import { stepsOf } from "../../roles/find.ts";
-import { allWorktrees, findIdleWorktree, idOf, type Worktree, worktreeHomes } from "../../store/worktrees.ts";
+import { allWorktrees, findIdleWorktree, idOf, type Worktree } from "../../store/worktrees.ts";
 import { oneLine } from "../../text/printable.ts";
 import { describeChecks, failedAttempt, withNotes } from "../attempts.ts";
 import type { Scope, Stage, Task } from "../scope.ts";
@@ -17,7 +26,7 @@ import { directoryOf } from "./workplace.ts";
 
 const REPLACED =
   "The user has taken or discarded your earlier changes. Your files are now a new copy of the user's, so read a file again before you rely on it.";
-const SETUP_SKIPPED = "[`setup` did not run again, since it would run what a sandboxed child has written.]";
+const SETUP_SKIPPED = "[`setup` did not run, since it would run what a sandboxed child has written.]";
 
 export const inWorktree: Stage = async (task, scope, next) => {
   const { role, history, step, cwd, text } = task;
@@ -33,14 +42,15 @@ export const inWorktree: Stage = async (task, scope, next) => {
   scope.report({ type: "worktree" });
   const worktree =
     waiting ??
-    (await preparing(task, scope, (signal) =>
-      createWorktree({ cwd, needs, owner, id: earlier?.id ?? owner.run, signal }),
+    (await preparing(task, scope, (progress) =>
+      createWorktree({ cwd, needs, owner, id: earlier?.id ?? owner.run }, progress),
     ));
 
   const work = async (): Promise<Attempt> => {
-    const isSetupDue = waiting?.needsSetup && needs.some(({ setup }) => setup);
+    if (waiting) await addLinks(worktree, needs, scope.controls.signal);
+    const isSetupDue = dueSetups(worktree, needs).size > 0;
     const isSetupSkipped = isSetupDue && worktree.wasSandboxed;
-    if (isSetupDue && !isSetupSkipped) await preparing(task, scope, (signal) => runSetups(worktree, needs, signal));
+    if (isSetupDue && !isSetupSkipped) await preparing(task, scope, (progress) => runSetups(worktree, needs, progress));
     const result = await next({ ...task, worktree, worktreeNews: earlier?.hadWork && !waiting ? REPLACED : undefined });
     return isSetupSkipped ? withNotes(result, SETUP_SKIPPED) : result;
   };
@@ -91,7 +101,7 @@ async function reopen(
 async function preparing<Result>(
   { role }: Task,
   { setup, controls, report }: Scope,
-  work: (signal: AbortSignal) => Promise<Result>,
+  work: (progress: Preparation) => Promise<Result>,
 ): Promise<Result> {
   const deadline = new AbortController();
   const seconds = role.timeout ?? setup.settings.timeout;
@@ -99,7 +109,8 @@ async function preparing<Result>(
   const timer = seconds && setTimeout(() => deadline.abort(tooLong), seconds * 1000);
   report({ type: "wait", reason: "making a worktree" });
   try {
-    return await work(AbortSignal.any([controls.signal, deadline.signal]));
+    const signal = AbortSignal.any([controls.signal, deadline.signal]);
+    return await work({ signal, onStep: (reason) => report({ type: "wait", reason }) });
   } finally {
     clearTimeout(timer || undefined);
     report({ type: "wait", reason: undefined });

@@ -106,9 +106,7 @@ test("a sandbox works in a worktree, which lies in Pi's hidden folder", async (t
   const world = await createWorld(t, { roles: { boxed: { sandbox: true, worktree: true } }, files });
   world.commit();
   const results = await attempt(world, "boxed", [
-    ...shell(
-      `echo b >>src/a.txt; git diff --name-only; cat ../../../auth.json; touch $(git rev-parse --git-common-dir)/../out`,
-    ),
+    ...shell(`echo b >>src/a.txt; git diff --name-only; cat ../../../auth.json; touch $PWD.git/out`),
     ["write", { path: "c.txt", content: "c" }],
   ]);
   assert.match(results[0], /^src\/a\.txt\n.*auth\.json.*\n.*Read-only/);
