@@ -58,6 +58,7 @@ export async function equip(pi: ExtensionAPI, ctx: ExtensionContext, child: Chil
     child.shell = shell;
     child.project.mayRead = mayRead;
   }
+  for (const [name, server] of Object.entries(child.mcpServers ?? {})) pi.registerMcpServer(name, server);
   await provideTools(pi, role.tools);
 }
 

@@ -1,5 +1,6 @@
 /** What parent and child say to each other. Pi's events come out on stdout, and the rest is IPC. */
 import type { Api, ImageContent, Message, Model } from "@earendil-works/pi-ai";
+import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import type { ErrorData } from "./errors.ts";
 import type { Agent } from "./role.ts";
 import type { ThinkingLevel } from "./schema.ts";
@@ -72,6 +73,8 @@ export interface Fork {
   cwd: string;
 }
 
+export type McpServers = Record<string, Parameters<ExtensionAPI["registerMcpServer"]>[1]>;
+
 /** The one message that starts a child. */
 export interface ChildConfig {
   /** Empty in a take-over, where the user types. */
@@ -87,6 +90,8 @@ export interface ChildConfig {
   checkDirectory?: string;
   /** The real paths of the parent's extensions that judge calls there. */
   parentGuards?: string[];
+  /** Those of the parent's project, if the child works in another folder. */
+  mcpServers?: McpServers;
   /** A key that only the parent's process has, from `--api-key` or the SDK. */
   apiKey?: string;
   /** The file that the child's conversation goes on from, if it exists, and is kept in. */

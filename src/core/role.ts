@@ -96,7 +96,7 @@ export const RoleSchema = Type.Partial(
     }),
     worktree: Type.Union([Type.Boolean(), WorktreeOptions], {
       default: false,
-      description: "`true`, or `{ link: [...], setup }`: work in a git worktree of its own",
+      description: "`true`, or `{ link: [...], setup }`: work in a copy of the project",
       needsTrust: (options: WorktreeOptions) => Boolean(options.setup) && "runs a `setup` command",
     }),
     sandbox: Type.Union([Type.Boolean(), Type.Object({ allowedDomains: Type.Optional(Type.Array(Text)) })], {

@@ -3,10 +3,11 @@ import { existsSync, statSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import { RunError } from "../core/errors.ts";
 import { IN_CHILD_ENV, isNativeOllama, NATIVE_OLLAMA, NO_KEY } from "../core/native-ollama.ts";
-import { agentPath, isOwnExtension, packagePath, realPath } from "../core/paths.ts";
-import { type ChildConfig, type ChildRole, PLACEHOLDER_PROVIDER } from "../core/protocol.ts";
+import { agentPath, isOwnExtension, isWithin, packagePath, realPath, userPath } from "../core/paths.ts";
+import { type ChildConfig, type ChildRole, type McpServers, PLACEHOLDER_PROVIDER } from "../core/protocol.ts";
 import type { Agent } from "../core/role.ts";
 import { ASK_PARENT, CODE_SEARCH, covers, DELEGATION_TOOLS, OWN_TOOLS } from "../core/tools.ts";
+import { projectMcpServers } from "../host/mcp.ts";
 import { codeOf } from "../host/provider-extensions.ts";
 import { locate } from "../isolation/worktree/create.ts";
 import type { Plan } from "../process/spawn.ts";
@@ -91,8 +92,24 @@ export async function configureChild(task: ChildTask, setup: Setup, host: Host):
     conversation,
     isUnfinished,
     parentGuards: usersGuards(host),
+    mcpServers: inheritedMcpServers(task, setup, host),
     apiKey: apiKey === NO_KEY ? undefined : apiKey,
   };
+}
+
+/** Pi reads a project's mcp.json only in its own directory. */
+function inheritedMcpServers({ role, cwd, worktree }: ChildTask, setup: Setup, host: Host): McpServers | undefined {
+  const usesMcp = role.tools.some((tool) => tool.startsWith("mcp__"));
+  if (!usesMcp || cwd === setup.cwd || host.trustOf(setup.cwd) !== "trusted") return undefined;
+  const home = worktree && isWithin(realPath(setup.cwd), worktree.repository) ? locate(worktree, setup.cwd) : setup.cwd;
+  // Pi lets no project's file send a stored credential anywhere.
+  const servers = Object.entries(projectMcpServers(setup.cwd)).filter(([, server]) => !("auth" in server));
+  return Object.fromEntries(
+    servers.map(([name, server]) => [
+      name,
+      "command" in server ? { ...server, cwd: userPath(server.cwd ?? ".", home) } : server,
+    ]),
+  );
 }
 
 function usersGuards(host: Host): string[] {

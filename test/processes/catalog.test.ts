@@ -42,3 +42,13 @@ test("a tool of an extension or of MCP brings its source along, and no other too
     ["weather: weather ran", "mcp__my_docs__look: look ran"],
   );
 });
+
+test("a child in a worktree has the MCP servers of a trusted parent that works above the repository", async (t) => {
+  const world = await createWorld(t, {
+    roles: { librarian: { tools: "mcp__docs__look", worktree: true, cwd: "project" } },
+    files: { "../mcp.mjs": MCP, "../.pi/mcp.json": { mcpServers: { docs: { command: "node", args: ["mcp.mjs"] } } } },
+  });
+  world.commit();
+  const ask = world.ask("librarian", call("mcp__docs__look"), ({ results }) => results[0]);
+  assert.equal((await world.start(["--approve"], world.root).delegate(ask))[0].text, "look ran");
+});
