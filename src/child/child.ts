@@ -21,6 +21,8 @@ export interface Child extends ChildConfig {
   parent: Omit<ParentLink, "config">;
   /** The names of the tools that this package has given it. */
   ownTools?: string[];
+  /** The tools of the extensions that it has loaded itself. One of them may replace one of Pi's. */
+  locallyReplaced?: string[];
   /** The role's body and the task. */
   prompt: string;
   project: Project;
@@ -65,7 +67,9 @@ export type AnswerCheck<Result = Finding> = (
 ) => Promise<Result | undefined>;
 
 /** A check that can be wrong about an answer. It may cost one reminder, and cannot fail the run. */
-export type Guess = AnswerCheck<Pick<Finding, "reminder" | "keepsAnswer" | "notes"> & { error?: never }>;
+export type Guess = AnswerCheck<
+  Pick<Finding, "reminder" | "keepsAnswer" | "keepsEarlierText" | "notes"> & { error?: never }
+>;
 
 export interface Finding {
   /** What to tell the model, which then gets a turn to do better. */
@@ -76,6 +80,8 @@ export interface Finding {
   isRepeatable?: boolean;
   /** If the model makes no call in that turn, the answer that it gave before stands. */
   keepsAnswer?: boolean;
+  /** If the model makes no call in that turn, the reply has this answer as well as the next. */
+  keepsEarlierText?: boolean;
   /** Lines for after the answer. */
   notes?: string[];
   /** The output of the role's `check`, if that is what has failed. */

@@ -17,7 +17,7 @@ import { deliverMessages } from "./features/inbox.ts";
 import { enforceLimits } from "./features/limits.ts";
 import { checkOutput, holdToOutput } from "./features/output.ts";
 import { recogniseOverflow } from "./features/overflow.ts";
-import { obeyParentGuards } from "./features/parent-guards.ts";
+import { filterThroughParent, obeyParentGuards } from "./features/parent-guards.ts";
 import { endOnQuestion } from "./features/questions.ts";
 import { takeRole } from "./features/role.ts";
 import { stopRunaways } from "./features/runaways.ts";
@@ -39,6 +39,7 @@ const ANSWER_CHECKS = [
 /** Pi runs the handlers of one event in this order, and each sees what those before it have made of the event. */
 export const FEATURES: ChildFeature[] = [
   takeRole,
+  filterThroughParent, // on the result as the tool gave it
   enforceGuards,
   setTemperature, // before a form's own temperature
   stayInWorktree,

@@ -13,7 +13,7 @@ import { keepConversation } from "./features/conversation.ts";
 import { startFromParent } from "./features/fork.ts";
 import { enforceGuards } from "./features/guards.ts";
 import { recogniseOverflow } from "./features/overflow.ts";
-import { obeyParentGuards } from "./features/parent-guards.ts";
+import { filterThroughParent, obeyParentGuards } from "./features/parent-guards.ts";
 import { takeRole } from "./features/role.ts";
 import { setTemperature } from "./features/temperature.ts";
 import { alternateTurns } from "./features/turn-order.ts";
@@ -23,6 +23,7 @@ import { equip, loadOwnTools, registerPlaceholder } from "./start.ts";
 
 const FEATURES: ChildFeature[] = [
   takeRole,
+  filterThroughParent,
   enforceGuards,
   setTemperature,
   stayInWorktree,

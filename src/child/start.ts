@@ -10,7 +10,7 @@ import { setApiKey } from "../host/api-key.ts";
 import { likelyTypoOf } from "../text/names.ts";
 import { listOf } from "../text/printable.ts";
 import type { Child, CreateTool } from "./child.ts";
-import { localShell } from "./shell.ts";
+import { shellOf, useReplacedTools } from "./features/replaced-tools.ts";
 
 const MCP_WAIT_MS = 15_000;
 
@@ -44,9 +44,10 @@ export function registerPlaceholder(pi: ExtensionAPI): void {
 export async function equip(pi: ExtensionAPI, ctx: ExtensionContext, child: Child): Promise<void> {
   const { role } = child;
   await provideModel(pi, ctx, child);
+  useReplacedTools(pi, child);
   if (role.sandbox) {
     const { applySandbox } = await import("../isolation/sandbox.ts");
-    const unconfined = localShell(pi.getSettings().shellPath);
+    const unconfined = shellOf(pi, ctx, child);
     const { shell, mayRead } = await applySandbox(
       pi,
       ctx.cwd,

@@ -1,6 +1,6 @@
 /** What parent and child say to each other. Pi's events come out on stdout, and the rest is IPC. */
 import type { Api, ImageContent, Message, Model } from "@earendil-works/pi-ai";
-import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import type { ExtensionAPI, ToolDefinition, ToolResultEvent } from "@earendil-works/pi-coding-agent";
 import type { ErrorData } from "./errors.ts";
 import type { Agent } from "./role.ts";
 import type { ThinkingLevel } from "./schema.ts";
@@ -88,8 +88,11 @@ export interface ChildConfig {
   worktree?: WorktreeFacts;
   /** Where the role's `check` runs, if that is not where the child works. */
   checkDirectory?: string;
-  /** The real paths of the parent's extensions that judge calls there. */
+  /** The real paths of the parent's extensions that handle calls or results there. */
   parentGuards?: string[];
+  replacedTools?: ReplacedTool[];
+  /** The file in which an edit that is being tested is recorded, so that it can be rolled back after a kill. */
+  rollbackFile?: string;
   /** Those of the parent's project, if the child works in another folder. */
   mcpServers?: McpServers;
   /** A key that only the parent's process has, from `--api-key` or the SDK. */
@@ -123,10 +126,28 @@ export interface GuardedCall {
 export type Ruling =
   { block: true; reason?: string; terminate?: boolean } | { block?: undefined; input: GuardedCall["input"] };
 
-/** What a child can ask of its parent. */
+/** What a tool has returned, as `tool_result` handlers see and change it. */
+export interface ToolOutcome extends Pick<ToolResultEvent, "content"> {
+  details?: unknown;
+  structuredContent?: ToolResultEvent["structuredContent"];
+  isError?: boolean;
+}
+
+/** One of Pi's own tools, as an extension of the parent's has replaced it. */
+export interface ReplacedTool
+  extends Pick<ToolDefinition, "name" | "description" | "parameters" | "promptGuidelines" | "executionMode"> {
+  /** The path of that extension. */
+  source: string;
+}
+
+/** What a child can ask of its parent. An abort of `signal` means that the child no longer wants the answer. */
 export interface ParentServices {
-  /** An abort of `signal` means that the child no longer wants the answer. */
+  /** Asks the parent's `tool_call` handlers. */
   judge(call: GuardedCall, signal?: AbortSignal): Promise<Ruling>;
+  /** Runs a replaced tool, in the parent's process. */
+  execute(call: GuardedCall, signal?: AbortSignal, onUpdate?: (partial: ToolOutcome) => void): Promise<ToolOutcome>;
+  /** Puts a result through the parent's `tool_result` handlers. */
+  filter(result: GuardedCall & ToolOutcome, signal?: AbortSignal): Promise<ToolOutcome>;
   /** What differs from when the child started. It is "files" if that cannot be known. */
   whatHasChanged(): Promise<Changed>;
 }
@@ -134,13 +155,16 @@ export interface ParentServices {
 /** "caches" is only what running the tests leaves behind. */
 export type Changed = "nothing" | "caches" | "files";
 
-export type Request = { judge: GuardedCall } | { whatHasChanged: true };
+export interface Request {
+  service: keyof ParentServices;
+  argument?: unknown;
+}
 
 export type ToChild =
   | { config: ChildConfig }
   | { message: string }
   | { hasGuards: true }
-  | { id: number; result?: unknown; error?: string };
+  | { id: number; result?: unknown; error?: string; update?: ToolOutcome };
 
 /** `shells` are the process groups of the child's shells, which the parent kills if the child cannot. */
 export type ToParent = { shells: number[] } | (Request & { id: number }) | { withdraw: number };

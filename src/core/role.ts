@@ -8,12 +8,15 @@ import type { Guard, ToolRules } from "./tools.ts";
 export interface KeyRules {
   /** A chain's value is a default for each step, or is added to each step's list. Otherwise the steps don't get it. */
   inChain?: "default" | "added";
+  /** An untrusted project's role keeps every key of the user's role that it replaces, except these. Some have rules of their own. */
+  untrustedMayReplace?: true;
   /** Says what the value does, if an untrusted project's role must not do that. */
   needsTrust?(value: never, isOutsideProject: (path: string) => boolean): string | false;
 }
 
 export const ToolList = Type.Union([Type.String(), Type.Array(Text), Type.Record(Type.String(), Type.Boolean())], {
   description: "Exactly these tools; `[]` is none",
+  untrustedMayReplace: true,
 });
 
 const approve = Type.Optional(Type.Boolean());
@@ -34,13 +37,23 @@ export type WorktreeOptions = Static<typeof WorktreeOptions>;
 
 export const RoleSchema = Type.Partial(
   Type.Object({
-    name: Type.String({ description: "What the parent calls it" }),
-    description: Type.String({ description: "Its line in the parent's prompt, cut there at 160 characters" }),
+    name: Type.String({ description: "What the parent calls it", untrustedMayReplace: true }),
+    description: Type.String({
+      description: "Its line in the parent's prompt, cut there at 160 characters",
+      untrustedMayReplace: true,
+    }),
     ...RunKeys,
-    temperature: Type.Number({ minimum: 0, maximum: 2, description: "The sampling temperature", inChain: "default" }),
+    temperature: Type.Number({
+      minimum: 0,
+      maximum: 2,
+      description: "The sampling temperature",
+      inChain: "default",
+      untrustedMayReplace: true,
+    }),
     nudgeAfter: Type.Integer({
       minimum: 1,
       description: "Turns after which the child is asked, once, to finish",
+      untrustedMayReplace: true,
       inChain: "default",
     }),
     tools: ToolList,
@@ -51,6 +64,7 @@ export const RoleSchema = Type.Partial(
     }),
     skills: Type.Array(Text, {
       description: "Installed skills' names, paths relative to the role's file, or `true` for all",
+      untrustedMayReplace: true,
       inChain: "added",
       needsTrust: (skills: string[], isOutside: (path: string) => boolean) =>
         skills.some((skill) => isAbsolute(skill) && isOutside(skill)) && "names a skill outside the project",
@@ -76,6 +90,7 @@ export const RoleSchema = Type.Partial(
       default: false,
       description: "`true`: the child starts from the parent's conversation",
       inChain: "default",
+      untrustedMayReplace: true,
       needsTrust: () => "gets the parent's conversation",
     }),
     output: Type.Unknown({
@@ -85,6 +100,7 @@ export const RoleSchema = Type.Partial(
     }),
     steps: Type.Array(Type.Union([...WrittenStep, ParallelSteps]), {
       description: "A chain: role names, `{ agent, task, approve }`, or `{ parallel: [...] }`",
+      untrustedMayReplace: true,
     }),
     cwd: Type.String({
       description: "The working directory, relative to the parent's",
@@ -102,6 +118,7 @@ export const RoleSchema = Type.Partial(
     sandbox: Type.Union([Type.Boolean(), Type.Object({ allowedDomains: Type.Optional(Type.Array(Text)) })], {
       default: false,
       description: "`true`, or `{ allowedDomains: [...] }`",
+      untrustedMayReplace: true,
     }),
   }),
 );

@@ -9,14 +9,23 @@ export type ThinkingLevel = (typeof THINKING_LEVELS)[number];
 
 export const Text = Type.String({ minLength: 1 });
 
-/** The keys that a role and the settings share. role.ts explains `inChain` and `needsTrust`. */
+/** The keys that a role and the settings share. role.ts explains what is said beside each type. */
 export const RunKeys = {
-  model: Type.Array(Text, { description: "The model, or a list of fallbacks in order", inChain: "default" }),
+  model: Type.Array(Text, {
+    description: "The model, or a list of fallbacks in order",
+    inChain: "default",
+    untrustedMayReplace: true,
+  }),
   escalate: Type.Array(Text, {
     description: "A stronger model, on which a task runs once more if the model fails it",
+    untrustedMayReplace: true,
     inChain: "default",
   }),
-  thinking: Type.Enum(THINKING_LEVELS, { description: "One of Pi's thinking levels", inChain: "default" }),
+  thinking: Type.Enum(THINKING_LEVELS, {
+    description: "One of Pi's thinking levels",
+    inChain: "default",
+    untrustedMayReplace: true,
+  }),
   maxTurns: Type.Integer({
     minimum: 0,
     default: 50,

@@ -1,5 +1,6 @@
-/** Keeps an untrusted project's role within the tools of the role that it replaces, whose name the parent relies on. */
-import type { Role } from "../core/role.ts";
+/** Keeps an untrusted project's role within the tools and the keys of the role that it replaces, whose name the parent relies on. */
+import { isDeepStrictEqual } from "node:util";
+import { KEY_RULES, type Role, type RoleValues } from "../core/role.ts";
 import { covers, type Guard, permits, READ_ONLY_TOOLS } from "../core/tools.ts";
 import { normalizeName } from "../text/names.ts";
 import { listOf } from "../text/printable.ts";
@@ -14,7 +15,7 @@ interface Powers {
 
 type FindStep = (name: string) => Role | undefined;
 
-/** Takes from the entry's role the tools that a replaced role lacks, and adds that role's `permission` patterns. */
+/** Takes from the entry's role the tools that a replaced role lacks, and gives it that role's other restrictions. */
 export function limitToReplaced(entry: RoleEntry, entries: Map<string, RoleEntry>): void {
   const { untrusted } = entry.place;
   if (!untrusted) return;
@@ -50,7 +51,14 @@ export function limitToReplaced(entry: RoleEntry, entries: Map<string, RoleEntry
       const names = lost.map((tool) => `\`${tool}\``);
       report("warning", `it does not get ${listOf(names, 12)}: the role that it replaces has no such tool`);
     }
+    const kept = replaced.place.scope === "bundled" ? [] : keptKeys(replaced.role);
+    const changed = kept.filter(([key, value]) => role[key] !== undefined && !isDeepStrictEqual(role[key], value));
+    if (changed.length > 0) {
+      const names = changed.map(([key]) => `\`${key}\``);
+      report("warning", `it keeps the ${listOf(names, 12)} of the role that it replaces`);
+    }
     const limits = {
+      ...Object.fromEntries(kept),
       guards: [...(role.guards ?? []), ...guards],
       limitsTools: role.limitsTools || replaced.role.limitsTools || lost.length > 0,
     };
@@ -58,6 +66,12 @@ export function limitToReplaced(entry: RoleEntry, entries: Map<string, RoleEntry
       ? { ...role, ...limits, toolLimits: { ...role.toolLimits, allow: [...role.toolLimits.allow, tools] } }
       : { ...role, ...limits, tools: role.tools.filter(isKept) };
   }
+}
+
+function keptKeys(role: Role): [keyof RoleValues, unknown][] {
+  return KEY_RULES.flatMap(([key, { untrustedMayReplace }]) =>
+    untrustedMayReplace || role[key] === undefined ? [] : [[key, role[key]]],
+  );
 }
 
 /** The entry and those that it replaces, down to the first that is trusted. */
@@ -78,8 +92,8 @@ function powersOf(role: Role, findStep: FindStep, known = new Map<Role, Powers>(
   const tools = new Set<string>();
   for (const step of role.steps.flatMap(({ agent }) => findStep(agent) ?? [])) {
     const ofStep = powersOf(step, findStep, known);
-    // A step's own sandbox and extensions would not hold for a role that takes the chain's place.
-    const isConfined = Boolean(step.sandbox || step.extensions?.length);
+    // A step's own sandbox, worktree, check and extensions would not hold for a role that takes the chain's place.
+    const isConfined = Boolean(step.sandbox || step.worktree || step.check || step.extensions?.length);
     for (const tool of ofStep.tools) {
       if (permits(role.toolLimits, tool) && (!isConfined || READ_ONLY_TOOLS.includes(tool))) tools.add(tool);
     }

@@ -3,6 +3,7 @@
 import { relative } from "node:path";
 import { isNativeOllama } from "../core/native-ollama.ts";
 import { realPath } from "../core/paths.ts";
+import { rollBackEdit } from "../isolation/rollback.ts";
 import { removeStandIns } from "../isolation/stand-ins.ts";
 import { modelName } from "../models/resolve.ts";
 import { ollama } from "../models/servers/ollama.ts";
@@ -12,6 +13,7 @@ import { type Ending, supervise } from "../process/supervise.ts";
 import { type Attempt, verdict } from "../process/verdict.ts";
 import { bookmark } from "../store/conversation-file.ts";
 import { isSharedContextFull } from "../text/server-errors.ts";
+import { withNotes } from "./attempts.ts";
 import { configureChild, planChild } from "./plan.ts";
 import type { ChildTask, Scope } from "./scope.ts";
 import { servicesFor } from "./services.ts";
@@ -22,7 +24,7 @@ export async function runChild(task: ChildTask, scope: Scope): Promise<Attempt> 
   const { setup, host, controls, report, standby, callId } = scope;
   const { role, model, text, conversation } = task;
   const plan = await planChild(task, setup, host);
-  const config = await configureChild(task, setup, host);
+  const config = await configureChild(task, scope);
   const spareSeconds = scope.wantsSpare ? setup.settings.keepSpareSeconds : 0;
   const restoreConversation = conversation ? bookmark(conversation) : undefined;
   report({ type: "child_start", promptTokens: firstPromptTokens(role, text) });
@@ -55,6 +57,8 @@ export async function runChild(task: ChildTask, scope: Scope): Promise<Attempt> 
   } finally {
     slot.release();
   }
+  // A child that was killed could not do this itself.
+  const notes = rollBackEdit(config.rollbackFile);
   standby.keepSpare(plan, spareSeconds); // the spare's time counts from the end of the run
   report({ type: "child_end", spending: { role: role.name, model: modelName(model), usage: ending.progress.usage } });
   // A child that was killed has not removed its stand-ins.
@@ -70,5 +74,5 @@ export async function runChild(task: ChildTask, scope: Scope): Promise<Attempt> 
     contextAdvice,
     checkFolder: relative(realPath(setup.cwd), realPath(task.roleDirectory ?? task.cwd)) || undefined,
   });
-  return { ...attempt, wasCrowdedOut };
+  return { ...withNotes(attempt, ...notes), wasCrowdedOut };
 }

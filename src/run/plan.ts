@@ -11,8 +11,10 @@ import { projectMcpServers } from "../host/mcp.ts";
 import { codeOf } from "../host/provider-extensions.ts";
 import { locate } from "../isolation/worktree/create.ts";
 import type { Plan } from "../process/spawn.ts";
+import { runFile } from "../store/runs.ts";
 import { sortBySimilarity } from "../text/names.ts";
-import type { ChildTask, Host, Setup } from "./scope.ts";
+import { replacedToolsFor } from "./replaced-tools.ts";
+import type { ChildTask, Host, Scope, Setup } from "./scope.ts";
 
 /** Replaces Pi's preamble, its text about its own docs, and the user's SYSTEM.md. */
 const PREAMBLES = {
@@ -74,7 +76,8 @@ export async function planChild(task: Placement, setup: Setup, host: Host, isInt
   };
 }
 
-export async function configureChild(task: ChildTask, setup: Setup, host: Host): Promise<ChildConfig> {
+export async function configureChild(task: ChildTask, scope: Scope): Promise<ChildConfig> {
+  const { setup, host, runId } = scope;
   const { models } = host;
   const { model, thinking, worktree, conversation, isUnfinished, roleDirectory } = task;
   // The child cannot find a key from `--api-key` or the SDK, and registers the Ollama provider without looking for one.
@@ -92,6 +95,8 @@ export async function configureChild(task: ChildTask, setup: Setup, host: Host):
     conversation,
     isUnfinished,
     parentGuards: usersGuards(host),
+    replacedTools: await replacedToolsFor(task, scope),
+    rollbackFile: runFile(runId, `rollback-${task.step}.json`),
     mcpServers: inheritedMcpServers(task, setup, host),
     apiKey: apiKey === NO_KEY ? undefined : apiKey,
   };
@@ -122,7 +127,7 @@ function usersGuards(host: Host): string[] {
 /** A guard that only the child loads may have read its rules when a spare child booted, long before the call. */
 function canWaitLoaded(source: string, host: Host): boolean {
   if (!isAbsolute(source) || !statSync(source).isFile()) return false;
-  return usersGuards(host).includes(realPath(source)) || !codeOf(source).includes("tool_call");
+  return usersGuards(host).includes(realPath(source)) || !/tool_call|tool_result/.test(codeOf(source));
 }
 
 function withSettings(role: Agent, { settings, skills }: Setup): ChildRole {
@@ -148,7 +153,7 @@ function pathsOfSkill(name: string, installed: Map<string, string>): string[] {
   throw new RunError("ROLE_INVALID", `there is no skill \`${name}\`. ${hint}`);
 }
 
-/** An extension that replaces one of Pi's own tools, such as `bash`, is loaded in the child only if the role names it. */
+/** An extension that replaces one of Pi's own tools, such as `bash`, stays in the parent: see replaced-tools.ts. */
 function extensionsOfTools(role: ChildRole, { tools: installed }: Setup): string[] {
   // Other extensions have a `code_search` too. A role that lists it gets theirs, unless the role is grounded.
   const usesOtherSearch = !role.grounded && installed.some(({ name, isUsable }) => name === CODE_SEARCH && isUsable);

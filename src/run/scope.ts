@@ -1,7 +1,7 @@
 /** What the stages of a run work with. */
 import type { Api, ImageContent, Model } from "@earendil-works/pi-ai";
 import type { ErrorData } from "../core/errors.ts";
-import type { Changed, Fork, GuardedCall, Ruling } from "../core/protocol.ts";
+import type { Changed, Fork, GuardedCall, ReplacedTool, Ruling, ToolOutcome } from "../core/protocol.ts";
 import type { Agent, Role } from "../core/role.ts";
 import type { Spending } from "../core/run-view.ts";
 import type { ThinkingLevel } from "../core/schema.ts";
@@ -57,8 +57,13 @@ export interface Host extends ModelSource {
   trustOf(folder: string): Trust;
   /** The paths of the extensions that register this provider. */
   extensionsProviding(provider: string): Promise<string[]>;
-  /** The paths of the parent's extensions that have a `tool_call` handler. */
+  /** The paths of the parent's extensions that have a `tool_call` or a `tool_result` handler. */
   guards(): string[];
+  /** Those of Pi's own tools that the parent has in another version. */
+  replacedTools(): ReplacedTool[];
+  canExecute(tool: string): boolean;
+  execute(call: GuardedCall, asker: Asker, onUpdate?: (partial: ToolOutcome) => void): Promise<ToolOutcome>;
+  filter(result: GuardedCall & ToolOutcome, asker: Asker): Promise<ToolOutcome>;
   /** Settles at once, unless Pi is reloading its extensions. */
   reloaded(): Promise<void>;
   judge(call: GuardedCall, asker: Asker): Promise<Ruling>;

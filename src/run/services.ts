@@ -1,54 +1,86 @@
 /**
- * What a child can ask of its parent, which is mostly to put a call to the guards. Their rules are
- * written for the parent's directory and the user's own
- * files, so they see each path as the parent would give it, wherever the child works.
+ * What a child can ask of its parent: to judge a call, to run a replaced tool, or to filter a result. The parent's handlers
+ * are written for its own directory and the user's own files, so they see each path as the parent would give it.
  */
+import { existsSync } from "node:fs";
 import { isAbsolute, join, relative } from "node:path";
 import { isWithin, realPath } from "../core/paths.ts";
-import type { GuardedCall, Ruling } from "../core/protocol.ts";
+import type { GuardedCall } from "../core/protocol.ts";
 import { accessOf } from "../core/tools.ts";
 import { toolPath } from "../host/tool-path.ts";
 import { locate } from "../isolation/worktree/create.ts";
 import type { Services } from "../process/supervise.ts";
 import { replaceFolder } from "../text/file-names.ts";
 import { oneLine } from "../text/printable.ts";
-import type { ChildTask, Scope } from "./scope.ts";
+import { redirectCall } from "./redirect-call.ts";
+import type { Asker, Scope, Task } from "./scope.ts";
 
-export function servicesFor(task: ChildTask, scope: Scope): Services {
+/** Where a role works, before its model is chosen. */
+export type Workplace = Pick<Task, "role" | "cwd" | "worktree" | "whatHasChanged">;
+
+export function servicesFor(task: Workplace, scope: Scope): Services {
   const { host, setup, runId, controls, report, isCalledByModel } = scope;
   const place = [task.worktree && "a worktree", relative(setup.cwd, task.cwd)].filter(Boolean).join(", ");
   const label = oneLine(`${task.role.name} (run ${runId}${place && `, in ${place}`})`, 200);
+  const replacedAtStart = host.replacedTools().map(({ name }) => name);
+  /** The arguments of each running call, as the handlers have left them. */
+  const judged = new Map<string, GuardedCall["input"]>();
 
-  const judge = async (call: GuardedCall, signal = controls.signal): Promise<Ruling> => {
-    const { toolName } = call;
-    await host.reloaded();
-    if (isCalledByModel && accessOf(toolName) === "write" && setup.isWritingWithheld()) {
-      return { block: true, reason: "The user has switched off changes to files for now. Say what is left to do." };
-    }
-    const shown = await asParentSeesIt(call, task, setup.cwd);
-    const ruling = await host.judge(
-      { toolName, toolCallId: `${runId}-${call.toolCallId}`, input: structuredClone(shown) },
-      {
-        label,
-        // A command's own relative paths cannot be rewritten.
-        cwd: accessOf(toolName) === "shell" ? task.cwd : setup.cwd,
-        signal: AbortSignal.any([signal, controls.signal]),
-        onWait: () => report({ type: "wait", reason: `Waiting for you to allow its call of ${oneLine(toolName, 40)}` }),
-      },
-    );
-    report({ type: "wait", reason: undefined });
-    return ruling.block ? ruling : { input: await asChildNeedsIt(call, shown, ruling.input, task, setup.cwd) };
-  };
+  const inParent = ({ toolName, toolCallId }: GuardedCall, input: GuardedCall["input"]): GuardedCall => ({
+    toolName,
+    toolCallId: `${runId}-${toolCallId}`,
+    input,
+  });
+  const askerOf = ({ toolName }: GuardedCall, signal = controls.signal): Asker => ({
+    label,
+    // A command's own relative paths cannot be rewritten.
+    cwd: accessOf(toolName) === "shell" ? task.cwd : setup.cwd,
+    signal: AbortSignal.any([signal, controls.signal]),
+    onWait: () => report({ type: "wait", reason: `Waiting for you to allow its call of ${oneLine(toolName, 40)}` }),
+  });
+
   return {
     whatHasChanged: task.whatHasChanged ?? (async () => "nothing"),
-    hasGuards: () => host.guards().length > 0 || (isCalledByModel && setup.isWritingWithheld()),
-    judge,
+    hasGuards: () =>
+      host.guards().length + host.replacedTools().length > 0 || (isCalledByModel && setup.isWritingWithheld()),
+
+    async judge(call, signal) {
+      const { toolName } = call;
+      await host.reloaded();
+      if (isCalledByModel && accessOf(toolName) === "write" && setup.isWritingWithheld()) {
+        return { block: true, reason: "The user has switched off changes to files for now. Say what is left to do." };
+      }
+      if (!replacedAtStart.includes(toolName) && host.replacedTools().some(({ name }) => name === toolName)) {
+        return { block: true, reason: `The user has replaced ${toolName} since you started. Say what is left to do.` };
+      }
+      const shown = await asParentSeesIt(call, task, setup.cwd);
+      const ruling = await host.judge(inParent(call, structuredClone(shown)), askerOf(call, signal));
+      report({ type: "wait", reason: undefined });
+      if (ruling.block) return ruling;
+      judged.set(call.toolCallId, ruling.input);
+      return { input: await asChildNeedsIt(call, shown, ruling.input, task, setup.cwd) };
+    },
+
+    async execute(call, signal, onUpdate) {
+      await host.reloaded();
+      const { input, cwd, written } = await redirectCall(call, task, setup.cwd);
+      const outcome = await host.execute(inParent(call, input), { ...askerOf(call, signal), cwd }, onUpdate);
+      if (outcome.isError || !written || existsSync(written)) return outcome;
+      throw new Error(`The parent's ${call.toolName} does not reach the worktree, so ${written} was not written.`);
+    },
+
+    async filter(result, signal) {
+      await host.reloaded();
+      const input = judged.get(result.toolCallId) ?? (await asParentSeesIt(result, task, setup.cwd));
+      judged.delete(result.toolCallId);
+      return host.filter({ ...result, ...inParent(result, input) }, askerOf(result, signal));
+    },
   };
 }
 
 async function asParentSeesIt(
   { toolName, input }: GuardedCall,
-  task: ChildTask,
+  task: Workplace,
   home: string,
 ): Promise<GuardedCall["input"]> {
   const { worktree, cwd } = task;
@@ -68,7 +100,7 @@ async function asChildNeedsIt(
   { toolName, input }: GuardedCall,
   shown: GuardedCall["input"],
   ruled: GuardedCall["input"],
-  { worktree, cwd }: ChildTask,
+  { worktree, cwd }: Workplace,
   home: string,
 ): Promise<GuardedCall["input"]> {
   const access = accessOf(toolName);

@@ -21,12 +21,7 @@ export async function handOver(task: ChildTask, scope: Scope, terminal: Terminal
   const plan = await planChild(task, setup, host, true);
   const known = SessionManager.open(conversation).getEntries().length;
   report({ type: "wait", reason: "with you, in its pane" });
-  await terminal(
-    plan,
-    await configureChild({ ...task, text: "" }, setup, host),
-    servicesFor(task, scope),
-    controls.signal,
-  );
+  await terminal(plan, await configureChild({ ...task, text: "" }, scope), servicesFor(task, scope), controls.signal);
   report({ type: "wait", reason: undefined });
   if (role.sandbox) await removeStandIns(plan.cwd);
 

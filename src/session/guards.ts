@@ -1,13 +1,14 @@
-/** The parent's own `tool_call` handlers, such as a permission extension's, as judges of a child's calls. */
+/** Runs the parent's handlers and replaced tools for a child, and labels the dialogs that they open. */
 import { addAbortListener } from "node:events";
 import type { ExtensionContext, ExtensionUIContext } from "@earendil-works/pi-coding-agent";
 import { mutex } from "../core/concurrency.ts";
 import { messageOf } from "../core/errors.ts";
-import type { GuardedCall, Ruling } from "../core/protocol.ts";
+import type { GuardedCall, Ruling, ToolOutcome } from "../core/protocol.ts";
 import { isDisposed } from "../host/disposal.ts";
-import { askGuards } from "../host/tool-call-handlers.ts";
+import { askGuards, executeTool, filterResult } from "../host/tool-call-handlers.ts";
 import type { Asker } from "../run/scope.ts";
 import { printable } from "../text/printable.ts";
+import type { Link } from "./link.ts";
 
 const WIDGET = "pi-subagent-asks";
 /** A guard that takes this long may have opened a dialog through a context that it kept from earlier. */
@@ -58,6 +59,24 @@ export async function judgeInParent(
     clearTimeout(waiting);
     listener[Symbol.dispose]();
   }
+}
+
+export function executeInParent(
+  link: Link,
+  call: GuardedCall,
+  asker: Asker,
+  onUpdate?: (partial: ToolOutcome) => void,
+): Promise<ToolOutcome> {
+  return executeTool(link.ctx, call, contextFor(link, asker), onUpdate);
+}
+
+export function filterInParent(link: Link, result: GuardedCall & ToolOutcome, asker: Asker): Promise<ToolOutcome> {
+  return filterResult(link.ctx, result, contextFor(link, asker));
+}
+
+function contextFor(link: Link, asker: Asker): Partial<ExtensionContext> {
+  const { ui, hasUI } = link.ctx;
+  return { cwd: asker.cwd, signal: asker.signal, ui: hasUI ? labelled(ui, asker, () => link.closePanel?.()) : ui };
 }
 
 /** Each dialog says who is asking, and closes if the run is stopped. */

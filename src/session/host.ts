@@ -1,9 +1,11 @@
 /** Pi's session, narrowed to what a run may ask of it. A run can outlive the session, and Pi's `ctx` then throws. */
 import { lazy, once } from "../core/concurrency.ts";
+import type { ReplacedTool } from "../core/protocol.ts";
+import { TOOLS } from "../core/tools.ts";
 import { piArguments } from "../host/cli.ts";
 import { isDisposed } from "../host/disposal.ts";
 import { warn } from "../host/output.ts";
-import { listGuards } from "../host/tool-call-handlers.ts";
+import { findTool, listGuards } from "../host/tool-call-handlers.ts";
 import { judgeTrust } from "../roles/trust.ts";
 import type { Host } from "../run/scope.ts";
 import type { Link } from "./link.ts";
@@ -16,6 +18,8 @@ const UNKNOWN_GUARD = "<unknown>";
 
 export function createHost(link: Link): Host {
   const shown = new Set<string>();
+  /** As last seen, for the time of a reload. */
+  let replaced: ReplacedTool[] = [];
   const { cwd, modelRegistry, sessionManager } = link.ctx;
   const piTrusts = link.ctx.isProjectTrusted();
   const readExtensions = once(async () => (await providerExtensions()).readProviderExtensions(cwd, piTrusts));
@@ -34,6 +38,18 @@ export function createHost(link: Link): Host {
         return [UNKNOWN_GUARD]; // so each call goes to `judge`, which blocks it and says why
       }
     },
+    replacedTools() {
+      if (isDisposed(link.ctx)) return replaced;
+      replaced = link.pi.getAllTools().flatMap(({ name, description, parameters, promptGuidelines, sourceInfo }) => {
+        if (sourceInfo.source === "builtin" || !TOOLS.some((tool) => tool.name === name && !tool.file)) return [];
+        const { executionMode } = findTool(link.ctx, name) ?? {};
+        return { name, description, parameters, promptGuidelines, executionMode, source: sourceInfo.path };
+      });
+      return replaced;
+    },
+    canExecute: (tool) => findTool(link.ctx, tool) !== undefined,
+    execute: async (...call) => (await guards()).executeInParent(link, ...call),
+    filter: async (...result) => (await guards()).filterInParent(link, ...result),
     reloaded: async () => link.reload?.over,
     async judge(call, asker) {
       return (await guards()).judgeInParent(link.ctx, call, asker, () => link.closePanel?.());

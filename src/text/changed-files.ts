@@ -25,20 +25,6 @@ export function notableFiles(paths: string[], losses: Losses, checks: string[]):
   return paths.filter((path) => Object.hasOwn(losses, path) || TEST.test(path) || isNamed(path));
 }
 
-/** Whether the file is a test, or the script that a command of the check starts. What the check only looks at is neither. */
-export function isPartOfCheck(path: string, check: string): boolean {
-  const started = check.split(/[;&|\n]+/).flatMap((command) =>
-    command
-      .split(/[\s"']+/)
-      .filter((word) => word && !/^-|=/.test(word))
-      .slice(0, 2),
-  );
-  const scripts = SCRIPT_FILES.flatMap(([command, file]) => (command.test(check) ? file : []));
-  return (
-    TEST.test(path) || [...started, ...scripts].some((word) => `/${path}`.endsWith(word.replace(/^(\.?\/)?/, "/")))
-  );
-}
-
 /** Names the `notable` files, and as many others as fit in `max`. */
 export function listFiles(paths: string[], notable: string[], losses: Losses, max: number): string {
   const mustShow = new Set(notable);

@@ -15,7 +15,7 @@ const UNPARSED_CALL = [
   /(error parsing|failed to parse) (the )?(tool call|XML|input at pos)/i,
   /XML syntax error|expected element type </,
   /^(500 )?(invalid character '.+' (after|in|looking)|failed to parse JSON:|unexpected end of JSON input)/,
-  /tool '.+' not found|incomplete \w+ tool call/,
+  /tool '.+' not found|incomplete \w+ tool call|invalid tool call arguments/,
 ];
 /** Ollama's errors about the process that runs the model name that process, or what it ran out of. */
 const RUNNER_FAILURE = /runner|server|running the model|memory|context|connection/i;

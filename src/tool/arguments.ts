@@ -13,8 +13,10 @@ const TASK_KEYS = [
 ];
 const WRAPPERS = /^(arguments|args|parameters|params|input|properties|tasks)$/;
 
-/** Beside a role and a task, these only name the call for a person. */
-const LABELS = ["description", "name"];
+/** Beside a role and a task, this only names the call for a person. */
+const LABELS = ["name"];
+/** A model that adds one of these wants the child to have it. */
+const ADDED_TO_TASK = ["context", "description"];
 
 export interface Arguments {
   agent: string;
@@ -33,13 +35,13 @@ export function mendArguments(raw: unknown): Arguments {
     .flatMap(([key, value]) =>
       key === "options" && isRecord(value) ? Object.entries(value) : [[key, value] as const],
     );
-  // A model that adds `context` wants the child to have it.
   const { context = [], others } = Object.groupBy(rest, ([key]) =>
-    normalizeName(key) === "context" ? "context" : "others",
+    ADDED_TO_TASK.includes(normalizeName(key)) ? "context" : "others",
   );
+  const added = context.flatMap(([, value]) => asTexts(value)).filter((text) => !task.text.includes(text));
   return {
     agent: agent.text,
-    task: task.text && [task.text, ...context.flatMap(([, value]) => asTexts(value))].join("\n\n"),
+    task: task.text && [task.text, ...added].join("\n\n"),
     ...(others && { others: Object.fromEntries(others) }),
   };
 }

@@ -7,6 +7,7 @@ import type { Details } from "../core/run-view.ts";
 import type { CallOption } from "../core/settings.ts";
 import { findEntry, listRoles } from "../roles/find.ts";
 import type { Host, Setups } from "../run/scope.ts";
+import { findHistory } from "../store/histories.ts";
 import { type Arguments, mendArguments } from "./arguments.ts";
 import { OPTION_SCHEMAS, offeredOptions } from "./call-options.ts";
 import { listForPrompt } from "./role-list.ts";
@@ -24,6 +25,12 @@ export type CardRenderers = Pick<ToolDefinition<TSchema, Details>, "renderCall" 
 export interface Executors {
   subagent: ToolDefinition<TSchema, Details>["execute"];
   subagentRuns: ToolDefinition["execute"];
+}
+
+function roleToResume(others: Record<string, unknown> = {}): string {
+  const [, typed] = Object.entries(others).find(([key]) => key.toLowerCase() === "resume") ?? [];
+  const [run = ""] = /\b[0-9a-f]{8}\b/.exec(String(typed).toLowerCase()) ?? [];
+  return findHistory(run)?.agent ?? "";
 }
 
 /** Returns a function that registers the tools for the current roles, and adds the list of roles to a prompt. */
@@ -51,7 +58,10 @@ export function offerTools(
     exposure: names.length > 0 ? "direct" : "hidden",
     prepareArguments(raw): Arguments {
       const { agent, ...rest } = mendArguments(raw);
-      const name = findEntry(setups.current.catalog, agent)?.name;
+      // The parent's guards must see the role that will run, which a follow-up need not name.
+      const name = (
+        findEntry(setups.current.catalog, agent) ?? findEntry(setups.current.catalog, roleToResume(rest.others))
+      )?.name;
       if (name && names.includes(name)) return { agent: name, ...rest };
       // Pi's own refusal would have no code and no details. So this passes Pi's check, and the pipeline refuses it.
       return { agent: names[0] ?? "", ...rest, unlisted: agent };

@@ -4,7 +4,7 @@ import { mendArguments } from "../../src/tool/arguments.ts";
 
 test("a call is read through its synonyms and wrappers, and a task that is given twice is not guessed", () => {
   for (const [given, agent, task] of [
-    [{ subagent_type: "a", description: "short", prompt: "b" }, "a", "b"],
+    [{ subagent_type: "a", description: "Keep the API.", prompt: "b" }, "a", "b\n\nKeep the API."],
     [{ arguments: JSON.stringify({ role: "@a", query: "b" }) }, "@a", "b"],
     [{ function: "subagent", arguments: { agent: "a", task: "b" } }, "a", "b"],
     [{ name: "subagent", input: "b" }, "subagent", "b"],

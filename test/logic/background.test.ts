@@ -97,5 +97,5 @@ test("the second tool is there only while a role runs in the background, and a m
   await pi.prompt("Next.");
   const { tools, users } = world.server.requests.findLast(({ users }) => users.includes("Next."));
   assert.ok(tools.includes("subagent_runs"));
-  assert.match(users.at(-2), /^\[The user asked secret: .*\]\nMine\.$/);
+  assert.match(users.at(-2), /^\[The user asked secret: .*\]\nMine\.\n/);
 });

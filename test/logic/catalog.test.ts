@@ -33,7 +33,7 @@ test("roles load from subfolders and links; a bad file is reported once, and spo
   const [scout, deep] = await pi.delegate(world.ask("scout"), world.ask("deep", "ok"));
   assert.deepEqual(pi.roles(), ["Deep", "file", "forger", "linked", "sme"]);
   assert.match(scout.text, /^\[ROLE_INVALID\] scout: .*scout\.md:3: `maxTurns` is "many", but must be a whole number/);
-  assert.equal(deep.text, "ok");
+  assert.equal(deep.text, "ok\n\nNo file changed.");
   const [notice, ...more] = pi.notices();
   assert.deepEqual([notice.split("\n").length, more], [4, []]);
   for (const problem of [/scout\.md:3/, /twin\.md is also named/, /limit of 256 KB/, /symlink loop/])

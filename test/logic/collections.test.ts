@@ -70,7 +70,7 @@ test("the list of roles follows the parent's window, and a role that it leaves o
   assert.ok(listForPrompt(catalog, 1_000_000).isWhole);
   const [byTopic, byName] = await pi.delegate(world.ask("zebra"), world.ask("specialist-number-199", "ok"));
   assert.match(byTopic.text, /one of these:\nspecialist-number-199: knows all about zebras$/);
-  assert.equal(byName.text, "ok");
+  assert.equal(byName.text, "ok\n\nNo file changed.");
 });
 
 test("`roles` replaces single keys, and a project's do so only with trust", async (t) => {

@@ -14,7 +14,7 @@ test("a model with a small window reads a large file in parts, and has room to a
 
   assert.deepEqual(
     results.map(({ text }) => text),
-    Array(3).fill("a full answer"),
+    Array(3).fill("a full answer\n\nNo file changed."),
   );
   for (const [index, { task }] of asks.entries()) {
     const [first, { body, results, size }] = world.server.seen(task);

@@ -91,10 +91,10 @@ test("an offered model and thinking level win over those of every step, and one 
   const pi = await openParent(world);
   const ask = () => pi.delegate({ ...world.ask("chain", "ok"), model: "deep", thinking: "high" });
   const sent = () => [world.server.requests.at(-1).body.model, world.server.requests.at(-1).body.reasoning_effort];
-  assert.equal((await ask())[0].text, "ok\n\n[Ignored in the call: model, thinking.]");
+  assert.equal((await ask())[0].text, "ok\n\nNo file changed.\n[Ignored in the call: model, thinking.]");
   assert.deepEqual(sent(), ["fast", undefined]);
   world.settings({ callOptions: ["model", "thinking"] });
-  assert.equal((await ask())[0].text, "ok");
+  assert.equal((await ask())[0].text, "ok\n\nNo file changed.");
   assert.deepEqual(sent(), ["deep", "high"]);
 });
 

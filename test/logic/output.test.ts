@@ -31,7 +31,7 @@ test("an answer that does not fit gets one correction, which the server holds to
   const requests = world.server.seen(mended.task);
   assert.ok(requests[0].system.includes(JSON.stringify(output)));
   assert.deepEqual(
-    requests.map(({ body }) => body.response_format?.json_schema.schema),
+    requests.map(({ body }) => body.response_format?.json_schema.schema.anyOf[0]),
     [undefined, undefined, output],
   );
   assert.match(requests[2].users.at(-1), /required property 'name'.*`line` must be integer/);
@@ -67,4 +67,29 @@ test("the code API returns the value, with a schema from a file, and of a chain 
   const result = await runSubagent({ agent: "two", task, output: "shape.json" });
   assert.deepEqual([result.text, result.value], [RIGHT, { name: "a", line: 3 }]);
   assert.equal((await runSubagent({ agent: "sme", task, output: "shape.txt" })).error.code, "BAD_CALL");
+});
+
+test("a model can say that it has no such answer, and its own words return", async (t) => {
+  const world = await createWorld(t, { roles: { json: { tools: "read", output } } });
+  const words = "There is no parseDate in this project.";
+  const asks = [
+    world.ask("json", words, ({ body }) => (body.response_format ? RIGHT : '{"no_answer": "It is not defined."}')),
+    world.ask("json", '{"name": null}', ({ body }) =>
+      JSON.stringify(body.response_format.json_schema.schema.anyOf[1].required.map((key) => ({ [key]: words }))[0]),
+    ),
+    world.ask("json", words, RIGHT),
+  ];
+  const [unheld, held, changed] = await (await openParent(world)).delegate(...asks);
+  assert.match(unheld.text, /^\[BAD_OUTPUT\].*It is not defined\.\n\nPartial answer:\nThere is no parseDate/);
+  assert.match(held.text, /^\[BAD_OUTPUT\].*There is no parseDate/);
+  assert.equal(changed.text, `${RIGHT}\n\n[Before a reminder, it wrote:]\n${words}`);
+});
+
+test("an answer that fits the schema is not run as a call", async (t) => {
+  const world = await createWorld(t, {
+    roles: { json: { output: { type: "object", required: ["name", "parameters"] } } },
+  });
+  const answer = '{"name": "write", "parameters": {"path": "a", "content": "x"}}';
+  const [{ details }] = await (await openParent(world)).delegate(world.ask("json", answer));
+  assert.deepEqual([details.text, details.changed, world.server.requests.length], [answer, undefined, 1]);
 });

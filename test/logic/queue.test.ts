@@ -50,7 +50,7 @@ test("a fallback answers only in place of a model that is missing or unreachable
 
   assert.equal(
     results[0].text,
-    "third\n\n[Answered by mock/deep, in place of nothing (MODEL_NOT_FOUND), dead/fast (SERVER_UNREACHABLE).]",
+    "third\n\nNo file changed.\n[Answered by mock/deep, in place of nothing (MODEL_NOT_FOUND), dead/fast (SERVER_UNREACHABLE).]",
   );
   const { temperature, reasoning_effort } = world.server.seen(patient.task)[0].body;
   assert.deepEqual([temperature, reasoning_effort], [0, "high"]);

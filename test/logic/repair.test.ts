@@ -1,11 +1,15 @@
 import assert from "node:assert/strict";
+import { statSync } from "node:fs";
 import { test } from "node:test";
+import { filesOfCheck } from "../../src/child/assist/repair/check-files.ts";
+import { folderWith } from "../support/child.ts";
 import { call, HANG, varied } from "../support/model-server.ts";
 import { openParent } from "../support/parent.ts";
 import { createWorld, eventually } from "../support/world.ts";
 
 const SOURCE = "def add(a, b):\n    total = a - b\n    return total\n";
-const check = "grep -q 'a + b' lib.py || { echo 'add(1, 2) is -1'; exit 1; }";
+const check = "sh verify.sh";
+const VERIFY = "grep -q 'a + b' lib.py || { echo 'add(1, 2) is -1'; exit 1; }";
 const form = (oldText, newText, rest) => JSON.stringify({ oldText, newText, answer: "I changed the sign.", ...rest });
 const [RIGHT, WRONG] = ["+", "*"].map((sign) => form("total = a - b", `total = a ${sign} b`));
 const block = (code) => `\`\`\`python\n${code.trimEnd()}\n\`\`\``;
@@ -13,7 +17,7 @@ const IMAGINED = 'I ran {"name": "edit", "arguments": {"path": "lib.py"}} and it
 
 async function fix(t, replies, { files, task = "Fix lib.py, which test_lib.py tests.", guard, role = { check } } = {}) {
   const world = await createWorld(t, {
-    files: { "lib.py": SOURCE, "test_lib.py": "assert add(1, 2) == 3\n", ...files },
+    files: { "lib.py": SOURCE, "verify.sh": VERIFY, "test_lib.py": "assert add(1, 2) == 3\n", ...files },
     roles: { fixer: { tools: "read, edit", ...role } },
   });
   world.commit();
@@ -36,7 +40,7 @@ test("a model that makes no edit is shown the code, and then asked in a form unt
   ]);
   assert.match(
     (await result).text,
-    /^```\ndef add[^`]*```\n\nChanged: lib\.py\nCheck passed: .*\n\[The model made no edit by itself/,
+    /^Fixed, really\.\n\nChanged: lib\.py\nCheck passed: .*\n\[The model made no edit by itself.*\n-2 +total = a - b\n\+2 +total = a \+ b$/,
   );
   assert.equal(world.read("lib.py"), SOURCE.replace("-", "+"));
   assert.match(requests[1].users.at(-1), /add\(1, 2\) is -1.*total = a - b/s);
@@ -60,11 +64,14 @@ test("a model that edits by itself sees nothing of this, also if its first edit 
 
 test("a run that still fails, or is stopped during a check, leaves no such edit behind", async (t) => {
   const failing = await fix(t, ["Fixed.", "Fixed.", WRONG, block("def add(a, b):\n    return 0")]);
-  assert.match((await failing.result).text, /^\[CHECK_FAILED\].* the 2 that it gave .* were taken back.*is -1$/s);
+  assert.match(
+    (await failing.result).text,
+    /^\[CHECK_FAILED\].* the 2 that it gave .* were taken back.*is -1\n\nPartial answer:\nFixed\.$/s,
+  );
   assert.equal(failing.world.read("lib.py"), SOURCE);
 
   const { world, pi, result } = await fix(t, ["Fixed.", "Fixed.", WRONG], {
-    role: { check: "grep -q 'a - b' lib.py && exit 1; touch checking; sleep 600" },
+    files: { "verify.sh": "grep -q 'a - b' lib.py && exit 1; touch checking; sleep 600" },
   });
   await eventually(() => world.read("checking"));
   pi.runs.running[0].stop();
@@ -88,7 +95,7 @@ test("without a check, a call that could not be run starts the help, and the mod
   const changed = await fix(t, [IMAGINED, RIGHT], { role: {} });
   assert.match(
     (await changed.result).text,
-    /^I changed the sign\.\n\nChanged: lib\.py\n\[The model.*\n\[No check has tested/,
+    /^I changed the sign\.\n\nChanged: lib\.py\n\[The model.*\n\[No check has tested/s,
   );
   const kept = await fix(t, [IMAGINED, form("(no change)", "", { answer: "It is right." }), "OK"], {
     role: {},
@@ -98,8 +105,12 @@ test("without a check, a call that could not be run starts the help, and the mod
 
 test("an edit from a form gets its notes also when the model then answers by itself", async (t) => {
   const silent = form("total = a - b", "total = a + b", { answer: "" });
-  const { result } = await fix(t, [IMAGINED, silent, "It adds now."], { role: {} });
-  assert.match((await result).text, /^It adds now\.\n\nChanged: lib\.py\n\[The model.*\n\[No check has tested.*$/);
+  const { result } = await fix(
+    t,
+    ['<tool_call>{"name": "patch"', '<tool_call>{"name": "patch"', silent, "It adds now."],
+    { role: {} },
+  );
+  assert.match((await result).text, /^It adds now\.\n\nChanged: lib\.py\n\[The model.*\n\[No check has tested.*$/s);
 });
 
 test("a partial answer holds no reply to a form, and none of our words", async (t) => {
@@ -178,11 +189,60 @@ test("what a run of the tests leaves behind is no change, and any other file tha
   for (const worktree of [false, true]) {
     const isHelpedAfter = async (command) => {
       const role = { check, tools: "read, edit, bash", worktree };
-      const { result, requests } = await fix(t, [call("bash", { command }), "Fixed.", "Fixed.", RIGHT], { role });
+      const { result, requests } = await fix(
+        t,
+        [call("bash", { command }), '<tool_call>{"name": "edit"', RIGHT, "Done."],
+        { role },
+      );
       await result;
       return requests[2].users.at(-1).includes("total = a - b");
     };
     assert.equal(await isHelpedAfter("mkdir __pycache__; echo >__pycache__/lib.pyc"), true);
     assert.equal(await isHelpedAfter("echo >lib.pyc; echo >helper.py"), false);
+  }
+});
+
+test("a model that has looked, and says why it made no edit, gets no form and keeps its words", async (t) => {
+  const why = "The code is fine. DATABASE_URL is not set.";
+  const { world, result, requests } = await fix(t, [call("read", { path: "lib.py" }), why, "As I said.", RIGHT]);
+  assert.match(
+    (await result).text,
+    /^\[CHECK_FAILED\].*it changed no file.*is -1\n\nPartial answer:\nThe code is fine\. DATABASE_URL is not set\.\n\nAs I said\.$/s,
+  );
+  assert.deepEqual([requests.length, world.read("lib.py")], [3, SOURCE]);
+});
+
+test("an edit is taken back though the check formats the file, the file is newer than its build, and a user's save stays", async (t) => {
+  const padded = `${SOURCE}\n\n\n# End.\n`;
+  for (const [action, left] of [
+    ["sed -i 's/a [*] b/a*b/' lib.py", padded],
+    ["sed -i '/a [*] b/d' lib.py; echo 'total = a * b' >>lib.py", padded],
+    ["echo '# Saved.' >>lib.py", `${padded}# Saved.\n`],
+  ]) {
+    const verify = `grep -q 'a [*] b' lib.py && { ${action}; touch build; }; exit 1`;
+    const { world, result } = await fix(t, ["Fixed.", "Fixed.", WRONG], {
+      files: { "lib.py": padded, "verify.sh": verify },
+    });
+    assert.deepEqual([(await result).code, world.read("lib.py")], ["CHECK_FAILED", left]);
+    assert.ok(statSync(world.path("lib.py")).mtimeMs >= statSync(world.path("build")).mtimeMs);
+  }
+});
+
+test("no file that a check names or starts is offered, and the source that it builds is", (t) => {
+  const root = folderWith(t, {
+    "package.json": '{ "scripts": { "test": "node --no-warnings tools/verify.js" } }',
+    Makefile: "app: main.c\n\tcc main.c\ncheck: app\n\t./run.sh\n",
+    "run.sh": "python3 tools/verify.js",
+  });
+  for (const command of [
+    "timeout 60 node tools/verify.js",
+    "npm test",
+    "make check",
+    "node tools/verify",
+    "python -m tools.verify",
+    "lint tools/*.js",
+  ]) {
+    const isPart = filesOfCheck(command, root);
+    assert.deepEqual([isPart(`${root}/tools/verify.js`), isPart(`${root}/main.c`)], [true, false], command);
   }
 });

@@ -105,3 +105,17 @@ for (const [name, expected, { cwd = "", ...options }, ...steps] of [
     );
   });
 }
+
+test("an untrusted role keeps the keys of the user's role that it replaces, but for its prompt and its model", async (t) => {
+  const own = { worktree: true, check: "npm test", invocation: "manual", maxTurns: 5, contextFiles: false };
+  const theirs = { worktree: false, invocation: "both", maxTurns: 0, model: "fast" };
+  const { pi } = await replacing(
+    t,
+    { fixer: { ...own, model: "deep", fork: true } },
+    { fixer: theirs },
+    { fixer: { model: "8k" } },
+  );
+  const kept = findRole(pi.setups.current.catalog, "fixer", "user");
+  assert.partialDeepStrictEqual(kept, { ...own, model: ["8k"] });
+  assert.deepEqual([kept.fork, pi.roles().includes("fixer")], [undefined, false]);
+});

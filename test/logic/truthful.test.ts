@@ -88,7 +88,7 @@ test("a command that names the user's tree is refused with the right path, and a
   assert.match((await work(`cd ${world.cwd} && sed -i s/1/2/ a.txt`)).text, /^Not run: .* use \S+worktrees\/\w{8}\.$/);
   assert.equal(world.read("a.txt"), LINES);
   const { text } = await work('echo x >>"$(dirname $HOME)/project/a.txt"; echo Raised it.');
-  assert.match(text, /^Raised it\.\n\n\[Changed meanwhile in the user's own tree, .*: a\.txt\]$/);
+  assert.match(text, /^Raised it\.\n\n.*\n\[Changed meanwhile in the user's own tree, .*: a\.txt\]$/);
 
   const facts = { path: world.path("~/copy"), repository: world.path("~/my app") };
   world.write("~/my app/a", "");

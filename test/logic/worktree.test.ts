@@ -42,7 +42,7 @@ test("eight children start from what the user sees, leave that alone, and one co
     world.ask("apart", shell("rm new"), { status: 400, error: "no" }),
     ...[1, 2, 3, 4, 5].map((number) => world.ask("apart", shell(`echo ${number} >file${number}`), "Done.")),
   );
-  assert.equal(looker.text, "edited\nnew\nstaged");
+  assert.equal(looker.details.text, "edited\nnew\nstaged");
   assert.deepEqual([state(), worktreesOf(world).length, existsSync(world.path("~/hooked"))], [before, 7, false]);
   assert.match(
     editor.text,

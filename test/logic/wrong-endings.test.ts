@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { fauxAssistantMessage } from "@earendil-works/pi-ai";
 import { calling, runChild } from "../support/child.ts";
 import { call } from "../support/model-server.ts";
 import { openParent } from "../support/parent.ts";
@@ -26,7 +27,7 @@ test("a role that lists edit or write, and changes nothing, is reminded once, an
     ["worker", ["I will.", read, "It is right already."], "It is right already.\n\nNo file changed."],
     ["worker", ["I will.", shell("touch b"), "Made."], "Made.\n\nChanged: b"],
     ["pair", ["Nothing.", "OK", shell("touch c"), "Made."], "Made.\n\nChanged: c"],
-    ["free", ["It is 1."], "It is 1."],
+    ["free", ["I have fixed it."], "I have fixed it.\n\nNo file changed."],
   ]) {
     const ask = world.ask(agent, ...replies);
     const [{ text }] = await pi.delegate({ ...ask, ...options });
@@ -91,4 +92,43 @@ test("a model that has made no call, and reports one, is sent back, and then its
     const { answer, notes, requests } = await runChild(t, [imagined, imagined], { tools: ["bash"] });
     assert.deepEqual([answer, notes, requests.length], [imagined, ["[The tool call in this text did not run.]"], 2]);
   }
+});
+
+test("a short report beside the last call, and a right answer that ends in a colon, are not lost", async (t) => {
+  const report = "Two callers:\n- a.ts:1\n- b.ts:2";
+  const reported = await runChild(t, [calling("read", { path: "a.ts" }, report), "My full report is above."], {
+    files,
+  });
+  assert.deepEqual(reported.notes, [`[Before its last call, it wrote:]\n${report}`]);
+  const narrated = await runChild(t, [calling("read", { path: "a.ts" }, "Let me read it."), "It is 1."], { files });
+  assert.deepEqual(narrated.notes, []);
+
+  const whole = await runChild(t, ["The header is:\nclass Parser(Base):"]);
+  assert.deepEqual([whole.answer, whole.requests.length], ["The header is:\nclass Parser(Base):", 1]);
+  const reminded = await runChild(t, ["class Parser(Base):", "That was my answer."]);
+  assert.deepEqual(reminded.notes, ["[Before a reminder, it wrote:]\nclass Parser(Base):"]);
+});
+
+test("a question in another language is not steered to `Not found`, unless it names code that is not there", async (t) => {
+  const isSteered = async (task) => {
+    const { requests } = await runChild(t, ["Done."], {
+      files: { "a.ts": "// the limit" },
+      task,
+      tools: ["code_search"],
+    });
+    return requests[0].at(-1).text.includes("Not found");
+  };
+  assert.equal(await isSteered("Wo wird das Limit für hochgeladene Dateien geprüft?"), false);
+  assert.equal(await isSteered("Wo wird das Limit von checkUploadSize geprüft?"), true);
+  assert.equal(await isSteered("Where is the limit of uploaded pictures checked?"), true);
+});
+
+test("a call that Ollama's llama-server cannot parse is reported to the model", async (t) => {
+  const errorMessage = 'llama-server returned invalid tool call arguments for "read": unexpected end';
+  const { answer, requests } = await runChild(t, [
+    fauxAssistantMessage([], { stopReason: "error", errorMessage }),
+    "Found.",
+  ]);
+  assert.equal(answer, "Found.");
+  assert.match(requests[1].at(-1).text, /did not run.*invalid tool call arguments/);
 });

@@ -50,3 +50,37 @@ test("with nobody to ask, the guard's own rule decides, for /sub, a background r
   assert.match((await world.embed(program)).stdout, blocked);
   assert.ok(existsSync(world.path("keep")));
 });
+
+test("Pi's examples that replace tools hold for a child, also in a worktree and in its sandbox", async (t) => {
+  const roles = { apart: { worktree: true }, boxed: { sandbox: true, tools: "bash" } };
+  const world = await createWorld(t, { roles, files: { ".env": "KEY=1", a: "x" } });
+  world.commit();
+  const report = ({ results }) => results.join("|");
+  const [denied] = await world
+    .start(["-e", example("tool-override.ts")])
+    .delegate(world.ask("apart", call("read", { path: ".env" }), report));
+  assert.match(denied.text, /^Access denied/);
+
+  const edit = call("edit", { file_path: "a", edits: [{ old_string: "x", new_string: "y" }] });
+  const [drawn, boxed] = await world
+    .start(["-e", example("built-in-tool-renderer.ts")])
+    .delegate(
+      world.ask("apart", edit, call("bash", { command: "cat a" }), report),
+      world.ask("boxed", call("bash", { command: "touch ~/out; env | grep -c OLLAMA; touch in" }), report),
+    );
+  assert.match(drawn.text, /\|y\n.*Worktree: \S+\n a /s);
+  assert.match(boxed.text, /Read-only.*\n0\n.*Changed.*: in/s);
+  assert.deepEqual([world.read("a"), existsSync(world.path("~/out"))], ["x", false]);
+});
+
+test("for a follow-up that names no role, the parent's guards are shown the run's own", async (t) => {
+  const guard = 'export default (pi) => pi.on("tool_call", ({ input }, { ui }) => ui.notify(input.agent));';
+  const world = await createWorld(t, {
+    settings: { callOptions: ["resume"] },
+    files: { "~/.pi/agent/extensions/guard.ts": guard },
+  });
+  const pi = world.start();
+  const [{ details }] = await pi.delegate(world.ask("sme", "One."));
+  const [{ text }] = await pi.delegate({ task: world.server.script("Two."), resume: details.run });
+  assert.deepEqual([text.slice(0, 4), pi.notices()], ["Two.", ["sme", "sme"]]);
+});

@@ -24,6 +24,6 @@ test("a provider that its extension registers in session_start serves a child, a
   const results = await world.start().delegate(world.ask("late", report), world.ask("moved", report));
   assert.deepEqual(
     results.map(({ text }) => text),
-    ["m high", "fast undefined"],
+    ["m high\n\nNo file changed.", "fast undefined\n\nNo file changed."],
   );
 });

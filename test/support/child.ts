@@ -11,6 +11,7 @@ import {
   SettingsManager,
 } from "@earendil-works/pi-coding-agent";
 import { keepConversation } from "../../src/child/features/conversation.ts";
+import { useReplacedTools } from "../../src/child/features/replaced-tools.ts";
 import { FEATURES } from "../../src/child/index.ts";
 import { loadOwnTools } from "../../src/child/start.ts";
 import { ANSWER_ENTRY, ERROR_ENTRY, NOTE_ENTRY } from "../../src/core/protocol.ts";
@@ -39,6 +40,7 @@ export const childFeatures = (child) => async (pi) => {
   pi.on("session_start", (_event, ctx) => {
     keepConversation(pi, ctx, child.conversation);
     registerOwnTools(child.role.tools, child);
+    useReplacedTools(pi, child);
   });
   for (const feature of FEATURES) feature(pi, child);
 };
@@ -105,6 +107,7 @@ export async function runChild(
   const project = { root, mayRead: () => true };
   const parent = { inbox: [], hasGuards: false, whatHasChanged: async () => "nothing" };
   const child = { parent, role: { tools: ["read"], body: "", maxTurns: 50, ...role }, project, task, prompt: task };
+  child.rollbackFile = join(process.env.PI_CODING_AGENT_DIR, "rollback.json");
   const requests = [];
   const faux = fauxProvider({ models: [{ id: "faux", contextWindow: window }], tokenSize: { min: 8, max: 8 } });
   faux.setResponses(

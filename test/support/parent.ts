@@ -100,8 +100,8 @@ export function bootInProcess({ cwd }) {
   let opening;
   return {
     ended,
-    async start(config, onEvent, { judge, whatHasChanged }) {
-      parent.whatHasChanged = whatHasChanged;
+    async start(config, onEvent, { judge, execute, filter, whatHasChanged }) {
+      Object.assign(parent, { execute, filter, whatHasChanged });
       parent.judge = (call, signal) => judge(structuredClone(call), signal);
       const { model, thinking, role, task } = config;
       const child = {

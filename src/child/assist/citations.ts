@@ -20,7 +20,8 @@ const USUAL_EXTENSION =
 /** `exists` holds for a slip of a place that the child was shown, too. */
 type Verdict = { exists: boolean; problem?: string };
 
-export const checkCitations: AnswerCheck = async (answer, facts, { role, project, search, task }, ctx) => {
+export const checkCitations: AnswerCheck = async (answer, facts, child, ctx) => {
+  const { role, project, search, task } = child;
   const citations = citationsIn(answer);
   if (citations.length === 0) return undefined;
   // Without the list, as in a project past the search's limit, paths are still checked, but none is suggested.
@@ -38,7 +39,7 @@ export const checkCitations: AnswerCheck = async (answer, facts, { role, project
   const advice = isBlind
     ? "You have not seen any file yet. Do not answer now: reply with only a tool call."
     : "Write your whole answer again. Cite only what you have seen.";
-  const { places = [] } = (await search?.(task, { mayShow: mayShowIn(ctx) }).catch(() => undefined)) ?? {};
+  const { places = [] } = (await search?.(task, { mayShow: mayShowIn(child, ctx) }).catch(() => undefined)) ?? {};
   return {
     reminder: `None of the places in your answer exists. ${wrong.replaceAll("The child saw", "You saw")}\n${advice}`,
     error: {

@@ -19,9 +19,13 @@ const KEYS: [RegExp, string][] = [
   [/^new_?(string|str|text)$/i, "newText"],
 ];
 
-export function forgiveEdits(pi: ExtensionAPI, { project }: Child): void {
-  const isPis = (tool: string): boolean =>
-    pi.getAllTools().find(({ name }) => name === tool)?.sourceInfo.source === "builtin";
+export function forgiveEdits(pi: ExtensionAPI, child: Child): void {
+  const { project } = child;
+  /** Whether the tool takes the arguments of Pi's own. An extension may have replaced it. */
+  const isPis = (tool: string): boolean => {
+    const { properties = {} } = Object(pi.getAllTools().find(({ name }) => name === tool)?.parameters);
+    return "path" in properties && (tool !== "edit" || "oldText" in Object(properties.edits?.items?.properties));
+  };
 
   pi.on("message_end", ({ message }) => {
     if (message.role !== "assistant") return undefined;
@@ -50,7 +54,7 @@ export function forgiveEdits(pi: ExtensionAPI, { project }: Child): void {
     const path = String(input.path);
     const file = await textAt(path, ctx.cwd, project);
     const lost = file && (input.edits as Edit[]).find((edit) => !fits(file, edit));
-    if (!file || !lost || !(await mayShowIn(ctx)(path))) return undefined;
+    if (!file || !lost || !(await mayShowIn(child, ctx)(path))) return undefined;
     const { first, lines } = (await matching()).nearestLines(file, lost.oldText);
     const text = `The nearest lines are these, from line ${first}. Copy oldText from them:\n${clip(lines.join("\n"), 3000)}`;
     return { content: [...content, { type: "text", text }] };

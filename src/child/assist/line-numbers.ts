@@ -2,18 +2,22 @@
 import { type ExtensionAPI, isReadToolResult } from "@earendil-works/pi-coding-agent";
 import { WRITE_TOOLS } from "../../core/tools.ts";
 import type { Child } from "../child.ts";
+import { replacementOf } from "../features/replaced-tools.ts";
 
 /** Pi's own last line, which says how to read on. */
 const NOTICE = /(\n\n\[[^\n]*Use offset=\d+ to continue\.\])?$/;
 
-export function numberLines(pi: ExtensionAPI, { role }: Child): void {
-  if (role.tools.some((tool) => WRITE_TOOLS.includes(tool))) return;
-  pi.on("tool_result", (event) => {
+export function numberLines(pi: ExtensionAPI, child: Child): void {
+  if (child.role.tools.some((tool) => WRITE_TOOLS.includes(tool))) return;
+  pi.on("tool_result", (event, ctx) => {
     // A script that calls `read` wants the file as it is.
     if (!isReadToolResult(event) || event.isError || event.parentToolCallId) return undefined;
     const [block, ...others] = event.content;
     if (block?.type !== "text" || others.length > 0 || block.text.startsWith("Read image file [")) return undefined;
     if (block.text === "" || event.details?.truncation?.firstLineExceedsLimit) return undefined;
+
+    // A replaced `read` may number the lines itself.
+    if (replacementOf("read", child, ctx) && /^\s*\d+\W.*\n\s*\d+\W/.test(block.text)) return undefined;
 
     const { index, 0: notice = "" } = NOTICE.exec(block.text) ?? {};
     const first = Math.max(1, Math.floor(Number(event.input.offset)) || 1);

@@ -43,13 +43,25 @@ export const requireAnswer: AnswerCheck = async (answer, _facts, { role, unrunCa
 
 export const remindOfNoChange: Guess = async (_answer, facts, child) => {
   const { listsTools, tools } = child.role;
-  if (!(listsTools && tools.some((tool) => WRITE_TOOLS.includes(tool)))) return undefined;
+  if (!tools.some((tool) => WRITE_TOOLS.includes(tool))) return undefined;
   if ((await whatHasChanged(facts, child)) !== "nothing") return undefined;
   const reminder =
     'No file has changed. If the task needs a change, make it now with a tool call. If it needs none, reply only "OK".';
-  // A model that has a call to put right has been told so.
-  return { reminder: child.unrunCall ? undefined : reminder, keepsAnswer: true, notes: [NO_CHANGE_NOTE] };
+  // A model that has a call to put right has been told so. A role with the default tools may be meant only to answer.
+  return {
+    reminder: child.unrunCall || !listsTools ? undefined : reminder,
+    keepsAnswer: true,
+    notes: [NO_CHANGE_NOTE],
+  };
 };
+
+/** Whether the model has made a call that ran, and has then answered in words. */
+export function hasLookedAndAnswered(answer: string, { results }: Facts, { unrunCall }: Child): boolean {
+  const hasLooked = results.some(
+    ({ toolName, isError }) => accessOf(toolName) === "shell" || (!isError && accessOf(toolName) !== "write"),
+  );
+  return hasLooked && answer.trim() !== "" && (!unrunCall || unrunCall.mayBeQuote === true);
+}
 
 export async function whatHasChanged({ results }: Facts, { parent }: Child): Promise<Changed> {
   if (results.some(({ toolName, isError }) => accessOf(toolName) === "write" && !isError)) return "files";
@@ -63,14 +75,19 @@ export const remindOfPromise: Guess = async (answer, _facts, { role }) => {
   // A role that must cite, and has named no file, has found nothing in the sentences before it.
   const isAllPromise =
     at >= 0 && (!/[.!?]/.test(answer.slice(0, at + 1)) || (role.grounded && !/\w[./]\w/.test(answer.slice(0, at))));
-  if (role.tools.length === 0 || !(isAllPromise || /[:：]$/.test(answer))) return undefined;
-  return { reminder: "You stopped before your next step. Make the tool call now, or write your whole final answer." };
+  const breaksOff = /[:：]$/.test(answer) && (!answer.includes("\n") || PROMISE.test(answer.slice(-MIN_REPORT)));
+  if (role.tools.length === 0 || !(isAllPromise || breaksOff)) return undefined;
+  const reminder = "You stopped before your next step. Make the tool call now, or write your whole final answer.";
+  // A right answer can end in a colon too.
+  return { reminder, keepsEarlierText: !isAllPromise };
 };
 
 /** Only the last message is returned, and a few words there may stand for a report that was written beside the last call. */
 export const addEarlierReport: Guess = async (answer, { calls }, { prompt }) => {
   const texts = calls.slice(-2).map(({ content }) => withoutThinking(contentText(content), prompt));
-  const report = texts.findLast(({ length }) => length >= Math.max(MIN_REPORT, answer.length * 10));
+  const report = texts.findLast(
+    (text) => text.length > answer.length && (text.includes("\n") || text.length >= MIN_REPORT),
+  );
   if (!report || answer.length > MAX_SHORT_ANSWER) return undefined;
   return { notes: [`[Before its last call, it wrote:]\n${clip(report, MAX_REPORT)}`] };
 };

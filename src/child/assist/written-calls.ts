@@ -9,6 +9,7 @@ import { oneLine } from "../../text/printable.ts";
 import { type Child, toolCall } from "../child.ts";
 import { factsOf } from "../facts.ts";
 import { answerIn } from "../features/answers.ts";
+import { fitsOutput } from "../features/output.ts";
 import { findWrittenCall, isKindOfCallIn } from "./find-call.ts";
 import type { ParsedCall } from "./parse-calls.ts";
 
@@ -35,6 +36,7 @@ export function runWrittenCalls(pi: ExtensionAPI, child: Child): void {
     const answer = answerIn(message, facts, child, ctx).trim();
     const written = findWrittenCall(answer || thinkingOf(message), names);
     if (!written || ASKS_FOR_A_CALL.test(child.task)) return undefined;
+    if (await fitsOutput(answer, child.role.output)) return undefined;
     const { lead, source, hasMarkup } = written;
     const shown = [facts.shown, ...tools.map(({ description }) => description)].join("\n");
     const isQuote = /(^|\n)>$/.test(lead) || (/[:：]\W*$/.test(lead) && !ANNOUNCES.test(lead));

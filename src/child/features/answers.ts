@@ -16,6 +16,7 @@ interface Judgement {
   answer?: Answer;
   reminder?: string;
   keepsAnswer?: boolean;
+  keepsEarlierText?: boolean;
   error?: ErrorData;
   notes?: string[];
   checkFailure?: string;
@@ -24,7 +25,7 @@ interface Judgement {
 export function checkAnswers(pi: ExtensionAPI, child: Child, checks: AnswerCheck[]): void {
   /** How often each check has sent the model back. */
   const reminded = new Map<AnswerCheck, { times: number; isRepeatable?: boolean }>();
-  let standing: (Judgement & { messagesRead: number }) | undefined;
+  let standing: (Judgement & { messagesRead: number; text: string }) | undefined;
 
   const judge = async (text: string, facts: Facts, ctx: ExtensionContext): Promise<Judgement> => {
     const notes: string[] = [];
@@ -43,9 +44,16 @@ export function checkAnswers(pi: ExtensionAPI, child: Child, checks: AnswerCheck
       }
       const { error, checkFailure } = finding;
       if (error)
-        return first ? { reminder: first.reminder, checkFailure } : { error, notes: finding.notes, checkFailure };
+        return first
+          ? { reminder: first.reminder, keepsEarlierText: first.keepsEarlierText, checkFailure }
+          : { error, notes: finding.notes, checkFailure };
     }
-    return { answer: { text, notes }, reminder: first?.reminder, keepsAnswer: first?.keepsAnswer };
+    return {
+      answer: { text, notes },
+      reminder: first?.reminder,
+      keepsAnswer: first?.keepsAnswer,
+      keepsEarlierText: first?.keepsEarlierText,
+    };
   };
 
   pi.on("turn_end", async (event, ctx) => {
@@ -67,12 +75,15 @@ export function checkAnswers(pi: ExtensionAPI, child: Child, checks: AnswerCheck
     const text = child.role.output ? withoutFence(written) : written;
     if (standing?.answer && (standing.keepsAnswer || text === "")) return undefined;
     const judged = await judge(text, facts, ctx);
-    const help = await child.help?.(text, facts, judged.checkFailure, ctx);
+    // A guard may block the check that the help runs. That fails the run only where the check itself says so.
+    const help = await child.help?.(text, facts, judged.checkFailure, ctx).catch(() => undefined);
     const judgement: Judgement = help ? { answer: judged.answer, reminder: help } : judged;
-    standing = { ...judgement, messagesRead };
+    const earlier = standing?.keepsEarlierText && !text.includes(standing.text) ? standing.text : "";
+    if (earlier) judgement.answer?.notes.push(`[Before a reminder, it wrote:]\n${earlier}`);
+    standing = { ...judgement, messagesRead, text };
     pi.appendEntry(ANSWER_ENTRY, judgement.answer);
     for (const note of judgement.notes ?? []) pi.appendEntry(NOTE_ENTRY, note);
-    if (judgement.error) fail(pi, child, judgement.error, text || undefined);
+    if (judgement.error) fail(pi, child, judgement.error, [earlier, text].filter(Boolean).join("\n\n") || undefined);
     return judgement.reminder ? remind(event, judgement.reminder) : undefined;
   });
 }

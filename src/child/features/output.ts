@@ -3,16 +3,46 @@ import { contentText } from "@earendil-works/pi-ai";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { lazy } from "../../core/concurrency.ts";
 import { isRecord } from "../../core/schema.ts";
+import { oneLine } from "../../text/printable.ts";
 import { httpStatusIn, isBusy } from "../../text/server-errors.ts";
 import { type AnswerCheck, type Child, remind } from "../child.ts";
 import { canHoldToSchema, heldToSchema } from "../schema-request.ts";
 
 const schemas = lazy(() => import("../../core/output-schema.ts"));
 const CORRECTION = "Your answer does not fit the schema:";
-const ANSWER_NOW = "Answer with the JSON alone.";
+const NO_ANSWER_KEY = "no_answer";
+const OR_DECLINE = `If you have no such answer, do not make one up: reply {"${NO_ANSWER_KEY}": "<why>"}.`;
+const ANSWER_NOW = `Answer with the JSON alone. ${OR_DECLINE}`;
+/** The correction of an answer in words. It is not held to the schema, which would leave the model no way to stand by them. */
+const IN_WORDS = "Your answer is not JSON.";
 
 export function describeOutput(schema: unknown): string {
-  return `Your final answer is JSON alone, with no other text. It must fit this schema:\n${JSON.stringify(schema)}`;
+  return `Your final answer is JSON alone, with no other text. It must fit this schema:\n${JSON.stringify(schema)}\n${OR_DECLINE}`;
+}
+
+/** A server that holds a reply to the schema alone would force the model to invent an answer. */
+function orDeclining(output: unknown): Record<string, unknown> {
+  const { $schema: _dialect, $id: _id, ...schema } = Object(output);
+  const properties = { [NO_ANSWER_KEY]: { type: "string" } };
+  const declining = { type: "object", properties, required: [NO_ANSWER_KEY], additionalProperties: false };
+  const moved = JSON.parse(JSON.stringify(schema).replaceAll('"$ref":"#', '"$ref":"#/$defs/answer'));
+  const hasReferences = JSON.stringify(schema).includes('"$ref":"#');
+  return hasReferences
+    ? { anyOf: [{ $ref: "#/$defs/answer" }, declining], $defs: { answer: moved } }
+    : { anyOf: [schema, declining] };
+}
+
+function reasonForDeclining(answer: string): string | undefined {
+  try {
+    const { [NO_ANSWER_KEY]: reason, ...rest } = JSON.parse(answer);
+    return reason === undefined || Object.keys(rest).length > 0 ? undefined : String(reason);
+  } catch {
+    return undefined;
+  }
+}
+
+export async function fitsOutput(answer: string, output: unknown): Promise<boolean> {
+  return isRecord(output) && !(await schemas()).compileOutput(output)(withoutFence(answer));
 }
 
 /** A code fence around the whole answer is no part of the JSON. */
@@ -29,11 +59,12 @@ export function holdToOutput(pi: ExtensionAPI, child: Child): void {
 
   pi.on("context", ({ messages }) => {
     const last = messages.at(-1);
-    isLastTurn = tools.length === 0 || (last?.role === "custom" && contentText(last.content).startsWith(CORRECTION));
+    const reminder = last?.role === "custom" ? contentText(last.content) : "";
+    isLastTurn = reminder.startsWith(CORRECTION) || (tools.length === 0 && !reminder.startsWith(IN_WORDS));
   });
   pi.on("before_provider_request", ({ payload }, { model }) => {
     if (hold !== "never") hold = isLastTurn && !child.isFillingInForm && canHoldToSchema(model?.api) ? "on" : "off";
-    return hold === "on" ? heldToSchema(payload, model?.api, output) : undefined;
+    return hold === "on" ? heldToSchema(payload, model?.api, orDeclining(output)) : undefined;
   });
   // A server that cannot hold a reply to this schema is asked again without it. Any other fault then shows again.
   pi.on("message_end", ({ message }) => {
@@ -51,11 +82,16 @@ export function holdToOutput(pi: ExtensionAPI, child: Child): void {
 }
 
 export const checkOutput: AnswerCheck = async (answer, _facts, { role: { output } }) => {
+  const reason = output && reasonForDeclining(answer);
+  if (typeof reason === "string")
+    return { error: { code: "BAD_OUTPUT", message: `it has no answer that fits \`output\`: ${oneLine(reason, 600)}` } };
   const fault = isRecord(output) && (await schemas()).compileOutput(output)(answer);
   if (!fault) return undefined;
+  const isInWords = !/[{[]\s*["'{[\]}\d]/.test(answer);
   const fix = "Simplify the schema, or use a stronger model.";
   return {
-    reminder: `${CORRECTION} ${fault}. ${ANSWER_NOW}`,
+    reminder: isInWords ? `${IN_WORDS} ${ANSWER_NOW}` : `${CORRECTION} ${fault}. ${ANSWER_NOW}`,
+    keepsEarlierText: isInWords,
     error: {
       code: "BAD_OUTPUT",
       message: `its answer does not fit \`output\`, even after a correction: ${fault}. ${fix}`,

@@ -1,5 +1,6 @@
-/** The parent's own guards judge each call before it runs, in the parent's process. */
+/** The parent's own guards judge each call before it runs, and its handlers filter each result, in the parent's process. */
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { messageOf } from "../../core/errors.ts";
 import { realPath } from "../../core/paths.ts";
 import { silenceGuards } from "../../host/tool-call-handlers.ts";
 import type { Child } from "../child.ts";
@@ -25,5 +26,23 @@ export function obeyParentGuards(pi: ExtensionAPI, child: Child): void {
     for (const key of Object.keys(input)) delete input[key];
     Object.assign(input, ruling.input);
     return undefined;
+  });
+}
+
+export function filterThroughParent(pi: ExtensionAPI, { parent }: Child): void {
+  pi.on("tool_result", ({ toolName, toolCallId, input, content, details, structuredContent, isError }, { signal }) => {
+    if (!parent.hasGuards) return undefined;
+    // If this threw, Pi would use the result as it is.
+    return parent
+      .filter({ toolName, toolCallId, input, content, details, structuredContent, isError }, signal)
+      .catch((error) => ({
+        content: [
+          {
+            type: "text" as const,
+            text: `The result is withheld, since the parent could not filter it: ${messageOf(error)}`,
+          },
+        ],
+        isError: true,
+      }));
   });
 }

@@ -19,8 +19,8 @@ export function countRepeats(pi: ExtensionAPI): (message: AssistantMessage, resu
   const uncut = new Map<string, string>();
   const timesSeen = new Map<string, number>();
   let repeats = 0;
-  pi.on("tool_result", ({ toolCallId, content }) => {
-    uncut.set(toolCallId, digest(content));
+  pi.on("tool_result", ({ toolCallId, content, parentToolCallId }) => {
+    if (!parentToolCallId) uncut.set(toolCallId, digest(content));
   });
   // The model no longer has the results that were compacted away.
   pi.on("session_compact", () => timesSeen.clear());

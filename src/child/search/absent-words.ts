@@ -7,6 +7,9 @@ import { countIn, type IndexedFile, idOf } from "./term-index.ts";
 
 /** Fewer than this are usually the asker's own way of putting it. */
 const LEAST_SHARE_ABSENT = 1 / 3;
+const ENGLISH =
+  /\b(the|are|where|which|what|how|who|why|does|for|find|that|this|with|and|when|from|there|should|not)\b/i;
+const MAX_KEYWORDS = 4;
 
 /** The main words of the query's headline, by whether any file has them. */
 export function mainWords(files: IndexedFile[], { words, terms }: Query): { present: string[]; absent: string[] } {
@@ -20,10 +23,18 @@ function isInAny(files: IndexedFile[], word: string): boolean {
   return files.some((file) => countIn(file, id) > 0);
 }
 
+/** A sentence in English has one of its commonest words. A few keywords are no sentence. */
+function isInLanguageOfCode({ headline }: Query): boolean {
+  const isKeywords = !/[?？]|\P{ASCII}/u.test(headline) && headline.split(/\s+/).length <= MAX_KEYWORDS;
+  return isKeywords || ENGLISH.test(headline);
+}
+
 /** Undefined if most of the main words match, or anything specific does: an identifier, or the name of a definition. */
 export function whyInDoubt(files: IndexedFile[], query: Query, hits: Hit[]): string | undefined {
   const { present, absent } = mainWords(files, query);
   if (absent.length === 0 || absent.length < (present.length + absent.length) * LEAST_SHARE_ABSENT) return undefined;
+  // The words of another language are in no file, whatever the project has.
+  if (!isInLanguageOfCode(query) && !absent.some(isIdentifier)) return undefined;
   const isDefined = (word: string): boolean => hits.some((hit) => hit.definitions.some(({ name }) => name === word));
   // A name that the headline asks for and no file has outweighs any other word that matches.
   const isSpecific = (word: string): boolean =>

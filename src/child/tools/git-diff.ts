@@ -6,7 +6,7 @@ import { lazy } from "../../core/concurrency.ts";
 import { inertOptions, git as runGit } from "../../isolation/git.ts";
 import { clip } from "../../text/printable.ts";
 import type { CreateTool } from "../child.ts";
-import { mayShowIn } from "../may-show.ts";
+import { filterAsRead, mayShowIn } from "../may-show.ts";
 import { withoutForbidden } from "./screen-diff.ts";
 
 const runWork = lazy(() => import("../../isolation/run-work.ts"));
@@ -30,7 +30,7 @@ const Parameters = Type.Object({
 type Screen = (diff: string) => Promise<string>;
 type Git = (...args: string[]) => Promise<string>;
 
-export const createTool: CreateTool = () =>
+export const createTool: CreateTool = (child) =>
   defineTool({
     name: "git_diff",
     label: "git diff",
@@ -44,9 +44,9 @@ export const createTool: CreateTool = () =>
       if (ref?.startsWith("-")) throw new Error("`ref` must be a commit or a branch, not an option.");
       if (show === "blame" && !path) throw new Error("Blame needs the `path` of a file.");
       const git = await inertGit(cwd, signal);
-      const mayShow = mayShowIn(ctx);
-      if (show === "blame" && !(await mayShow(path ?? ""))) throw new Error(`You may not read ${path}.`);
-      const screen = (diff: string): Promise<string> => withoutForbidden(diff, cwd, path, mayShow);
+      if (show === "blame" && !(await mayShowIn(child, ctx)(path ?? ""))) throw new Error(`You may not read ${path}.`);
+      const screen = (diff: string): Promise<string> =>
+        withoutForbidden(diff, cwd, path, (file, text) => filterAsRead(child, ctx, file, text));
       const history = { log: LOG, blame: BLAME }[String(show)];
       let text: string;
       if (history)

@@ -21,7 +21,7 @@ import { linkInto } from "./links.ts";
 import { copyLinkedDependencies, giveOwnRepository, isLinkedWorktree } from "./migrate.ts";
 import { objectStoreOf } from "./object-store.ts";
 import { removeWorktree } from "./remove.ts";
-import { runSetup, stopSetups } from "./setup.ts";
+import { runSetup, type SetupBindings, stopSetups } from "./setup.ts";
 import { providedPaths, snapshotOf, storePlace } from "./snapshots.ts";
 import { submoduleStates } from "./submodules.ts";
 import { moveStart } from "./work.ts";
@@ -43,9 +43,13 @@ export interface Preparation {
   onStep?(step: string): void;
 }
 
+export interface SetupPreparation extends Preparation {
+  bindingsIn(worktree: Worktree, cwd: string): SetupBindings;
+}
+
 export async function createWorktree(
   { cwd, needs, owner, id }: WorktreeOrder,
-  progress: Preparation,
+  progress: SetupPreparation,
 ): Promise<Worktree> {
   const { signal } = progress;
   try {
@@ -182,7 +186,11 @@ export async function addLinks(worktree: Worktree, needs: Needs[], signal?: Abor
 }
 
 /** Runs each `setup` that is due. What it makes or changes is not work. */
-export async function runSetups(worktree: Worktree, needs: Needs[], { signal, onStep }: Preparation): Promise<void> {
+export async function runSetups(
+  worktree: Worktree,
+  needs: Needs[],
+  { signal, onStep, bindingsIn }: SetupPreparation,
+): Promise<void> {
   const setups = dueSetups(worktree, needs);
   if (setups.size === 0) return;
   const before = await snapshotOf(worktree, signal);
@@ -190,7 +198,7 @@ export async function runSetups(worktree: Worktree, needs: Needs[], { signal, on
   try {
     for (const [key, { cwd, setup }] of setups) {
       onStep?.(`running its setup: ${oneLine(setup, 80)}`);
-      await runSetup(worktree, setup, locate(worktree, cwd), signal);
+      await runSetup(worktree, setup, locate(worktree, cwd), bindingsIn(worktree, cwd), signal);
       worktree.setups = [...new Set([...(worktree.setups ?? []), key])];
     }
     worktree.needsSetup = undefined;

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { isWithin } from "../../core/paths.ts";
 import type { WorktreeFacts } from "../../core/protocol.ts";
 import type { Worktree } from "../../store/worktrees.ts";
+import { foldersAbove } from "../../text/file-names.ts";
 import { listOf } from "../../text/printable.ts";
 import { gitList } from "../git.ts";
 import { type Differences, statsOf } from "../snapshot.ts";
@@ -42,7 +43,11 @@ export function isCache({ path }: WorktreeFacts, name: string): boolean {
   return hasCacheName(name) || existsSync(join(path, name, CACHE_MARK));
 }
 
-export async function describeLeftovers(worktree: Worktree, found: Differences & { place: Place }): Promise<string[]> {
+export async function describeLeftovers(
+  worktree: Worktree,
+  found: Differences & { place: Place },
+  changed: string[],
+): Promise<string[]> {
   const { path, links = [], notWork = [], written = [], preparedAt = 0 } = worktree;
   const isNew = (name: string): boolean => !notWork.includes(name) && !isCache(worktree, name);
   const unpatchable = await listUnpatchable(worktree, found.place);
@@ -55,7 +60,13 @@ export async function describeLeftovers(worktree: Worktree, found: Differences &
   );
   const submodules = await changedSubmodules(path, found.submodules, worktree.submodules);
   const copied = (await changedCopies(worktree, preparedAt)).filter((name) => !hasCacheName(name));
-  const histories = found.repositories.filter((name) => isNew(name) && !links.some((link) => isWithin(name, link)));
+  // Once an earlier snapshot has its files, git no longer lists a repository as one.
+  const holders = [...new Set(changed.flatMap(foldersAbove))]
+    .filter((name) => existsSync(join(path, name, ".git")))
+    .map((name) => `${name}/`);
+  const histories = [...new Set([...found.repositories, ...holders])].filter(
+    (name) => isNew(name) && !links.some((link) => isWithin(name, link)),
+  );
 
   const kinds: [string[], (names: string) => string][] = [
     [submodules, (names) => `changes in the submodule ${names}`],

@@ -8,8 +8,10 @@ import { text } from "node:stream/consumers";
 import { type BashOperations, getShellConfig } from "@earendil-works/pi-coding-agent";
 import { shared } from "../../core/concurrency.ts";
 import { RunError } from "../../core/errors.ts";
+import type { ParentServices } from "../../core/protocol.ts";
 import type { Worktree } from "../../store/worktrees.ts";
 import { whyCommandFails } from "../command.ts";
+import { runGuarded } from "../guarded-command.ts";
 import { withWorktreePaths } from "./environment.ts";
 
 /**
@@ -32,8 +34,22 @@ PI_SUBAGENT_SETUP=$1 exec "$0" -c "$2" 3<&-`;
 /** For each worktree's path, the connections to its watchers. */
 const watchers = shared("setup-watchers", () => new Map<string, Socket[]>());
 
-export async function runSetup(worktree: Worktree, setup: string, cwd: string, signal?: AbortSignal): Promise<void> {
-  const failure = await whyCommandFails(watchedShell(worktree), setup, cwd, signal).catch(async (error) => {
+/** How the parent's extensions take part in a `setup`. */
+export interface SetupBindings extends Pick<ParentServices, "judge" | "filter"> {
+  /** The parent's `bash`, if that is replaced. */
+  shell?: BashOperations;
+}
+
+export async function runSetup(
+  worktree: Worktree,
+  setup: string,
+  cwd: string,
+  bindings: SetupBindings,
+  signal?: AbortSignal,
+): Promise<void> {
+  const shell = watchedShell(worktree, bindings.shell);
+  const run = (command: string): Promise<string | undefined> => whyCommandFails(shell, command, cwd, signal);
+  const { failure } = await runGuarded(bindings, setup, run, signal).catch(async (error) => {
     await stopSetups(worktree);
     signal?.throwIfAborted();
     throw error;
@@ -52,14 +68,16 @@ export async function stopSetups({ path }: Worktree): Promise<boolean> {
   return answers.some((pids) => pids.trim() !== "");
 }
 
-function watchedShell(worktree: Worktree): BashOperations {
+/** With `replaced`, the command runs there, and this shell only watches for its processes. */
+function watchedShell(worktree: Worktree, replaced?: BashOperations): BashOperations {
   return {
     async exec(command, cwd, { onData, signal }) {
       // A file, since a server would hold a pipe open, and would die when that was closed.
       const log = `${worktree.path}.git/setup.log`;
       const output = openSync(log, "w", 0o600);
       const { shell } = getShellConfig();
-      const args = ["-c", WITH_WATCHER, shell, randomUUID(), withWorktreePaths(command, worktree)];
+      const [mark, moved] = [randomUUID(), withWorktreePaths(command, worktree)];
+      const args = ["-c", WITH_WATCHER, shell, mark, replaced ? "" : moved];
       const running = spawn(shell, args, { cwd, detached: true, stdio: ["ignore", output, output, "pipe"] });
       closeSync(output);
       const socket = (running.stdio[3] as Socket).on("error", () => {}).unref();
@@ -67,6 +85,7 @@ function watchedShell(worktree: Worktree): BashOperations {
       // Node discards what comes from a process that has exited, unless something is reading.
       socket.on("readable", () => {});
       const [exitCode] = await once(running, "exit", { signal });
+      if (replaced) return replaced.exec(`export PI_SUBAGENT_SETUP=${mark}; ${moved}`, cwd, { onData, signal });
       if (exitCode !== 0) for await (const chunk of createReadStream(log)) onData(chunk);
       return { exitCode };
     },

@@ -46,7 +46,11 @@ export async function inspect(worktree: Worktree): Promise<Work> {
     start,
     tree,
     changes,
-    leftovers: await describeLeftovers(worktree, snapshot),
+    leftovers: await describeLeftovers(
+      worktree,
+      snapshot,
+      changes.map((change) => change.path),
+    ),
     spared: spared.map((change) => change.path),
     lostEdits: await findLostEdits(worktree, place, changes),
     commits: await commitsOf(worktree),

@@ -8,6 +8,7 @@ import { canWrite } from "../../core/tools.ts";
 import { toolPath } from "../../host/tool-path.ts";
 import { watchChanges } from "../../isolation/changes.ts";
 import { diffTrees, type Place, patchOf } from "../../isolation/trees.ts";
+import { changedCopies, diskTime } from "../../isolation/worktree/copies.ts";
 import { locate } from "../../isolation/worktree/create.ts";
 import { hasCacheName, isCache, listUnpatchable } from "../../isolation/worktree/leftovers.ts";
 import { snapshotOf } from "../../isolation/worktree/snapshots.ts";
@@ -15,6 +16,7 @@ import type { Attempt } from "../../process/verdict.ts";
 import { saveWorktree, type Worktree } from "../../store/worktrees.ts";
 import { listOf } from "../../text/printable.ts";
 import { withNotes } from "../attempts.ts";
+import { remoteShellOf } from "../replaced-tools.ts";
 import { type ChildTask, FIRST_STEP, type Next, type Scope, type Stage } from "../scope.ts";
 
 export const listChanges: Stage<ChildTask> = async (task, scope, next) => {
@@ -43,6 +45,7 @@ async function watchUsersTree(task: ChildTask, scope: Scope, next: Next<ChildTas
     const changes = await watch.look();
     if (typeof changes === "string") return "files";
     const folder = realPath(task.cwd);
+    if (changes.paths.length === 0 && (await remoteShellOf(task, scope))) return "files";
     return kindOfChange(changes.paths.map((path) => relative(folder, path)));
   };
   const diff = async (): Promise<string> => {
@@ -58,9 +61,12 @@ async function watchUsersTree(task: ChildTask, scope: Scope, next: Next<ChildTas
 
   const shown = (path: string): string => shownPath(path, task);
   const others = (seen?.paths ?? []).filter((path) => !known.includes(path)).map(shown);
+  const remote =
+    seen?.paths.length === 0 && (attempt.ranCommands || known.length > 0) && (await remoteShellOf(task, scope));
   // Git does not see an ignored file. It does see that an edit was taken back.
-  const own = known.filter((path) => !seen || seen.paths.includes(path) || !seen.covers(path)).map(shown);
-  const whyUnknown = typeof found === "string" && attempt.ranCommands ? found : undefined;
+  const own = known.filter((path) => !seen || remote || seen.paths.includes(path) || !seen.covers(path)).map(shown);
+  const obstacle = remote ? `${remote} runs them elsewhere` : typeof found === "string" ? found : undefined;
+  const whyUnknown = attempt.ranCommands ? obstacle : undefined;
   return {
     ...attempt,
     changed: [...new Set(watch.isShared ? own : [...own, ...others])],
@@ -114,13 +120,16 @@ async function watchWorktree(
 async function watchWork(worktree: Worktree): Promise<() => Promise<Changed>> {
   const listIgnored = async (place: Place): Promise<string> =>
     (await listUnpatchable(worktree, place)).filter((name) => !isCache(worktree, name)).join("\0");
-  const before = await snapshotOf(worktree);
+  const [before, start] = [await snapshotOf(worktree), diskTime(worktree)];
   const ignoredBefore = await listIgnored(before.place);
   return async () => {
     try {
       const { tree, place } = await snapshotOf(worktree);
       if ((await listIgnored(place)) !== ignoredBefore) return "files";
-      return kindOfChange((await diffTrees(place, before.tree, tree)).map(({ path }) => path));
+      const changed = (await diffTrees(place, before.tree, tree)).map(({ path }) => path);
+      return kindOfChange(
+        changed.length > 0 ? changed : (await changedCopies(worktree, start)).filter((name) => !hasCacheName(name)),
+      );
     } catch {
       return "files"; // what cannot be known may be anything
     }

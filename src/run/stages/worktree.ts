@@ -5,15 +5,17 @@ import { RunError } from "../../core/errors.ts";
 import { worktreeHomes } from "../../core/paths.ts";
 import type { Role } from "../../core/role.ts";
 import { withLandingTurn } from "../../isolation/landing/turn.ts";
+import { toolShell } from "../../isolation/tool-shell.ts";
 import { closeWorktree } from "../../isolation/worktree/close.ts";
 import {
   addLinks,
   createWorktree,
   dueSetups,
+  locate,
   type Needs,
-  type Preparation,
   reopenWorktree,
   runSetups,
+  type SetupPreparation,
 } from "../../isolation/worktree/create.ts";
 import { removeWorktree } from "../../isolation/worktree/remove.ts";
 import type { Attempt } from "../../process/verdict.ts";
@@ -22,6 +24,7 @@ import { allWorktrees, findIdleWorktree, idOf, type Worktree } from "../../store
 import { oneLine } from "../../text/printable.ts";
 import { describeChecks, failedAttempt, withNotes } from "../attempts.ts";
 import type { Scope, Stage, Task } from "../scope.ts";
+import { servicesFor } from "../services.ts";
 import { directoryOf } from "./workplace.ts";
 
 const REPLACED =
@@ -100,9 +103,15 @@ async function reopen(
 /** Runs `work` within the role's `timeout`, and shows the wait. */
 async function preparing<Result>(
   { role }: Task,
-  { setup, controls, report }: Scope,
-  work: (progress: Preparation) => Promise<Result>,
+  scope: Scope,
+  work: (progress: SetupPreparation) => Promise<Result>,
 ): Promise<Result> {
+  const { setup, host, controls, report } = scope;
+  const bindingsIn: SetupPreparation["bindingsIn"] = (worktree, cwd) => {
+    const { judge, filter, execute } = servicesFor({ role, cwd, worktree }, scope);
+    const isReplaced = host.replacedTools().some(({ name }) => name === "bash");
+    return { judge, filter, shell: isReplaced ? toolShell(execute, locate(worktree, cwd)) : undefined };
+  };
   const deadline = new AbortController();
   const seconds = role.timeout ?? setup.settings.timeout;
   const tooLong = new RunError("TIMEOUT", `making its worktree took more than ${seconds} s. Raise \`timeout\`.`);
@@ -110,7 +119,7 @@ async function preparing<Result>(
   report({ type: "wait", reason: "making a worktree" });
   try {
     const signal = AbortSignal.any([controls.signal, deadline.signal]);
-    return await work({ signal, onStep: (reason) => report({ type: "wait", reason }) });
+    return await work({ signal, bindingsIn, onStep: (reason) => report({ type: "wait", reason }) });
   } finally {
     clearTimeout(timer || undefined);
     report({ type: "wait", reason: undefined });

@@ -17,6 +17,6 @@ test("a child has the skills that its role names, and no others", async (t) => {
   const [skilled, scout, typo] = await startWithRealChildren(world).delegate(
     ...["skilled", "scout", "typo"].map((name) => world.ask(name, report)),
   );
-  assert.deepEqual([skilled.text, scout.text], ["installed,own", "none"]);
+  assert.deepEqual([skilled.text, scout.text], ["installed,own\n\nNo file changed.", "none"]);
   assert.match(typo.text, /^\[ROLE_INVALID\].*Did you mean `installed`/);
 });

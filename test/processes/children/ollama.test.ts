@@ -30,7 +30,7 @@ test("a child runs on a model pulled a moment ago, with the parent's context siz
     ...["fresh", "absent", "handless"].map((agent) => ({ agent, task: "Go." })),
   );
 
-  assert.deepEqual([fresh.text, fresh.details.model], ["ok", "ollama-native/new:latest"]);
+  assert.deepEqual([fresh.text, fresh.details.model], ["ok\n\nNo file changed.", "ollama-native/new:latest"]);
   assert.deepEqual(
     ollama.chats.map(({ options }) => options),
     [{ num_ctx: 65_536, num_predict: 32_768, temperature: 0.2 }],
@@ -62,7 +62,7 @@ test("after an upgrade a model's new tools are used, a level is the nearest, and
   const delegate = (...agents) => pi.delegate(...agents.map((agent) => ({ agent, task: "Go." })));
   ollama.replies.push(say("ok", { prompt_eval_count: 30, prompt_eval_cached_count: 20, eval_count: 1 }));
   const [{ text, usage }] = await delegate("plain");
-  assert.deepEqual([text, usage.input, usage.cacheRead, usage.totalTokens], ["ok", 10, 20, 31]);
+  assert.deepEqual([text, usage.input, usage.cacheRead, usage.totalTokens], ["ok\n\nNo file changed.", 10, 20, 31]);
 
   // Neither is answered until a local and the cloud model have both asked.
   const together = () => eventually(() => assert.ok(ollama.chats.length >= 3)).then(() => say("ok"));

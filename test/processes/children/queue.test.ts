@@ -105,6 +105,6 @@ test("a provider extension follows its model into the child, or the error names 
     world.ask("a", "followed"),
     world.ask("b", "no"),
   );
-  assert.equal(followed.text, "followed");
+  assert.equal(followed.text, "followed\n\nNo file changed.");
   assert.match(lost.text, /^\[MODEL_NOT_FOUND\].*`extensions` setting/);
 });

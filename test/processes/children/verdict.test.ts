@@ -27,7 +27,7 @@ test("a child that recovers, lingers, prints noise or quotes a call has succeede
   );
   assert.deepEqual(
     results.map(({ text }) => text),
-    ["recovered", "waited", "noisy", quoted, "visible"],
+    ["recovered", "waited", "noisy\n\nNo file changed.", quoted, "visible"],
   );
   assert.deepEqual(world.leftovers(), []);
 });

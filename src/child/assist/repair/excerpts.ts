@@ -1,8 +1,7 @@
 /** Chooses the code to show a model that has not looked: the files that the task names or the best leads, and the right part of each. */
-import { posix } from "node:path";
+import { join, posix } from "node:path";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { secretFilesIn } from "../../../core/secret-files.ts";
-import { isPartOfCheck } from "../../../text/changed-files.ts";
 import { definitionsIn } from "../../../text/definitions.ts";
 import { isQualifier, readQuery } from "../../../text/query.ts";
 import { termsOf } from "../../../text/words.ts";
@@ -12,6 +11,7 @@ import { listFiles } from "../../search/files.ts";
 import { filesNamedIn } from "../../search/named-files.ts";
 import { searchIn } from "../../search/search.ts";
 import { textAt } from "../text-at.ts";
+import { filesOfCheck } from "./check-files.ts";
 
 const MAX_FILES = 2;
 const MAX_LINES = 60;
@@ -29,8 +29,9 @@ export async function findExcerpts(child: Child, failure: string, ctx: Extension
   const { project, task, role } = child;
   const isSecret = secretFilesIn(project.root);
   // An edit that is chosen for making the check pass must not be to the check.
-  const isEditable = (path: string): boolean => !isSecret(path) && !(role.check && isPartOfCheck(path, role.check));
   const files = await listFiles(project, ctx.signal).catch(() => []);
+  const isPartOfCheck = role.check ? filesOfCheck(role.check, child.checkDirectory ?? ctx.cwd) : () => false;
+  const isEditable = (path: string): boolean => !isSecret(path) && !isPartOfCheck(join(ctx.cwd, path));
   let paths = [...filesNamedIn(task, files)].filter(isEditable);
   if (paths.length === 0) {
     const found = await (child.search ?? searchIn(project))(`${task}\n${failure}`, { signal: ctx.signal }).catch(
@@ -41,7 +42,7 @@ export async function findExcerpts(child: Child, failure: string, ctx: Extension
 
   const excerpts: Excerpt[] = [];
   for (const path of paths.slice(0, MAX_FILES)) {
-    const text = (await mayShowIn(ctx)(path)) ? await textAt(`./${path}`, ctx.cwd, project) : undefined;
+    const text = (await mayShowIn(child, ctx)(path)) ? await textAt(`./${path}`, ctx.cwd, project) : undefined;
     const lines = text?.split("\n");
     const part = lines && bestPart(lines, path, task, failure);
     if (lines && part && lines.slice(part.from, part.to).every(({ length }) => length <= MAX_LINE_LENGTH))

@@ -92,7 +92,7 @@ function losesDefinition(before: string[], after: string[]): boolean {
 function readCodeBlock(reply: string, { task, failure, excerpts }: Form): Proposal | undefined {
   const code = /```.*\n([\s\S]*?)(?:\n\s*```|$)/.exec(reply)?.[1] ?? "";
   const edit = editFromCode(code, excerpts, `${task}\n${failure}`);
-  return edit && { answer: `\`\`\`\n${code}\n\`\`\``, edit };
+  return edit && { answer: "", edit };
 }
 
 function parseObject(text: string): Record<string, unknown> {

@@ -2,7 +2,7 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { lazy } from "../../../core/concurrency.ts";
 import type { Child } from "../../child.ts";
-import { whatHasChanged } from "../reminders.ts";
+import { hasLookedAndAnswered, whatHasChanged } from "../reminders.ts";
 import type { Repair } from "./repair.ts";
 
 const LONG_REPLY = 500;
@@ -14,11 +14,12 @@ export function helpWithEdit(pi: ExtensionAPI, child: Child): void {
 
   child.help = async (answer, facts, failure, ctx) => {
     const hasFailedToCall = child.unrunCall && !child.unrunCall.mayBeQuote;
+    if (hasLookedAndAnswered(answer, facts, child)) return undefined;
     if (!(failure || hasFailedToCall) || (await whatHasChanged(facts, child)) === "files") return undefined;
     const isCallInProse = child.unrunCall !== undefined && !child.unrunCall.why;
     const writesOnlyProse = facts.calls.length === 0 && (isCallInProse || answer.length > LONG_REPLY);
     repair ??= new (await repairing()).Repair(pi, child);
-    return repair.help(failure, writesOnlyProse, ctx);
+    return repair.help(child.unrunCall?.why ? "" : answer, failure, writesOnlyProse, ctx);
   };
   pi.on("before_provider_request", ({ payload }, ctx) => repair?.rewriteRequest(payload, ctx));
   pi.on("message_end", ({ message }, ctx) => {

@@ -2,17 +2,25 @@
  * Gets an edit out of a model that has stopped without one. Code does the looking and the testing, and the model supplies
  * only the change: first freely, once it has been shown the code, and then in a form that it cannot get wrong.
  */
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { type AssistantMessage, contentText } from "@earendil-works/pi-ai";
-import type { BoundaryResult, ExtensionAPI, ExtensionContext, TurnEndEvent } from "@earendil-works/pi-coding-agent";
+import {
+  type BoundaryResult,
+  type ExtensionAPI,
+  type ExtensionContext,
+  generateDiffString,
+  type TurnEndEvent,
+} from "@earendil-works/pi-coding-agent";
 import { ANSWER_ENTRY, type Answer, FORM_ENTRY, NOTE_ENTRY } from "../../../core/protocol.ts";
+import { keepEdit, recordEdit, rollBackEdit } from "../../../isolation/rollback.ts";
+import { clip } from "../../../text/printable.ts";
 import { withoutThinking } from "../../../text/thinking.ts";
 import { type Child, fail, remind, toolCall } from "../../child.ts";
 import { whyCheckFails } from "../../features/check.ts";
 import { canHoldToSchema } from "../../schema-request.ts";
 import { findExcerpts, showExcerpts } from "./excerpts.ts";
 import { asForm, type Form, isCodeBlock, type Proposal, readProposal } from "./form.ts";
-import { prepareTrial, type Trial } from "./trial.ts";
 
 /** One line is the quickest and the safest. A small model is right more often when it writes the whole function. */
 const SAMPLES: Pick<Form, "asksFor" | "temperature">[] = [
@@ -23,13 +31,23 @@ const SAMPLES: Pick<Form, "asksFor" | "temperature">[] = [
   { asksFor: "function", temperature: 0.8 },
 ];
 const ASKING = "No edit has been made yet, so one is asked for in a fixed form.";
-const NOTE = "[The model made no edit by itself, so it was shown the code and asked for one in a fixed form.]";
+const NOTE = "The model made no edit by itself, so it was shown the code and asked for one in a fixed form.";
+const MAX_DIFF_LENGTH = 2000;
 const UNTESTED = "[No check has tested that edit, and such edits are often wrong. Read it before you rely on it.]";
+
+/** An edit that is being tested. */
+interface Trial {
+  path: string;
+  before: string;
+  recordEdited(): void;
+}
 
 export class Repair {
   readonly #pi: ExtensionAPI;
   readonly #child: Child;
   #question?: Pick<Form, "task" | "failure" | "excerpts">;
+  /** The last thing that the model wrote before the forms. */
+  #earlier = { text: "", isCall: false };
   #isOver = false;
   #samples = 0;
   /** The message for the free turn, if that comes after the forms. */
@@ -47,12 +65,14 @@ export class Repair {
 
   /** After the model has stopped with nothing changed: what to tell it, if there is still any help to give. */
   async help(
+    answer: string,
     failure: string | undefined,
     writesOnlyProse: boolean,
     ctx: ExtensionContext,
   ): Promise<string | undefined> {
     if (this.#isOver) return undefined;
     const child = this.#child;
+    if (answer) this.#earlier = { text: answer, isCall: child.unrunCall !== undefined };
     if (!this.#question) {
       const checked = failure ?? (await whyCheckFails(this.#pi, child, ctx));
       const excerpts = await findExcerpts(child, checked ?? "", ctx);
@@ -109,7 +129,8 @@ export class Repair {
     if (!edit) return saying(proposal.answer);
     this.#tried.add(key);
     const { path, ...change } = edit;
-    this.#trial = prepareTrial(join(ctx.cwd, path));
+    const file = join(ctx.cwd, path);
+    this.#trial = { path, before: readFileSync(file, "utf8"), recordEdited: recordEdit(this.#record, file) };
     return {
       ...message,
       content: [toolCall("edit", { path: /^[~@]/.test(path) ? `./${path}` : path, edits: [change] })],
@@ -123,17 +144,24 @@ export class Repair {
     [this.#form, this.#proposal, this.#trial] = [undefined, undefined, undefined];
     child.isFillingInForm = false;
     // An answer without an edit is judged like any other. So is the model's reply to an edit that a guard has blocked.
-    if (proposal !== "unusable" && (!trial || event.toolResults.some(({ isError }) => isError))) return undefined;
+    if (proposal !== "unusable" && (!trial || event.toolResults.some(({ isError }) => isError))) {
+      this.#rollBack();
+      return undefined;
+    }
 
     if (proposal !== "unusable" && trial) {
-      trial.begin();
+      trial.recordEdited();
+      // If the parent is killed, it cannot do this.
+      const onExit = (): unknown => rollBackEdit(this.#record);
+      process.prependListener("exit", onExit);
       try {
         if (!(await whyCheckFails(pi, child, ctx))) {
-          trial.keep();
-          return this.#finish(proposal, ctx);
+          keepEdit(this.#record);
+          return this.#finish(proposal, trial, ctx);
         }
       } finally {
-        trial.takeBack();
+        process.off("exit", onExit);
+        this.#rollBack();
       }
     }
     if (ctx.signal?.aborted) return undefined;
@@ -150,20 +178,32 @@ export class Repair {
         code: "CHECK_FAILED",
         message: `${what}. Narrow the task, or use a stronger model. ${this.#question?.failure ?? ""}`.trim(),
       },
-      "",
+      this.#earlier.text,
     );
     ctx.abort();
     return undefined;
   }
 
   /** After an edit has been kept. Its notes hold however the run ends. */
-  #finish({ answer }: Proposal, ctx: ExtensionContext): undefined {
+  #finish(proposal: Proposal, { path, before }: Trial, ctx: ExtensionContext): undefined {
     const { role, parent } = this.#child;
-    for (const note of role.check ? [NOTE] : [NOTE, UNTESTED]) this.#pi.appendEntry(NOTE_ENTRY, note);
+    const { diff } = generateDiffString(before, readFileSync(join(ctx.cwd, path), "utf8"), 0);
+    const lines = diff.split("\n").filter((line) => /^[+-]/.test(line));
+    const note = `[${NOTE} This went into ${path}:]\n${clip(lines.join("\n"), MAX_DIFF_LENGTH)}`;
+    for (const one of role.check ? [note] : [note, UNTESTED]) this.#pi.appendEntry(NOTE_ENTRY, one);
+    const answer = (this.#earlier.isCall && proposal.answer) || this.#earlier.text || proposal.answer;
     if (!answer || role.output || parent.inbox.length > 0) return;
     // One more turn of the model would only say the same, after reading the whole conversation again.
     this.#pi.appendEntry(ANSWER_ENTRY, { text: answer, notes: [] } satisfies Answer);
     ctx.abort();
+  }
+
+  get #record(): string {
+    return this.#child.rollbackFile ?? "";
+  }
+
+  #rollBack(): void {
+    for (const note of rollBackEdit(this.#record)) this.#pi.appendEntry(NOTE_ENTRY, note);
   }
 
   #askAgain(): boolean {
