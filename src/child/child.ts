@@ -81,7 +81,7 @@ export interface Finding {
   /** If the model makes no call in that turn, the answer that it gave before stands. */
   keepsAnswer?: boolean;
   /** If the model makes no call in that turn, the reply has this answer as well as the next. */
-  keepsEarlierText?: boolean;
+  keepsEarlierText?: boolean | "on failure";
   /** Lines for after the answer. */
   notes?: string[];
   /** The output of the role's `check`, if that is what has failed. */

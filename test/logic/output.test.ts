@@ -19,7 +19,12 @@ test("an answer that does not fit gets one correction, which the server holds to
     roles: { json: { tools: "read", output }, rising: { tools: "read", output, escalate: "deep" } },
   });
   const pi = await openParent(world);
-  const mended = world.ask("json", call("read", { path: "a.txt" }), '{"line": "3"}', RIGHT);
+  const mended = world.ask(
+    "json",
+    call("read", { path: "a.txt" }),
+    '{"properties": {"name": "a"}, "line": "3"}',
+    RIGHT,
+  );
   const wrong = Array(2).fill("It is on line 3.");
   const [first, fenced, failed, escalated] = await pi.delegate(
     mended,
@@ -31,19 +36,21 @@ test("an answer that does not fit gets one correction, which the server holds to
   const requests = world.server.seen(mended.task);
   assert.ok(requests[0].system.includes(JSON.stringify(output)));
   assert.deepEqual(
-    requests.map(({ body }) => body.response_format?.json_schema.schema.anyOf[0]),
+    requests.map(({ body }) => body.response_format?.json_schema.schema),
     [undefined, undefined, output],
   );
   assert.match(requests[2].users.at(-1), /required property 'name'.*`line` must be integer/);
 });
 
-test("a role without tools is held at once, unless the server refuses that", async (t) => {
+test("a server that refuses the schema is asked again without it", async (t) => {
   const world = await createWorld(t, { roles: { json: { tools: [], output } } });
-  const ask = world.ask("json", ({ body }) => (body.response_format ? { status: 400, error: "unknown field" } : RIGHT));
+  const ask = world.ask("json", "{}", ({ body }) =>
+    body.response_format ? { status: 400, error: "unknown field" } : RIGHT,
+  );
   assert.equal((await (await openParent(world)).delegate(ask))[0].text, RIGHT);
   assert.deepEqual(
     world.server.requests.map(({ body }) => "response_format" in body),
-    [true, false],
+    [false, true, false],
   );
 });
 
@@ -73,15 +80,17 @@ test("a model can say that it has no such answer, and its own words return", asy
   const world = await createWorld(t, { roles: { json: { tools: "read", output } } });
   const words = "There is no parseDate in this project.";
   const asks = [
-    world.ask("json", words, ({ body }) => (body.response_format ? RIGHT : '{"no_answer": "It is not defined."}')),
-    world.ask("json", '{"name": null}', ({ body }) =>
-      JSON.stringify(body.response_format.json_schema.schema.anyOf[1].required.map((key) => ({ [key]: words }))[0]),
+    world.ask("json", words, ({ body }) => (body.response_format ? RIGHT : words)),
+    world.ask(
+      "json",
+      '{"error": "no parseDate"}',
+      ({ body }) => `{"${body.response_format.json_schema.schema.anyOf[1].required}": true}`,
     ),
     world.ask("json", words, RIGHT),
   ];
   const [unheld, held, changed] = await (await openParent(world)).delegate(...asks);
-  assert.match(unheld.text, /^\[BAD_OUTPUT\].*It is not defined\.\n\nPartial answer:\nThere is no parseDate/);
-  assert.match(held.text, /^\[BAD_OUTPUT\].*There is no parseDate/);
+  assert.match(unheld.text, /^\[BAD_OUTPUT\].*\n\nPartial answer:\nThere is no parseDate in this project\.$/);
+  assert.match(held.text, /^\[BAD_OUTPUT\].*has no answer.*Partial answer:\n\{"error": "no parseDate"\}/s);
   assert.equal(changed.text, `${RIGHT}\n\n[Before a reminder, it wrote:]\n${words}`);
 });
 

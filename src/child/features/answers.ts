@@ -16,7 +16,7 @@ interface Judgement {
   answer?: Answer;
   reminder?: string;
   keepsAnswer?: boolean;
-  keepsEarlierText?: boolean;
+  keepsEarlierText?: Finding["keepsEarlierText"];
   error?: ErrorData;
   notes?: string[];
   checkFailure?: string;
@@ -79,7 +79,8 @@ export function checkAnswers(pi: ExtensionAPI, child: Child, checks: AnswerCheck
     const help = await child.help?.(text, facts, judged.checkFailure, ctx).catch(() => undefined);
     const judgement: Judgement = help ? { answer: judged.answer, reminder: help } : judged;
     const earlier = standing?.keepsEarlierText && !text.includes(standing.text) ? standing.text : "";
-    if (earlier) judgement.answer?.notes.push(`[Before a reminder, it wrote:]\n${earlier}`);
+    if (earlier && standing?.keepsEarlierText === true)
+      judgement.answer?.notes.push(`[Before a reminder, it wrote:]\n${earlier}`);
     standing = { ...judgement, messagesRead, text };
     pi.appendEntry(ANSWER_ENTRY, judgement.answer);
     for (const note of judgement.notes ?? []) pi.appendEntry(NOTE_ENTRY, note);

@@ -3,42 +3,43 @@ import { contentText } from "@earendil-works/pi-ai";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { lazy } from "../../core/concurrency.ts";
 import { isRecord } from "../../core/schema.ts";
-import { oneLine } from "../../text/printable.ts";
 import { httpStatusIn, isBusy } from "../../text/server-errors.ts";
 import { type AnswerCheck, type Child, remind } from "../child.ts";
 import { canHoldToSchema, heldToSchema } from "../schema-request.ts";
 
 const schemas = lazy(() => import("../../core/output-schema.ts"));
 const CORRECTION = "Your answer does not fit the schema:";
-const NO_ANSWER_KEY = "no_answer";
-const OR_DECLINE = `If you have no such answer, do not make one up: reply {"${NO_ANSWER_KEY}": "<why>"}.`;
-const ANSWER_NOW = `Answer with the JSON alone. ${OR_DECLINE}`;
+/** It has no field for a reason, since a small model would put its answer there. */
+const DECLINED = {
+  type: "object",
+  properties: { not_found: { const: true } },
+  required: ["not_found"],
+  additionalProperties: false,
+};
+const OR_DECLINE = 'If you did not find it, make nothing up, and answer {"not_found": true}.';
+const ANSWER_NOW = "Answer with the JSON alone.";
 /** The correction of an answer in words. It is not held to the schema, which would leave the model no way to stand by them. */
 const IN_WORDS = "Your answer is not JSON.";
 
 export function describeOutput(schema: unknown): string {
-  return `Your final answer is JSON alone, with no other text. It must fit this schema:\n${JSON.stringify(schema)}\n${OR_DECLINE}`;
+  return `Your final answer is JSON alone, with no other text. It must fit this schema:\n${JSON.stringify(schema)}`;
 }
 
 /** A server that holds a reply to the schema alone would force the model to invent an answer. */
 function orDeclining(output: unknown): Record<string, unknown> {
   const { $schema: _dialect, $id: _id, ...schema } = Object(output);
-  const properties = { [NO_ANSWER_KEY]: { type: "string" } };
-  const declining = { type: "object", properties, required: [NO_ANSWER_KEY], additionalProperties: false };
   const moved = JSON.parse(JSON.stringify(schema).replaceAll('"$ref":"#', '"$ref":"#/$defs/answer'));
   const hasReferences = JSON.stringify(schema).includes('"$ref":"#');
   return hasReferences
-    ? { anyOf: [{ $ref: "#/$defs/answer" }, declining], $defs: { answer: moved } }
-    : { anyOf: [schema, declining] };
+    ? { anyOf: [{ $ref: "#/$defs/answer" }, DECLINED], $defs: { answer: moved } }
+    : { anyOf: [schema, DECLINED] };
 }
 
-function reasonForDeclining(answer: string): string | undefined {
-  try {
-    const { [NO_ANSWER_KEY]: reason, ...rest } = JSON.parse(answer);
-    return reason === undefined || Object.keys(rest).length > 0 ? undefined : String(reason);
-  } catch {
-    return undefined;
-  }
+/** Whether only the shape is wrong, so that a correction has nothing to invent. A small model would decline all the same. */
+function hasEveryValue(answer: string, output: unknown): boolean {
+  const given = [...answer.matchAll(/"([^"]+)"\s*:\s*(?!\s|null|""|\{\s*"type")/g)].map(([, key]) => key);
+  const { required = [] }: { required?: string[] } = Object(output);
+  return required.length > 0 && required.every((key) => given.includes(key));
 }
 
 export async function fitsOutput(answer: string, output: unknown): Promise<boolean> {
@@ -50,21 +51,23 @@ export function withoutFence(answer: string): string {
   return /^```\w*\s*\n(.*)\n\s*```$/s.exec(answer)?.[1]?.trim() ?? answer;
 }
 
-/** The server holds each turn that is known to be the last: that of a role without tools, and the correction. */
+/** The server holds the correction of faulty JSON to the schema. In any other turn, the model can answer in words. */
 export function holdToOutput(pi: ExtensionAPI, child: Child): void {
-  const { output, tools } = child.role;
+  const { output } = child.role;
   if (!output) return;
-  let isLastTurn = false;
+  let correction = "";
   let hold: "off" | "on" | "refused" | "never" = "off";
 
   pi.on("context", ({ messages }) => {
     const last = messages.at(-1);
-    const reminder = last?.role === "custom" ? contentText(last.content) : "";
-    isLastTurn = reminder.startsWith(CORRECTION) || (tools.length === 0 && !reminder.startsWith(IN_WORDS));
+    correction = last?.role === "custom" ? contentText(last.content) : "";
   });
   pi.on("before_provider_request", ({ payload }, { model }) => {
-    if (hold !== "never") hold = isLastTurn && !child.isFillingInForm && canHoldToSchema(model?.api) ? "on" : "off";
-    return hold === "on" ? heldToSchema(payload, model?.api, orDeclining(output)) : undefined;
+    if (hold !== "never")
+      hold = correction.startsWith(CORRECTION) && !child.isFillingInForm && canHoldToSchema(model?.api) ? "on" : "off";
+    return hold === "on"
+      ? heldToSchema(payload, model?.api, correction.endsWith(OR_DECLINE) ? orDeclining(output) : output)
+      : undefined;
   });
   // A server that cannot hold a reply to this schema is asked again without it. Any other fault then shows again.
   pi.on("message_end", ({ message }) => {
@@ -82,16 +85,17 @@ export function holdToOutput(pi: ExtensionAPI, child: Child): void {
 }
 
 export const checkOutput: AnswerCheck = async (answer, _facts, { role: { output } }) => {
-  const reason = output && reasonForDeclining(answer);
-  if (typeof reason === "string")
-    return { error: { code: "BAD_OUTPUT", message: `it has no answer that fits \`output\`: ${oneLine(reason, 600)}` } };
   const fault = isRecord(output) && (await schemas()).compileOutput(output)(answer);
+  if (/^\{\s*"not_found"\s*:\s*true\s*\}$/.test(answer) && fault)
+    return { error: { code: "BAD_OUTPUT", message: "it says that it has no answer that fits `output`." } };
   if (!fault) return undefined;
   const isInWords = !/[{[]\s*["'{[\]}\d]/.test(answer);
   const fix = "Simplify the schema, or use a stronger model.";
   return {
-    reminder: isInWords ? `${IN_WORDS} ${ANSWER_NOW}` : `${CORRECTION} ${fault}. ${ANSWER_NOW}`,
-    keepsEarlierText: isInWords,
+    reminder: isInWords
+      ? `${IN_WORDS} If it names what was asked for, give that as JSON alone. If it does not, repeat it in words.`
+      : `${CORRECTION} ${fault}. ${ANSWER_NOW}${hasEveryValue(answer, output) ? "" : ` ${OR_DECLINE}`}`,
+    keepsEarlierText: isInWords || "on failure",
     error: {
       code: "BAD_OUTPUT",
       message: `its answer does not fit \`output\`, even after a correction: ${fault}. ${fix}`,
