@@ -2,7 +2,7 @@
 import { execFileSync } from "node:child_process";
 import { mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { copyInto } from "../../src/isolation/worktree/copies.ts";
+import { copyInto } from "../../src/features/worktree/copies.ts";
 import { ROOT } from "../../test/support/pi.ts";
 import { createWorld } from "../../test/support/world.ts";
 

@@ -1,7 +1,7 @@
 // The ways to answer a question. Each opens on one folder of code, and then takes its questions in turn.
 import { cpSync } from "node:fs";
 import { borrowUserModels } from "../../integration/support/user-model.ts";
-import { searchIn } from "../../src/child/search/search.ts";
+import { searchIn } from "../../src/features/search/search.ts";
 import { ROOT } from "../../test/support/pi.ts";
 import { qwenTokens } from "../../test/support/tokens.ts";
 import { createWorld } from "../../test/support/world.ts";

@@ -1,4 +1,5 @@
 /** Registers the models that Ollama has, and keeps that list fresh. */
+
 import { readFile } from "node:fs/promises";
 import { connect } from "node:net";
 import {
@@ -7,12 +8,14 @@ import {
   type ProviderConfig,
   readStoredCredential,
 } from "@earendil-works/pi-coding-agent";
-import { lazy } from "../core/concurrency.ts";
-import { authHeaders, NATIVE_OLLAMA, type OllamaModel } from "../core/native-ollama.ts";
-import { agentPath } from "../core/paths.ts";
-import { ollamaSettings, userSettings } from "../core/settings.ts";
-import { piArguments } from "../host/cli.ts";
+import { once } from "../kernel/concurrency.ts";
+import { piArguments } from "../kernel/host/cli.ts";
+import { authHeaders, NATIVE_OLLAMA, type OllamaModel } from "../kernel/native-ollama.ts";
+import { agentPath } from "../kernel/paths.ts";
+import { load } from "../kernel/registry.ts";
+import { ollamaSettings, userSettings } from "../kernel/settings.ts";
 import { ollamaUrl, ollamaVariable } from "./address.ts";
+import { listCache } from "./list-cache.ts";
 
 /** A machine that is switched off never refuses a connection, and may hold up Pi's start only this long. */
 const BRIEF_MS = 300;
@@ -25,15 +28,23 @@ export async function registerInstalled(pi: ExtensionAPI, provider: ProviderConf
   if (!settings || !baseUrl) return;
 
   const { hasKey, headers } = await userAuth({ ...provider, baseUrl });
-  const list = async (signal: AbortSignal): Promise<OllamaModel[]> => (await lister())(signal);
-  const lister = lazy(async () => (await import("./models.ts")).modelLister(baseUrl, headers, settings));
+  const lister = once(async () => (await load(() => import("./models.ts"))).modelLister(baseUrl, headers, settings));
+  const { savedList, saveList } = listCache(baseUrl, settings);
+  const list = async (signal: AbortSignal): Promise<OllamaModel[]> => saveList(await (await lister())(signal));
+
   const flags = piArguments();
   const [named] = flags.provider ? [flags.provider] : (flags.model?.match(/^[^/]+(?=\/)/) ?? []);
-  const needed = flags.model ? !named || named === NATIVE_OLLAMA : user.defaultProvider === NATIVE_OLLAMA;
+  const isNeeded = flags.model
+    ? !named || named === NATIVE_OLLAMA
+    : [undefined, NATIVE_OLLAMA].includes(user.defaultProvider);
   const isHere = /^https?:\/\/(127\.|localhost\b|\[::1\])/.test(baseUrl);
-  // Most users of Pi run no Ollama, so its absence is no error.
-  const absent = isHere && (await refuses(baseUrl));
-  let models = absent ? [] : await list(AbortSignal.timeout(needed || isHere ? PATIENT_MS : BRIEF_MS)).catch(() => []);
+  const firstList = async (): Promise<OllamaModel[]> => {
+    // Most users of Pi run no Ollama, so its absence is no error.
+    if (isHere && (await refuses(baseUrl))) return [];
+    const saved = isNeeded ? undefined : savedList();
+    return saved ?? list(AbortSignal.timeout(isNeeded || isHere ? PATIENT_MS : BRIEF_MS)).catch(() => []);
+  };
+  let models = await firstList();
   let started = false;
   const config: ProviderConfig = {
     ...provider,
@@ -95,7 +106,7 @@ function refuses(baseUrl: string): Promise<boolean> {
 /** Whether the user may have a provider with one of these models. While extensions load, Pi does not say. */
 async function userMayHave(models: OllamaModel[]): Promise<boolean> {
   if (models.length === 0) return false;
-  const { readProviderExtensions } = await import("../host/provider-extensions.ts");
+  const { readProviderExtensions } = await import("../kernel/host/provider-extensions.ts");
   const texts = [
     await readModelsJson(),
     ...(await readProviderExtensions(process.cwd(), false)).map(({ code }) => code),

@@ -2,12 +2,12 @@
 import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import type { ShowResponse } from "ollama/browser";
-import { statePath } from "../core/paths.ts";
+import { statePath } from "../kernel/paths.ts";
 
 /** A GET request to Ollama, or with `body` a POST. Rejects on an error status. */
 export type Ask = <Answer>(path: string, body?: object) => Promise<Answer>;
 
-export interface Facts {
+export interface OllamaModelInfo {
   capabilities: string[];
   /** The values that `think` takes, if the server says. */
   thinkValues?: (string | boolean)[];
@@ -26,13 +26,13 @@ export async function learnFacts(
   ask: Ask,
   version: string,
   models: { name: string; digest: string }[],
-): Promise<(digest: string) => Facts | undefined> {
+): Promise<(digest: string) => OllamaModelInfo | undefined> {
   const file = statePath("ollama-models.json");
   const keyOf = (digest: string): string => `${digest} on ${version}`;
   // A cache that is missing, torn or read-only only costs time.
   const known = await readFile(file, "utf8")
-    .then((text) => new Map<string, Facts>(JSON.parse(text)))
-    .catch(() => new Map<string, Facts>());
+    .then((text) => new Map<string, OllamaModelInfo>(JSON.parse(text)))
+    .catch(() => new Map<string, OllamaModelInfo>());
   const unknown = models.filter(({ digest }) => !known.has(keyOf(digest)));
   if (unknown.length > 0) {
     await Promise.allSettled(
@@ -45,10 +45,13 @@ export async function learnFacts(
   return (digest) => known.get(keyOf(digest));
 }
 
-async function describe(ask: Ask, model: string): Promise<Facts> {
-  const shown = await ask<Partial<ShowResponse> & { thinking?: { values: Facts["thinkValues"] } }>("/api/show", {
-    model,
-  });
+async function describe(ask: Ask, model: string): Promise<OllamaModelInfo> {
+  const shown = await ask<Partial<ShowResponse> & { thinking?: { values: OllamaModelInfo["thinkValues"] } }>(
+    "/api/show",
+    {
+      model,
+    },
+  );
   const { capabilities = ["completion"], modelfile = "", parameters = "" } = shown;
   const info = (shown.model_info ?? {}) as unknown as Record<string, unknown>; // typed as a Map, but plain JSON
   return {

@@ -1,22 +1,22 @@
 /** The bundled Ollama provider: an extension of its own, which parent and child both load. */
+
 import { lazyStream } from "@earendil-works/pi-ai";
 import type { ExtensionAPI, ProviderConfig } from "@earendil-works/pi-coding-agent";
-import { lazy } from "../core/concurrency.ts";
-import { IN_CHILD_ENV, MODEL_EVENT, NATIVE_OLLAMA, NO_KEY, type OllamaModel } from "../core/native-ollama.ts";
-
-const streaming = lazy(() => import("./stream.ts"));
-const discovery = lazy(() => import("./discover.ts"));
+import { IN_CHILD_ENV, MODEL_EVENT, NATIVE_OLLAMA, NO_KEY, type OllamaModel } from "../kernel/native-ollama.ts";
+import { load } from "../kernel/registry.ts";
 
 const PROVIDER: ProviderConfig = {
   name: "Ollama",
   api: NATIVE_OLLAMA,
   apiKey: NO_KEY,
   streamSimple: (model, { messages }, options = {}) =>
-    lazyStream(model, async () => (await streaming()).chat(model as OllamaModel, messages, options)),
+    lazyStream(model, async () =>
+      (await load(() => import("./stream.ts"))).chat(model as OllamaModel, messages, options),
+    ),
 };
 
 export default async function ollama(pi: ExtensionAPI): Promise<void> {
-  if (!process.env[IN_CHILD_ENV]) return (await discovery()).registerInstalled(pi, PROVIDER);
+  if (!process.env[IN_CHILD_ENV]) return (await load(() => import("./discover.ts"))).registerInstalled(pi, PROVIDER);
   delete process.env[IN_CHILD_ENV]; // a Pi that the child's shell starts finds its own models
   pi.events.on(MODEL_EVENT, (given) => {
     const model = given as OllamaModel;
@@ -24,5 +24,5 @@ export default async function ollama(pi: ExtensionAPI): Promise<void> {
     const maxTokens = Math.min(model.maxTokens, model.ollama.numPredict || Math.floor(model.contextWindow / 2));
     pi.registerProvider(NATIVE_OLLAMA, { ...PROVIDER, baseUrl: model.baseUrl, models: [{ ...model, maxTokens }] });
   });
-  await streaming();
+  await load(() => import("./stream.ts"));
 }

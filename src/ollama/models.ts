@@ -1,12 +1,14 @@
 /** Ollama's installed models, as Pi's. */
-import { NATIVE_OLLAMA, type OllamaModel } from "../core/native-ollama.ts";
-import { THINKING_LEVELS } from "../core/schema.ts";
-import type { OllamaSettings } from "../core/settings.ts";
+import { NATIVE_OLLAMA, type OllamaModel } from "../kernel/native-ollama.ts";
+import { THINKING_LEVELS } from "../kernel/schema.ts";
+import type { OllamaSettings } from "../kernel/settings.ts";
 import { ollamaVariable } from "./address.ts";
-import { type Ask, type Facts, learnFacts } from "./facts.ts";
+import { type Ask, learnFacts, type OllamaModelInfo } from "./facts.ts";
 
 /** Ollama advises 64,000 for agents. */
 const AGENT_CONTEXT = 65_536;
+
+const RUNNING_MS = 500;
 
 type Listed = { name: string; digest: string; remote_host?: string; details?: { context_length?: number } };
 type Running = { digest: string; context_length?: number };
@@ -21,11 +23,13 @@ export function modelLister(
   return async (signal) => {
     // Not through the `ollama` package, which takes 30 ms of Pi's start to load.
     const ask: Ask = async <Answer>(path: string, body?: object) => {
+      // While a model loads, `/api/ps` does not answer, and the list can do without it.
+      const limit = path === "/api/ps" ? [AbortSignal.timeout(RUNNING_MS)] : [];
       const response = await fetch(host + path, {
         method: body ? "POST" : "GET",
         body: JSON.stringify(body),
         headers,
-        signal,
+        signal: AbortSignal.any([signal, ...limit]),
       });
       if (!response.ok) throw new Error(`${response.status} ${await response.text()}`);
       return (await response.json()) as Answer;
@@ -78,7 +82,7 @@ export function modelLister(
 }
 
 /** For each of Pi's levels, the value of `think`, or null if the model lacks the level. */
-function thinkingLevels({ thinkValues: values }: Facts): OllamaModel["thinkingLevelMap"] {
+function thinkingLevels({ thinkValues: values }: OllamaModelInfo): OllamaModel["thinkingLevelMap"] {
   if (!values) return { minimal: null, max: "max" };
   const levels = Object.fromEntries(THINKING_LEVELS.map((level) => [level, values.includes(level) ? level : null]));
   const hasLevels = Object.values(levels).some(Boolean);

@@ -10,10 +10,10 @@ import {
   type ToolCall,
 } from "@earendil-works/pi-ai";
 import { type ChatResponse, Ollama } from "ollama/browser";
-import { messageOf } from "../core/errors.ts";
-import { authHeaders, type OllamaModel, pullHint } from "../core/native-ollama.ts";
-import { NO_USAGE } from "../core/usage.ts";
-import { BROKEN_OFF, markOverflow, markUnparsedCall } from "../text/server-errors.ts";
+import { messageOf } from "../kernel/errors.ts";
+import { authHeaders, type OllamaModel, pullHint } from "../kernel/native-ollama.ts";
+import { BROKEN_OFF, markOverflow, markUnparsedCall } from "../kernel/text/server-errors.ts";
+import { NO_USAGE } from "../kernel/usage.ts";
 import { chatRequest, type Request } from "./request.ts";
 
 export function chat(

@@ -1,9 +1,10 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { NO_ACTIVITY, observe, withLine } from "../../src/run/activity.ts";
+import { EMPTY_TRANSCRIPT, observe, withLine } from "../../src/features/transcript/activity.ts";
+import "../support/features.ts";
 
 test("a transcript is bounded, keeps its task, and says that lines are dropped", () => {
-  let activity = withLine(NO_ACTIVITY, "task", "The task.");
+  let activity = withLine(EMPTY_TRANSCRIPT, "task", "The task.");
   for (let index = 0; index < 1000; index++) {
     const result = { content: [{ type: "text", text: `${index} ${"x".repeat(50_000)}` }] };
     activity = observe(activity, { type: "tool_execution_end", result }, 0);
@@ -16,6 +17,10 @@ test("a transcript is bounded, keeps its task, and says that lines are dropped",
 test("the speed is the server's count of tokens over the time since the first one", () => {
   const delta = { type: "message_update", assistantMessageEvent: { type: "text_delta", delta: "a" } };
   const message = { role: "assistant", content: [], usage: { output: 100, totalTokens: 900 } };
-  const { speed, context } = observe(observe(NO_ACTIVITY, delta, 60_000), { type: "message_end", message }, 62_000);
+  const { speed, context } = observe(
+    observe(EMPTY_TRANSCRIPT, delta, 60_000),
+    { type: "message_end", message },
+    62_000,
+  );
   assert.deepEqual([speed, context], [50, 900]);
 });

@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { findWrittenCall } from "../../src/child/assist/find-call.ts";
-import { withoutThinking, withoutUnopenedThought } from "../../src/text/thinking.ts";
+import { findWrittenCall } from "../../src/features/assist/find-call.ts";
+import { withoutThinking, withoutUnopenedThought } from "../../src/kernel/text/thinking.ts";
+import "../support/features.ts";
 
 const TOOLS = ["read", "grep"];
 const JSON_CALL = '{"name": "read", "arguments": {"path": "a.ts"}}';

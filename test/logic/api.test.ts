@@ -1,11 +1,12 @@
 import assert from "node:assert/strict";
 import { mkdirSync, symlinkSync } from "node:fs";
 import { test } from "node:test";
-import { runSubagent } from "../../src/api/index.js";
+import { runSubagent } from "../../src/features/api/client.js";
 import { startInProcess } from "../support/in-process.ts";
 import { call, gate } from "../support/model-server.ts";
 import { ROOT } from "../support/pi.ts";
 import { createWorld, eventually } from "../support/world.ts";
+import "../support/features.ts";
 
 test("another extension's run waits in the tool's queue", async (t) => {
   const extension = `import { runSubagent } from "pi-subagent/api";

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { mendArguments } from "../../src/tool/arguments.ts";
+import { repairArguments } from "../../src/kernel/tool/arguments.ts";
+import "../support/features.ts";
 
 test("a call is read through its synonyms and wrappers, and a task that is given twice is not guessed", () => {
   for (const [given, agent, task] of [
@@ -11,7 +12,7 @@ test("a call is read through its synonyms and wrappers, and a task that is given
     [{ agent: "a", prompt: "one", query: "another" }, "a", ""],
     [{ agent: "a", context: "no task" }, "a", ""],
   ]) {
-    assert.deepEqual(mendArguments(given), { agent, task });
+    assert.deepEqual(repairArguments(given), { agent, task });
   }
 });
 
@@ -24,6 +25,6 @@ test("a call's context reaches the child, whatever its type", () => {
     [0, "\n\n0"],
     ...[null, "", [], {}].map((empty) => [empty, ""]),
   ]) {
-    assert.equal(mendArguments({ agent: "a", task: "Go.", Context: context }).task, `Go.${added}`);
+    assert.equal(repairArguments({ agent: "a", task: "Go.", Context: context }).task, `Go.${added}`);
   }
 });

@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { findWrittenCall } from "../../src/child/assist/find-call.ts";
-import { parseCalls } from "../../src/child/assist/parse-calls.ts";
+import { findWrittenCall } from "../../src/features/assist/find-call.ts";
+import { parseCalls } from "../../src/features/assist/parse-calls.ts";
+import "../support/features.ts";
 
 const ARGS = '{"path": "a.ts"}';
 const CALL = `{"name": "read", "arguments": ${ARGS}}`;

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { symlinkSync } from "node:fs";
 import { test } from "node:test";
-import { discover } from "../../src/roles/discover.ts";
-import { roleLine } from "../../src/roles/find.ts";
+import { discover } from "../../src/kernel/roles/discover.ts";
+import { roleLine } from "../../src/kernel/roles/find.ts";
 import { openParent } from "../support/parent.ts";
 import { createWorld, role } from "../support/world.ts";
 

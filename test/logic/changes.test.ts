@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { test } from "node:test";
-import { usefulOutput } from "../../src/text/useful-output.ts";
+import { usefulOutput } from "../../src/features/checks/useful-output.ts";
 import { call, gate, HANG, varied } from "../support/model-server.ts";
 import { openParent } from "../support/parent.ts";
 import { createWorld, eventually, role } from "../support/world.ts";
@@ -27,7 +27,7 @@ test("the reply lists what the child changed, by any means and after a failure t
   );
   assert.equal(done.text, "Done.\n\nChanged: a.txt, out.log, made");
   assert.match(await pi.command(`/subagents diff ${done.details.run}`), /^diff --git a\/a\.txt.*-a\n\+b.*\+x$/s);
-  assert.match(pi.runs.views[0].lines.find(({ kind }) => kind === "edit").text, /-1 a\n\+1 b/);
+  assert.match(pi.log.views[0].lines.find(({ kind }) => kind === "edit").text, /-1 a\n\+1 b/);
 
   assert.match(
     (await one(shell("rm made"), { status: 400, error: "no" })).text,
@@ -159,7 +159,7 @@ test("a chain keeps the long answer of a middle step, and a partial answer says 
   const pi = await openParent(world);
   const plan = varied("step", 600);
   await pi.delegate(world.ask("chain", plan, "Done."));
-  const note = pi.runs.views[0].lines.find(({ text }) => text.startsWith("The whole answer of this step"));
+  const note = pi.log.views[0].lines.find(({ text }) => text.startsWith("The whole answer of this step"));
   assert.equal(world.read(note.text.split(" is in ")[1]), plan);
 
   const [{ text }] = await pi.delegate(
@@ -173,7 +173,7 @@ test("an abort ends a check that is running", async (t) => {
   const pi = await openParent(world);
   const results = pi.delegate(world.ask("slow", "Done."));
   await eventually(() => world.read("started"));
-  assert.match(pi.runs.views[0].state, /^running the check/);
+  assert.match(pi.log.views[0].state, /^running the check/);
   pi.runs.running[0].stop();
   assert.deepEqual([(await results)[0].code, existsSync(world.path("ended"))], ["ABORTED", false]);
 });

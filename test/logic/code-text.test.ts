@@ -1,10 +1,11 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
-import { definitionsIn } from "../../src/text/definitions.ts";
-import { repeatedPassage } from "../../src/text/repetition.ts";
-import { estimateTokens } from "../../src/text/tokens.ts";
+import { repeatedPassage } from "../../src/features/loops/repetition.ts";
+import { definitionsIn } from "../../src/features/search/definitions.ts";
+import { estimateTokens } from "../../src/kernel/text/tokens.ts";
 import { qwenTokens } from "../support/tokens.ts";
+import "../support/features.ts";
 
 test("the definition around a line is found in languages with keywords, with braces, and with neither", () => {
   for (const [code, name] of [

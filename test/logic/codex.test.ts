@@ -1,9 +1,10 @@
 // Codex's TOML roles: each restriction holds, or stops the role.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { formatDiagnostic } from "../../src/roles/diagnostics.ts";
-import { parseRole } from "../../src/roles/parse.ts";
-import { selectTools } from "../../src/roles/tools.ts";
+import { formatDiagnostic } from "../../src/kernel/roles/diagnostics.ts";
+import { parseRole } from "../../src/kernel/roles/parse.ts";
+import { selectTools } from "../../src/kernel/roles/select-tools.ts";
+import "../support/features.ts";
 
 const PROMPT = 'developer_instructions = """\nTrace the call.\nCite files.\n"""\n';
 const parse = (text, file = "/roles/tracer.toml") => parseRole(file, Buffer.from(text));

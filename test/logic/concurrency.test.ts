@@ -1,16 +1,18 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { lazy, mutex } from "../../src/core/concurrency.ts";
+import { mutex } from "../../src/kernel/concurrency.ts";
+import { load } from "../../src/kernel/registry.ts";
 import { gate } from "../support/model-server.ts";
+import "../support/features.ts";
 
 test("an import that fails is tried again, and one that succeeds is not", async () => {
   let tries = 0;
-  const load = lazy(async () => {
+  const importer = async () => {
     if (++tries === 1) throw new Error("EMFILE");
     return tries;
-  });
-  await assert.rejects(load(), /EMFILE/);
-  assert.deepEqual([await load(), await load()], [2, 2]);
+  };
+  await assert.rejects(load(importer), /EMFILE/);
+  assert.deepEqual([await load(importer), await load(importer)], [2, 2]);
 });
 
 test("work takes turns, also when earlier work fails or gives up waiting", async () => {

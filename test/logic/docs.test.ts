@@ -2,12 +2,13 @@ import assert from "node:assert/strict";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { test } from "node:test";
-import { RoleSchema } from "../../src/core/role.ts";
-import { readKeys } from "../../src/core/schema.ts";
-import { SettingsSchema } from "../../src/core/settings.ts";
-import { FOREIGN_KEYS, UNSUPPORTED_KEYS } from "../../src/roles/foreign.ts";
-import { parseRole } from "../../src/roles/parse.ts";
+import { FOREIGN_KEYS, UNSUPPORTED_KEYS } from "../../src/features/other-tools/keys.ts";
+import { parseRole } from "../../src/kernel/roles/parse.ts";
+import { roleKeys } from "../../src/kernel/roles/role.ts";
+import { readKeys } from "../../src/kernel/schema.ts";
+import { settingsSchema } from "../../src/kernel/settings.ts";
 import { ROOT } from "../support/pi.ts";
+import "../support/features.ts";
 
 const read = (path) => readFileSync(join(ROOT, path), "utf8");
 const PAGES = ["README.md", "CONTRIBUTING.md", ...readdirSync(join(ROOT, "docs")).map((name) => `docs/${name}`)];
@@ -28,8 +29,8 @@ function table(page, heading) {
 
 test("the tables of keys and settings are true to the schemas", () => {
   for (const [rows, { properties }] of [
-    [table("docs/roles.md", "Keys"), RoleSchema],
-    [table("README.md", "Settings"), SettingsSchema],
+    [table("docs/roles.md", "Keys"), { properties: roleKeys() }],
+    [table("README.md", "Settings"), settingsSchema()],
   ]) {
     assert.deepEqual([...rows.keys()].sort(), Object.keys(properties).sort());
     for (const [key, [meaning, usual]] of rows) {
@@ -47,7 +48,7 @@ test("the table of other tools' keys is true to the code", () => {
 test("every error code is documented", () => {
   assert.deepEqual(
     [...table("docs/errors.md", "Codes").keys()],
-    read("src/core/error-codes.d.ts").match(/(?<=\| ")[A-Z_]+/g),
+    read("src/kernel/error-codes.d.ts").match(/(?<=\| ")[A-Z_]+/g),
   );
 });
 
@@ -57,7 +58,7 @@ test("every example of a role or of settings reads without a problem, and every 
     for (const [, kind, code] of read(page).matchAll(/^```(markdown|json)\n(.*?)^```/gms)) {
       const problems =
         kind === "json"
-          ? readKeys(SettingsSchema, JSON.parse(code)["pi-subagent"] ?? {}).diagnostics
+          ? readKeys(settingsSchema(), JSON.parse(code)["pi-subagent"] ?? {}).diagnostics
           : parseRole("/a.md", Buffer.from(code)).diagnostics;
       assert.deepEqual(problems, [], `${page}: ${code}`);
       examples++;

@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
-import { inOwnIndentation } from "../../src/text/loose-edit.ts";
+import { inOwnIndentation } from "../../src/features/assist/loose-edit.ts";
 import { calling, runChild } from "../support/child.ts";
+import "../support/features.ts";
 
 const tools = ["read", "edit", "write"];
 const GO = "func f() {\n\tif a {\n\t\treturn 1\n\t}\n\treturn 2\n}\n";

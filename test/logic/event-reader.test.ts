@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import * as fc from "fast-check";
-import { eventReader } from "../../src/process/event-reader.ts";
-import { advance, NO_PROGRESS } from "../../src/process/progress.ts";
+import { eventReader } from "../../src/kernel/process/event-reader.ts";
+import { advance, NO_PROGRESS } from "../../src/kernel/process/progress.ts";
+import "../support/features.ts";
 
 const delta = (text) => ({ type: "message_update", assistantMessageEvent: { type: "text_delta", delta: text } });
 

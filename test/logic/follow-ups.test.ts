@@ -138,7 +138,7 @@ test("parallel steps run at once, each reads the user's message, and the next st
   const [{ text, details }] = await results;
   assert.deepEqual([text, details.turns], ['Merged.\n\n[While it ran, the user told it: "Be brief."]', 5]);
   assert.match(said()[0], /\(sme, scout\):\n## sme\nA\.\n\n## scout\nB\.$/);
-  const spent = pi.runs.views[0].spending.reduce((sum, { usage }) => sum + usage.totalTokens, 0);
+  const spent = pi.log.views[0].spending.reduce((sum, { usage }) => sum + usage.totalTokens, 0);
   assert.equal(details.usage.totalTokens, spent);
 });
 

@@ -1,10 +1,11 @@
 // Roles written for other tools: what their keys mean here.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { refusedPart } from "../../src/child/features/guards.ts";
-import { parseRole } from "../../src/roles/parse.ts";
-import { selectTools } from "../../src/roles/tools.ts";
+import { refusedPart } from "../../src/kernel/child/permissions.ts";
+import { parseRole } from "../../src/kernel/roles/parse.ts";
+import { selectTools } from "../../src/kernel/roles/select-tools.ts";
 import { calling, folderWith, runChild } from "../support/child.ts";
+import "../support/features.ts";
 
 function read(keys, file = "/roles/helper.md") {
   const parsed = parseRole(file, Buffer.from(`---\n${keys}\n---\nBody.\n`));
@@ -98,8 +99,8 @@ test("a description may run over several lines with a sample dialogue, and hides
 
 test("a pattern for bash judges each command of a line", async (t) => {
   const cwd = folderWith(t, {});
-  const [only] = read("permission: { bash: { 'git diff *': allow, '*': ask, 'echo *': allow } }").guards;
-  const [allBut] = read("permission: { bash: { 'rm *': deny } }").guards;
+  const [only] = read("permission: { bash: { 'git diff *': allow, '*': ask, 'echo *': allow } }").permissions;
+  const [allBut] = read("permission: { bash: { 'rm *': deny } }").permissions;
   for (const [guard, command, refused] of [
     [only, "git diff", undefined],
     [only, "git diff main 2>&1 && echo 'a; b'", undefined],
@@ -114,9 +115,9 @@ test("a pattern for bash judges each command of a line", async (t) => {
 });
 
 test("a pattern for edit stops the one call, and the child is told why", async (t) => {
-  const { guards } = read("permission: { edit: { '*': allow, '*.key': deny } }");
+  const { permissions } = read("permission: { edit: { '*': allow, '*.key': deny } }");
   const writes = ["a.txt", "certs/../b.key"].map((path) => calling("write", { path, content: "x" }));
-  const { requests } = await runChild(t, [...writes, "Done."], { tools: ["write"], guards });
+  const { requests } = await runChild(t, [...writes, "Done."], { tools: ["write"], permissions });
   const [allowed, refused] = requests.at(-1).filter(({ role }) => role === "toolResult");
   assert.deepEqual([allowed.isError, refused.isError], [false, true]);
   assert.match(refused.text, /does not allow `certs\/\.\.\/b\.key`/);

@@ -2,8 +2,8 @@
 import assert from "node:assert/strict";
 import { existsSync, symlinkSync } from "node:fs";
 import { test } from "node:test";
-import { secretFilesIn } from "../../src/core/secret-files.ts";
-import { maskSecrets } from "../../src/text/secrets.ts";
+import { maskSecrets } from "../../src/features/secrets/mask.ts";
+import { secretFilesIn } from "../../src/features/secrets/secret-files.ts";
 import { calling, runChild, thinking } from "../support/child.ts";
 import { call, gate } from "../support/model-server.ts";
 import { openParent } from "../support/parent.ts";
@@ -83,7 +83,7 @@ test("dialogs name the run and come one at a time, the wait shows and is not tim
   const results = pi.delegate(...[1, 2].map(() => world.ask("runner", shell("echo Ran."), result)));
   await eventually(() =>
     assert.deepEqual(
-      pi.runs.views.map(({ state }) => state),
+      pi.log.views.map(({ state }) => state),
       Array(2).fill("Waiting for you to allow its call of bash"),
     ),
   );

@@ -3,15 +3,16 @@ import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { test } from "node:test";
 import { SettingsManager } from "@earendil-works/pi-coding-agent";
-import { setApiKey } from "../../src/host/api-key.ts";
-import { piArguments, piCommand } from "../../src/host/cli.ts";
-import { isDisposed, onDispose } from "../../src/host/disposal.ts";
-import { pathsProviding, readProviderExtensions } from "../../src/host/provider-extensions.ts";
-import { overridePiSettings } from "../../src/host/settings-overrides.ts";
-import { askGuards, listGuards, silenceGuards } from "../../src/host/tool-call-handlers.ts";
-import { toolPath } from "../../src/host/tool-path.ts";
+import { askGuards, listGuards, silenceGuards } from "../../src/features/tool-handlers/runner.ts";
+import { setApiKey } from "../../src/kernel/host/api-key.ts";
+import { piArguments, piCommand } from "../../src/kernel/host/cli.ts";
+import { isDisposed, onDispose } from "../../src/kernel/host/disposal.ts";
+import { pathsProviding, readProviderExtensions } from "../../src/kernel/host/provider-extensions.ts";
+import { overridePiSettings } from "../../src/kernel/host/settings-overrides.ts";
+import { toolPath } from "../../src/kernel/host/tool-path.ts";
 import { openSession } from "../support/child.ts";
 import { createWorld } from "../support/world.ts";
+import "../support/features.ts";
 
 async function open(t, { extension, ...options } = {}) {
   const world = await createWorld(t, options);

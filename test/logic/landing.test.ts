@@ -2,9 +2,10 @@ import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { test } from "node:test";
-import { repairConversation } from "../../src/store/conversation-file.ts";
+import { repairConversation } from "../../src/features/conversations/conversation-file.ts";
 import { COMMIT, LINES, repository, WORKTREES, worktreesOf } from "../support/repository.ts";
 import { createWorld, eventually } from "../support/world.ts";
+import "../support/features.ts";
 
 test("two patches to one file both land, a third leaves conflict markers, and the user's index stays as it is", async (t) => {
   const { world, pi, work } = await repository(t);

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { supervise } from "../../src/process/supervise.ts";
+import { supervise } from "../../src/kernel/process/supervise.ts";
 import { call, gate } from "../support/model-server.ts";
 import { openParent } from "../support/parent.ts";
 import { createWorld } from "../support/world.ts";
@@ -52,7 +52,7 @@ test("half an hour without a sign of life is TIMEOUT, and retries against a busy
     start: (_config, onEvent) => Object.assign(child, { onEvent }),
   };
   const controls = { signal: new AbortController().signal, inbox: [], onMessage: () => () => {} };
-  const ending = supervise(child, { task: "Go." }, undefined, controls, { hasGuards: () => false }, () => {});
+  const ending = supervise(child, { task: "Go." }, undefined, controls, []);
   t.mock.timers.tick(29 * 60_000);
   child.onEvent({ type: "auto_retry_start" });
   t.mock.timers.tick(60_000);

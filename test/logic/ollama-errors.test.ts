@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { isRepeatLimit, isUnparsedCall, isWorthRetrying } from "../../src/kernel/text/server-errors.ts";
 import { chat } from "../../src/ollama/stream.ts";
-import { isRepeatLimit, isUnparsedCall, isWorthRetrying } from "../../src/text/server-errors.ts";
+import "../support/features.ts";
 
 const model = { id: "m", baseUrl: "http://127.0.0.1:1", input: ["text"], ollama: { tools: true } };
 const read = { name: "read", description: "", parameters: {} };

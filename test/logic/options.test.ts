@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { readOptions } from "../../src/run/options.ts";
-import { parseSubLine } from "../../src/ui/sub-line.ts";
+import { parseSubLine } from "../../src/features/commands/sub-line.ts";
+import { readOptions } from "../../src/kernel/run/options.ts";
 import { openParent } from "../support/parent.ts";
 import { createWorld } from "../support/world.ts";
 

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { runSubagent } from "../../src/api/index.js";
+import { runSubagent } from "../../src/features/api/client.js";
 import { startInProcess } from "../support/in-process.ts";
 import { call } from "../support/model-server.ts";
 import { openParent } from "../support/parent.ts";

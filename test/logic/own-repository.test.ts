@@ -4,7 +4,7 @@ import { spawnSync } from "node:child_process";
 import { existsSync, readdirSync, rmSync } from "node:fs";
 import { test } from "node:test";
 import * as fc from "fast-check";
-import { undoesEdit } from "../../src/isolation/worktree/lost-edits.ts";
+import { undoesEdit } from "../../src/features/worktree/lost-edits.ts";
 import { call } from "../support/model-server.ts";
 import { openParent } from "../support/parent.ts";
 import { COMMIT, LINES, repository, restoreFixture, treeOf, WORKTREES, worktreesOf } from "../support/repository.ts";

@@ -1,9 +1,10 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import * as fc from "fast-check";
-import { parseRole } from "../../src/roles/parse.ts";
-import { forEditor, fromEditor, setKey } from "../../src/roles/rewrite.ts";
-import { selectTools } from "../../src/roles/tools.ts";
+import { forEditor, fromEditor, setKey } from "../../src/features/commands/rewrite.ts";
+import { parseRole } from "../../src/kernel/roles/parse.ts";
+import { selectTools } from "../../src/kernel/roles/select-tools.ts";
+import "../support/features.ts";
 
 function read(text, file = "/roles/helper.md") {
   const draft = parseRole(file, Buffer.from(text));
@@ -146,7 +147,7 @@ test("a restriction holds whatever its punctuation", () => {
     const role = header(keys);
     assert.deepEqual([role.tools.join(" "), role.errors, role.warnings], [tools, [], []], keys);
   }
-  assert.equal(header("permission: { bash: { “rm *”: deny } }").guards[0].patterns[0].pattern, "rm *");
+  assert.equal(header("permission: { bash: { “rm *”: deny } }").permissions[0].patterns[0].pattern, "rm *");
   assert.match(header("disallowedTools: editing").warnings.join(), /`editing` is denied, but Pi has no such tool/);
 });
 

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { rowSource } from "../../src/ui/panel-rows.ts";
+import { rowSource } from "../../src/features/panel/rows.ts";
+import { workRows } from "../../src/features/worktree/rows.ts";
 import { call, gate } from "../support/model-server.ts";
 import { openParent } from "../support/parent.ts";
 import { repository, WORKTREES } from "../support/repository.ts";
@@ -34,7 +35,7 @@ test("another role works in a run's waiting worktree, by `--in` or by `cwd`, and
   );
   await pi.command(`/sub --in ${id} worker Go.`);
   await pi.runs.waitFor(pi.runs.running);
-  assert.match(pi.runs.views.at(-1).error.message, /applied already/);
+  assert.match(pi.log.views.at(-1).error.message, /applied already/);
 });
 
 test("the panel says what has become of a run's work, also in a later Pi", async (t) => {
@@ -49,7 +50,7 @@ test("the panel says what has become of a run's work, also in a later Pi", async
   await pi.command(`/subagents discard ${dropped.id} --yes`);
   await pi.command(`/subagents apply ${branched.id} --branch side`);
   const later = await openParent(world);
-  const rows = rowSource({ cwd: world.cwd }, later.runs, later.setups)();
+  const rows = rowSource(later.ours, [workRows])();
   assert.deepEqual(
     rows.map((row) => row.work),
     ["work waiting", "on branch side", "discarded", "applied"],
@@ -94,10 +95,10 @@ test("a running command and a running check show their last lines, and the chang
   const pi = await openParent(world);
   const result = pi.delegate(world.ask("slow", bash(`echo b >a.txt; ${wait("suite")}`), lastResult));
   for (const name of ["suite", "check"]) {
-    await eventually(() => assert.match(pi.runs.views[0].output, new RegExp(`^12\n.*20\n${name} is running$`, "s")));
-    assert.match(await pi.command(`/subagents diff ${pi.runs.views[0].run}`), /-a\n\+b/);
+    await eventually(() => assert.match(pi.log.views[0].output, new RegExp(`^12\n.*20\n${name} is running$`, "s")));
+    assert.match(await pi.command(`/subagents diff ${pi.log.views[0].run}`), /-a\n\+b/);
     world.write(`${name}.go`, "");
   }
   assert.equal((await result)[0].code, undefined);
-  assert.equal(pi.runs.views[0].output, undefined);
+  assert.equal(pi.log.views[0].output, undefined);
 });

@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import * as fc from "fast-check";
-import { BATCH_MS, nextTicket, overtakes, PATIENCE } from "../../src/models/policy.ts";
+import { BATCH_MS, nextTicket, overtakes, PATIENCE } from "../../src/features/servers/policy.ts";
+import "../support/features.ts";
 
 const model = fc.constantFrom("a", "b", "c");
 const limits = fc.record({

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { Queue } from "../../src/models/queue.ts";
-import { addressOf } from "../../src/models/servers/identify.ts";
+import { addressOf } from "../../src/features/servers/kinds/identify.ts";
+import { Queue } from "../../src/features/servers/queue.ts";
 import { call, freePort } from "../support/model-server.ts";
 import { openParent } from "../support/parent.ts";
 import { createWorld, provider } from "../support/world.ts";
@@ -92,7 +92,7 @@ test("a run goes on when a listener to it throws", async (t) => {
     results.map(({ text }) => text),
     ["a", "b"],
   );
-  assert.match(pi.runs.views[1].lines[1].text, /listener to this run failed.*broken listener/);
+  assert.match(pi.log.views[1].lines[1].text, /listener to this run failed.*broken listener/);
 });
 
 test("a server on this machine or its network is local, and one on the internet is not", () => {

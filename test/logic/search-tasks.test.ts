@@ -3,13 +3,14 @@ import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { parseDefinitions } from "../../src/child/search/parser.ts";
-import { loadIndex } from "../../src/child/search/saved-index.ts";
-import { searchIn } from "../../src/child/search/search.ts";
-import { indexFiles } from "../../src/child/search/term-index.ts";
+import { parseDefinitions } from "../../src/features/search/parser.ts";
+import { loadIndex } from "../../src/features/search/saved-index.ts";
+import { searchIn } from "../../src/features/search/search.ts";
+import { indexFiles } from "../../src/features/search/term-index.ts";
 import { calling, folderWith, runChild } from "../support/child.ts";
 import { varied } from "../support/model-server.ts";
 import { createWorld } from "../support/world.ts";
+import "../support/features.ts";
 
 const open = (root) => searchIn({ root, mayRead: () => true });
 const SHOP = {

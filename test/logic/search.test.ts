@@ -2,9 +2,10 @@ import assert from "node:assert/strict";
 import { rmSync, symlinkSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { searchIn } from "../../src/child/search/search.ts";
+import { searchIn } from "../../src/features/search/search.ts";
 import { calling, folderWith, runChild } from "../support/child.ts";
 import { qwenTokens } from "../support/tokens.ts";
+import "../support/features.ts";
 
 const PROJECT = {
   "src/dates.py": "import re\n\nclass Reader:\n    def parse_date(self, text):\n        return re.match(ZONE, text)\n",

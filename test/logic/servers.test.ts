@@ -1,14 +1,15 @@
 // LM Studio, llama-swap and vLLM are scripted from their docs. integration/servers/ has real Ollama and llama.cpp.
+
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { ParentCache } from "../../src/models/parent-cache.ts";
-import { lookAtServer } from "../../src/models/queue.ts";
-import { identify } from "../../src/models/servers/identify.ts";
-import { llamaCppRouter } from "../../src/models/servers/llama-cpp.ts";
-import { llamaSwap } from "../../src/models/servers/llama-swap.ts";
-import { ollama } from "../../src/models/servers/ollama.ts";
-import { vllm } from "../../src/models/servers/vllm.ts";
-import { markOverflow } from "../../src/text/server-errors.ts";
+import { identify } from "../../src/features/servers/kinds/identify.ts";
+import { llamaCppRouter } from "../../src/features/servers/kinds/llama-cpp.ts";
+import { llamaSwap } from "../../src/features/servers/kinds/llama-swap.ts";
+import { ollama } from "../../src/features/servers/kinds/ollama.ts";
+import { vllm } from "../../src/features/servers/kinds/vllm.ts";
+import { ParentCache } from "../../src/features/servers/parent-cache.ts";
+import { probeServer } from "../../src/features/servers/queue.ts";
+import { markOverflow } from "../../src/kernel/text/server-errors.ts";
 import { call, freePort } from "../support/model-server.ts";
 import { openParent } from "../support/parent.ts";
 import { createWorld, provider } from "../support/world.ts";
@@ -96,7 +97,7 @@ test("a failed probe is not remembered, and a change of slots is noticed", async
   const model = { provider: "mock", id: "fast", baseUrl: world.server.origin };
   const slots = async (page) => {
     world.server.pages["/props"] = page;
-    return (await lookAtServer(model, { getApiKeyAndHeaders: async () => ({ ok: true }) })).server.slots;
+    return (await probeServer(model, { getApiKeyAndHeaders: async () => ({ ok: true }) })).server.slots;
   };
   assert.deepEqual([await slots(undefined), await slots(props(1, 1)), await slots(props(1, 3))], [8, 1, 3]);
 });

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { settingsReader } from "../../src/core/settings.ts";
+import { settingsReader } from "../../src/kernel/settings.ts";
 import { openParent } from "../support/parent.ts";
 import { createWorld } from "../support/world.ts";
 

@@ -3,8 +3,9 @@ import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { localShell } from "../../src/child/shell.ts";
+import { localShell } from "../../src/kernel/process/shell.ts";
 import { folderWith } from "../support/child.ts";
+import "../support/features.ts";
 
 const blockThisProcess = () => execFileSync("sleep", ["0.3"]);
 

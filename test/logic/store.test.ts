@@ -2,7 +2,8 @@ import assert from "node:assert/strict";
 import { existsSync, readdirSync, readFileSync, statSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { prune } from "../../src/store/prune.ts";
+import { prune } from "../../src/features/records/prune.ts";
+import { storage } from "../../src/features/worktree/storage.ts";
 import { textOf, varied } from "../support/model-server.ts";
 import { openParent } from "../support/parent.ts";
 import { repository, restoreFixture } from "../support/repository.ts";
@@ -55,9 +56,9 @@ test("one setting governs runs and landings; waiting work, other projects' runs 
     [],
   );
   age(world.path(STATE), 400);
-  assert.deepEqual(prune({ cwd: world.cwd, keepDays: 0, endingSession: pi.session.sessionId }), {
-    runs: 1,
-    landings: 0,
+  assert.deepEqual(prune({ cwd: world.cwd, keepDays: 0, endingSession: pi.session.sessionId }, [storage]), {
+    "old runs": 1,
+    "old landings": 0,
   });
 });
 
@@ -74,7 +75,7 @@ test("with `keepRunsDays: 0` a run can be continued for as long as its Pi lives,
   });
   assert.match(await pi.command("/subagents clean"), /old runs 1/);
   assert.equal((await pi.delegate({ ...world.ask("sme", "Two."), resume: details.run }))[0].details.text, "Two.");
-  pi.accounts.close([]);
+  await pi.close();
   assert.deepEqual(readdirSync(world.path(`${STATE}/runs`)), [".gitignore"]);
 });
 
@@ -106,5 +107,5 @@ test("the records, answers, diffs and follow-ups of commit 1d430a6 open whole", 
   const goOn = async (agent, resume) => (await pi.delegate({ ...world.ask(agent, heard), resume }))[0].details.text;
   assert.match(await goOn("apart", "17851b3d"), /Changed nine\..*Added y\./s);
   assert.match(await goOn("pair", "e476f440"), /First step\..*Asked\./s);
-  assert.equal(prune({ cwd: world.cwd, keepDays: 4 }).runs, 2); // they have kept their age
+  assert.equal(prune({ cwd: world.cwd, keepDays: 4 }, [storage])["old runs"], 2); // they have kept their age
 });

@@ -5,14 +5,15 @@ import fs from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { test } from "node:test";
 import * as fc from "fast-check";
-import { isFolder, readContent } from "../../src/isolation/landing/content.ts";
-import { carryOut, recover } from "../../src/isolation/landing/journal.ts";
-import { planLanding, planUndo } from "../../src/isolation/landing/plan.ts";
-import { writeAllOrNothing } from "../../src/isolation/landing/transaction.ts";
-import { listLandings, readLanding } from "../../src/store/landings.ts";
-import { nameToBytes } from "../../src/text/file-names.ts";
+import { isFolder, readContent } from "../../src/features/changes/content.ts";
+import { nameToBytes } from "../../src/features/git/file-names.ts";
+import { commitLanding, recover } from "../../src/features/worktree/landing/journal.ts";
+import { planLanding, planUndo } from "../../src/features/worktree/landing/plan.ts";
+import { listLandings, readLanding } from "../../src/features/worktree/landing/store.ts";
+import { writeAllOrNothing } from "../../src/features/worktree/landing/transaction.ts";
 import { folderWith } from "../support/child.ts";
 import { treeOf } from "../support/repository.ts";
+import "../support/features.ts";
 
 const WRITES = ["writeFile", "mkdir", "symlink", "chmod", "rename", "rm", "rmdir", "unlink"];
 // A name can be a file in one tree and a folder in another. One is not UTF-8.
@@ -87,7 +88,8 @@ test("a tree is always wholly before or wholly after a landing, and undo restore
   const [start, end, root] = ["start", "end", "user"].map((name) => join(folder, name));
   const worktree = { version: 1, path: end, repository: root, gitDir: "", base: "", pid: 1 };
   const settle = async () => {};
-  const land = (changes) => carryOut({ worktree, changes, work: [], hasConflicts: false }, Buffer.alloc(0), settle);
+  const land = (changes) =>
+    commitLanding({ worktree, changes, work: [], hasConflicts: false }, Buffer.alloc(0), settle);
   const seen = new Set();
 
   const property = fc.asyncProperty(edits(5), edits(3), edits(2), async (committed, byChild, byUser) => {
@@ -159,7 +161,8 @@ test("after a kill, a rollback keeps what the user has edited since, and needs n
   const before = await readContent(root, "a");
   const changes = ["a", "b", "c"].map((path) => ({ path, before, after: { ...before, bytes: Buffer.from("new") } }));
   const worktree = { version: 1, path: root, repository: root, gitDir: "", base: "", pid: 1 };
-  const land = () => carryOut({ worktree, changes, work: [], hasConflicts: false }, Buffer.alloc(0), async () => {});
+  const land = () =>
+    commitLanding({ worktree, changes, work: [], hasConflicts: false }, Buffer.alloc(0), async () => {});
   for (let at = 1; !treeOf(root).b?.endsWith("new"); at++) {
     for (const record of listLandings(root, "writing")) await recover(record, async () => {});
     await failing(at, true, land);

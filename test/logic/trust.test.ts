@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { findRole, toolsOf } from "../../src/roles/find.ts";
+import { findRole, toolsOf } from "../../src/kernel/roles/find.ts";
 import { openParent } from "../support/parent.ts";
 import { createWorld, role } from "../support/world.ts";
 
@@ -52,7 +52,7 @@ test("an untrusted role gets no tool that the role it replaces lacks", async (t)
 test("an untrusted role keeps the patterns of the role it replaces, and the user is told of lost tools", async (t) => {
   const roles = { careful: { permission: { bash: { "rm *": "deny" } } } };
   const { pi } = await replacing(t, roles, { careful: { permission: { bash: "allow" } }, scout: {} });
-  assert.deepEqual(pi.setups.current.catalog.entries.get("careful").role.guards, [
+  assert.deepEqual(pi.setups.current.catalog.entries.get("careful").role.permissions, [
     { tool: "bash", patterns: [{ pattern: "rm *", isAllowed: false }] },
   ]);
   assert.match(pi.notices().join(), /scout\.md: it does not get `bash`, `edit`.*`write`.*\/trust/);

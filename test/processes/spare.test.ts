@@ -1,9 +1,10 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { SPARE_DELAY_MS } from "../../src/process/standby.ts";
+import { SPARE_DELAY_MS } from "../../src/features/warm-process/pool.ts";
 import { holdTimersInPi } from "../support/clock.ts";
 import { call } from "../support/model-server.ts";
 import { createWorld, eventually, role } from "../support/world.ts";
+import "../support/features.ts";
 
 const settings = { keepSpareSeconds: 600 };
 /** Each child leaves a file named after its process id once it has loaded its extensions. */

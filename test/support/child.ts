@@ -10,11 +10,9 @@ import {
   SessionManager,
   SettingsManager,
 } from "@earendil-works/pi-coding-agent";
-import { keepConversation } from "../../src/child/features/conversation.ts";
-import { useReplacedTools } from "../../src/child/features/replaced-tools.ts";
-import { FEATURES } from "../../src/child/index.ts";
-import { loadOwnTools } from "../../src/child/start.ts";
-import { ANSWER_ENTRY, ERROR_ENTRY, NOTE_ENTRY } from "../../src/core/protocol.ts";
+import "./features.ts";
+import { installChild, installHooks } from "../../src/kernel/child/index.ts";
+import { ANSWER_ENTRY, ERROR_ENTRY, NOTE_ENTRY } from "../../src/kernel/protocol.ts";
 
 /** A folder with these files, which goes when the test ends. */
 export function folderWith(t, files) {
@@ -35,14 +33,32 @@ export const calling = (name, args, text) =>
 
 export const thinking = (thought) => fauxAssistantMessage([{ type: "thinking", thinking: thought }]);
 
-export const childFeatures = (child) => async (pi) => {
-  const registerOwnTools = await loadOwnTools(pi);
-  pi.on("session_start", (_event, ctx) => {
-    keepConversation(pi, ctx, child.conversation);
-    registerOwnTools(child.role.tools, child);
-    useReplacedTools(pi, child);
+/** The child's end of its channel, with `services` in place of a parent. */
+export function fakeLink(services) {
+  const changes = {};
+  let listener;
+  return {
+    inbox: [],
+    services,
+    onChanges(added) {
+      listener = added;
+      added(changes);
+    },
+    receive({ message, changes: more }) {
+      if (message) this.inbox.push(message);
+      Object.assign(changes, more);
+      listener?.(changes);
+    },
+  };
+}
+
+/** The session has its model and its tools already. `afterwards` can add handlers that run after the child's own. */
+export const childFeatures = (config, parent, afterwards) => (pi) => {
+  pi.on("session_start", async (_event, ctx) => {
+    const child = await installChild(pi, ctx, config, parent);
+    await installHooks(["replaceTools"], pi, child, ctx);
+    afterwards?.(pi);
   });
-  for (const feature of FEATURES) feature(pi, child);
 };
 
 /** A Pi session with one extension, on the files in PI_CODING_AGENT_DIR. Its model is `faux`, `{ provider, id }` or the default. */
@@ -104,9 +120,8 @@ export async function runChild(
 ) {
   const root = folderWith(t, files);
   process.env.PI_CODING_AGENT_DIR = folderWith(t, {});
-  const project = { root, mayRead: () => true };
-  const parent = { inbox: [], hasGuards: false, whatHasChanged: async () => "nothing" };
-  const child = { parent, role: { tools: ["read"], body: "", maxTurns: 50, ...role }, project, task, prompt: task };
+  const parent = fakeLink({ whatHasChanged: async () => "nothing" });
+  const child = { role: { tools: ["read"], body: "", maxTurns: 50, ...role }, task };
   child.rollbackFile = join(process.env.PI_CODING_AGENT_DIR, "rollback.json");
   const requests = [];
   const faux = fauxProvider({ models: [{ id: "faux", contextWindow: window }], tokenSize: { min: 8, max: 8 } });
@@ -119,10 +134,7 @@ export async function runChild(
     }),
   );
   const settings = { retry: { enabled: false }, compaction: { enabled: false } };
-  const extension = async (pi) => {
-    await childFeatures(child)(pi);
-    if (guard) pi.on("tool_call", guard);
-  };
+  const extension = childFeatures(child, parent, (pi) => guard && pi.on("tool_call", guard));
   const bindings = { onError: ({ error }) => t.assert.fail(error) };
   const session = await openSession({
     cwd: root,

@@ -13,10 +13,10 @@ import {
   SessionManager,
   SettingsManager,
 } from "@earendil-works/pi-coding-agent";
+import { WarmPool } from "../../src/features/warm-process/pool.ts";
 import piSubagent from "../../src/index.ts";
 import ollama from "../../src/ollama/index.ts";
-import { Standby } from "../../src/process/standby.ts";
-import { bootInProcess } from "./parent.ts";
+import { bootInProcess, quietly } from "./parent.ts";
 import { Client, PI, ROOT } from "./pi.ts";
 
 const OWN = { "pi-subagent": piSubagent, "pi-subagent-ollama": ollama };
@@ -32,12 +32,12 @@ export function startWithRealChildren(world, args = []) {
 /** Its children are sessions in this process too, but for one that loads an extension of the user's. */
 export function startInProcess(world, args = []) {
   const pi = startWithRealChildren(world, args);
-  if (Standby.prototype.take.mock) return pi;
-  const { take } = Standby.prototype;
+  if (WarmPool.prototype.take.mock) return pi;
+  const { take } = WarmPool.prototype;
   const mocks = [
-    mock.method(Standby.prototype, "hold", () => {}),
-    mock.method(Standby.prototype, "keepSpare", () => {}),
-    mock.method(Standby.prototype, "take", function (callId, plan) {
+    mock.method(WarmPool.prototype, "hold", () => {}),
+    mock.method(WarmPool.prototype, "keepSpare", () => {}),
+    mock.method(WarmPool.prototype, "take", function (callId, plan) {
       return plan.sources.length > 0 ? take.call(this, callId, plan) : bootInProcess(plan);
     }),
   ];
@@ -161,10 +161,7 @@ class InProcess extends Client {
 
   quit() {
     this.#quitting ??= this.#session.then(async (session) => {
-      const listeners = process.listeners("exit");
-      await session.extensionRunner.emit({ type: "session_shutdown", reason: "quit" });
-      // What this Pi would say as it exits does not belong at the end of the test report.
-      for (const added of process.listeners("exit")) if (!listeners.includes(added)) process.off("exit", added);
+      await quietly(() => session.extensionRunner.emit({ type: "session_shutdown", reason: "quit" }));
       await session.abort();
       session.dispose();
     });

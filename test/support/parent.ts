@@ -1,20 +1,14 @@
 // A parent and its children in the test's own process, on a world's files and scripted server. No process boots, so a
 // test of anything that a child's command line or its ending decides needs `world.start` instead.
 
-import { Standby } from "../../src/process/standby.ts";
-import { listRoles } from "../../src/roles/find.ts";
-import { judgeTrust } from "../../src/roles/trust.ts";
-import { readOptions } from "../../src/run/options.ts";
-import { fittedReply } from "../../src/run/reply.ts";
-import { Runs } from "../../src/run/runs.ts";
-import { openAccounts } from "../../src/session/accounts.ts";
-import { createHost } from "../../src/session/host.ts";
-import { linkTo } from "../../src/session/link.ts";
-import { createSetups } from "../../src/session/setups.ts";
-import { offeredOptions } from "../../src/tool/call-options.ts";
-import { createCommands } from "../../src/ui/commands.ts";
-import { deliverToUser } from "../../src/ui/sub.ts";
-import { childFeatures, openSession } from "./child.ts";
+import { createCommands } from "../../src/features/commands/commands.ts";
+import { listRoles } from "../../src/kernel/roles/find.ts";
+import { judgeTrust } from "../../src/kernel/roles/trust.ts";
+import { readOptions } from "../../src/kernel/run/options.ts";
+import { fittedReply } from "../../src/kernel/run/reply.ts";
+import { openSession as openOurSession } from "../../src/kernel/session/open.ts";
+import { offeredOptions } from "../../src/kernel/tool/role-list.ts";
+import { childFeatures, fakeLink, openSession } from "./child.ts";
 
 /** `approve` is true for `--approve` and false for `--no-approve`. `trusted` is Pi's own verdict on the project. */
 export async function openParent(
@@ -45,22 +39,21 @@ export async function openParent(
   });
 
   const { pi, ctx } = parts;
-  const link = linkTo(pi, ctx);
-  const host = { ...createHost(link), trustOf: judgeTrust(cwd, trusted, approve) };
-  const setups = createSetups(link, host);
-  const runs = new Runs(host, new Standby(boot));
-  const accounts = openAccounts(pi, ctx, host, setups);
-  runs.onStart(accounts.keep);
-  const context = { pi, ctx, host, runs, setups, panel: link };
-  runs.onStart((run) => deliverToUser(run, context));
-  const commands = createCommands(context);
-  world.adopt({ quit: () => runs.close().then(() => session.dispose()) });
+  const launcher = { launch: (_callId, launch) => boot(launch) };
+  const ours = await openOurSession(pi, ctx, false, { launcher, trustOf: judgeTrust(cwd, trusted, approve) });
+  await ours.prepare();
+  const { runs, setups, log } = ours;
+  const commands = createCommands(ours);
+  const close = () => quietly(() => ours.close("quit"));
+  world.adopt({ quit: () => close().then(() => session.dispose()) });
 
   const states = new Set();
-  runs.onStart((run) => run.watch(() => states.add(run.view.state)));
+  runs.onStart((run) => run.watch(() => states.add(log.view(run).state)));
   return {
     session,
-    accounts,
+    ours,
+    close,
+    log,
     runs,
     setups,
     notices: () => notices,
@@ -93,29 +86,31 @@ export async function openParent(
   };
 }
 
+/** What a Pi would say as it exits does not belong at the end of the test report. */
+export async function quietly(quit) {
+  const listeners = process.listeners("exit");
+  await quit();
+  for (const added of process.listeners("exit")) if (!listeners.includes(added)) process.off("exit", added);
+}
+
 /** In place of a process: a Pi session with the child's features, whose events go through JSON as a process's do. */
 export function bootInProcess({ cwd }) {
   const { promise: ended, resolve } = Promise.withResolvers();
-  const parent = { inbox: [], hasGuards: false };
+  const parent = fakeLink({});
   let opening;
   return {
     ended,
-    async start(config, onEvent, { judge, execute, filter, whatHasChanged }) {
-      Object.assign(parent, { execute, filter, whatHasChanged });
-      parent.judge = (call, signal) => judge(structuredClone(call), signal);
+    async start(config, onEvent, services) {
+      Object.assign(parent.services, services, {
+        judge: (call, signal) => services.judge(structuredClone(call), signal),
+      });
       const { model, thinking, role, task } = config;
-      const child = {
-        ...config,
-        parent,
-        project: { root: cwd, mayRead: () => true },
-        prompt: `${role.body}\n${task}`,
-      };
-      opening = openSession({ cwd, tools: role.tools, model, thinking, extension: childFeatures(child) });
+      opening = openSession({ cwd, tools: role.tools, model, thinking, extension: childFeatures(config, parent) });
       const session = await opening;
       session.subscribe((event) => onEvent(JSON.parse(JSON.stringify(event))));
       await session.prompt(task);
     },
-    send: ({ message, hasGuards }) => (hasGuards ? Object.assign(parent, { hasGuards }) : parent.inbox.push(message)),
+    send: (message) => parent.receive(message),
     keepParentAlive() {},
     stop() {
       setImmediate(async () => {

@@ -1,0 +1,20 @@
+import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import type { Child } from "../../kernel/child/child.ts";
+import { forgiveEdits } from "./forgiving-edits.ts";
+import { numberLines } from "./line-numbers.ts";
+import { repairMisreadCalls } from "./misread-calls.ts";
+import { suggestPaths } from "./missing-paths.ts";
+import { addEarlierReport, remindOfPromise, requireRealCall } from "./reminders.ts";
+import { refuseShrinkingWrites } from "./shrinking-writes.ts";
+import { runWrittenCalls } from "./written-calls.ts";
+
+export function assist(pi: ExtensionAPI, child: Child): void {
+  // Each sees what those before it have made of a message.
+  repairMisreadCalls(pi, child);
+  runWrittenCalls(pi, child);
+  forgiveEdits(pi, child);
+  refuseShrinkingWrites(pi, child);
+  numberLines(pi, child);
+  suggestPaths(pi, child);
+  child.checks.push(["calls", requireRealCall], ["wording", remindOfPromise], ["wording", addEarlierReport]);
+}

@@ -1,0 +1,31 @@
+/** Asks the user whether a chain may go on. */
+import { mutex } from "../../kernel/concurrency.ts";
+import { isDisposed } from "../../kernel/host/disposal.ts";
+import type { Link } from "../../kernel/session/link.ts";
+import { printable } from "../../kernel/text/printable.ts";
+
+export type Approval = "go" | "stop" | { correction: string };
+
+const [GO, CORRECT, STOP] = ["Go", "Go, with a correction", "Stop"];
+
+export async function askUser(
+  link: Link,
+  question: string,
+  text: string,
+  signal: AbortSignal,
+): Promise<Approval | undefined> {
+  const { ctx } = link;
+  if (isDisposed(ctx) || !ctx.hasUI) return undefined;
+  const ask = async (): Promise<Approval> => {
+    link.closePanel?.();
+    // In the conversation, a long answer can be scrolled.
+    ctx.ui.notify(printable(text), "info");
+    for (;;) {
+      const choice = await ctx.ui.select(printable(question), [GO, CORRECT, STOP], { signal });
+      if (choice !== CORRECT) return choice === GO ? "go" : "stop";
+      const correction = (await ctx.ui.input("What should it do differently?", undefined, { signal }))?.trim();
+      if (correction) return { correction };
+    }
+  };
+  return mutex(`dialog ${ctx.sessionManager.getSessionId()}`, ask, signal);
+}

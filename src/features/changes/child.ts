@@ -1,0 +1,39 @@
+/** Notices a model that has answered without changing a file. */
+
+import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import type { Child, Guess } from "../../kernel/child/child.ts";
+import type { Conversation } from "../../kernel/child/conversation.ts";
+import { accessOf, canWrite } from "../../kernel/roles/tool-table.ts";
+import { NO_CHANGE_NOTE } from "./changed-files.ts";
+import type { Changed } from "./index.ts";
+
+export function noticeNoChange(_pi: ExtensionAPI, child: Child): void {
+  child.checks.push(["effort", remindOfNoChange]);
+}
+
+const remindOfNoChange: Guess = async (_answer, facts, child) => {
+  const { listsTools } = child.role;
+  if ((await whatHasChanged(facts, child)) !== "nothing") return undefined;
+  const reminder =
+    'No file has changed. If the task needs a change, make it now with a tool call. If it needs none, reply only "OK".';
+  // A model that has a call to put right has been told so. A role with the default tools may be meant only to answer.
+  return {
+    reminder: child.unrunCall || !listsTools ? undefined : reminder,
+    keepsAnswer: true,
+    notes: [NO_CHANGE_NOTE],
+  };
+};
+
+/** Whether the model has made a call that ran, and has then answered in words. */
+export function hasLookedAndAnswered(answer: string, { results }: Conversation, { unrunCall }: Child): boolean {
+  const hasLooked = results.some(
+    ({ toolName, isError }) => accessOf(toolName) === "shell" || (!isError && accessOf(toolName) !== "write"),
+  );
+  return hasLooked && answer.trim() !== "" && (!unrunCall || unrunCall.mayBeQuote === true);
+}
+
+export async function whatHasChanged({ results }: Conversation, { parent }: Child): Promise<Changed> {
+  if (results.some(({ toolName, isError }) => accessOf(toolName) === "write" && !isError)) return "files";
+  const hasRunCommands = results.some(({ toolName }) => accessOf(toolName) !== "write" && canWrite([toolName]));
+  return hasRunCommands ? parent.services.whatHasChanged() : "nothing";
+}

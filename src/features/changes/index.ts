@@ -1,0 +1,50 @@
+/** Finds out which files a child changes, and lets one child at a time write in a repository. */
+
+import type { Feature } from "../../kernel/feature.ts";
+import { hasKeyThat } from "../../kernel/roles/role.ts";
+import { canWrite, WRITE_TOOLS } from "../../kernel/roles/tool-table.ts";
+import type { Task } from "../../kernel/run/scope.ts";
+import git from "../git/index.ts";
+import type { ChangeReport } from "./report.ts";
+
+declare module "../../kernel/extension-points.ts" {
+  interface Reports {
+    changes?: ChangeReport;
+  }
+  interface DetailsData {
+    /** The files that it changed in the user's tree, if any. */
+    changed?: string[];
+  }
+  interface Services {
+    /** What differs from when the child started. It is "files" if that cannot be known. */
+    whatHasChanged(): Promise<Changed>;
+  }
+}
+
+/** "caches" is only what running the tests leaves behind. */
+export type Changed = "nothing" | "caches" | "files";
+
+export function mayWrite({ role }: Task): boolean {
+  return canWrite(role.tools) || hasKeyThat("runsCommands", role);
+}
+
+const feature: Feature = {
+  name: "changes",
+  needs: [git],
+  onFirstUse: { load: async () => (await import("./writers.ts")).noteParentsWrites },
+  stages: {
+    lock: { when: mayWrite, load: async () => (await import("./writers.ts")).oneWriterAtATime },
+    watch: {
+      when: (task) => mayWrite(task) && !task.workspace,
+      load: async () => (await import("./stage.ts")).watchUsersTree,
+    },
+  },
+  child: {
+    judge: {
+      when: ({ role }) => role.tools.some((tool) => WRITE_TOOLS.includes(tool)),
+      load: async () => (await import("./child.ts")).noticeNoChange,
+    },
+  },
+};
+
+export default feature;

@@ -1,0 +1,82 @@
+/** The slash commands: what they complete to, and which code each runs. */
+
+import { type AutocompleteItem, fuzzyFilter } from "@earendil-works/pi-tui";
+import { messageOf } from "../../kernel/errors.ts";
+import { show, showError } from "../../kernel/host/output.ts";
+import { features, load } from "../../kernel/registry.ts";
+import type { Session } from "../../kernel/session/open.ts";
+import { oneLine } from "../../kernel/text/printable.ts";
+import type { Completion, Subcommand } from "./index.ts";
+import { type Input, sub } from "./sub.ts";
+import { nextWords } from "./sub-line.ts";
+
+export type Commands = Record<
+  "sub" | "subagents",
+  { complete(prefix: string): Promise<AutocompleteItem[]>; run(args: string, input?: Input): Promise<void> }
+>;
+
+export function createCommands(session: Session): Commands {
+  const report = (error: unknown): void => showError(session.ctx, messageOf(error));
+  return {
+    sub: {
+      run: (args, input) => sub(args, session, input).catch(report),
+      async complete(prefix) {
+        const [, before = "", word = ""] = /^(.*\s)?(\S*)$/s.exec(prefix) ?? [];
+        return fuzzyFilter(await nextWords(before, word, session), word, ({ label }) => label);
+      },
+    },
+    subagents: {
+      run: (args) => runSubcommand(args, session).catch(report),
+      complete: (prefix) => completeSubcommand(prefix, session),
+    },
+  };
+}
+
+function subcommands(): Map<string, Subcommand> {
+  const help = { usage: "", about: "lists the commands", load: async () => ({ run: showHelp }) };
+  return new Map([...features().flatMap((feature) => Object.entries(feature.subcommands ?? {})), ["help", help]]);
+}
+
+function showHelp({ ctx }: Session): Promise<void> {
+  const lines = [
+    "/sub [flags] <role> <task>: runs a role; type -- to see the flags",
+    "/sub <run> <message>: steers a run, or follows it up",
+    ...[...subcommands()].map(([name, { usage, about }]) => `${`/subagents ${name} ${usage}`.trim()}: ${about}`),
+  ];
+  return show(ctx, lines.join("\n"));
+}
+
+function splitFirstWord(text: string): [word: string, rest: string] {
+  const [, word = "", rest = ""] = /^\s*(\S*)\s*(.*)$/s.exec(text) ?? [];
+  return [word, rest];
+}
+
+async function runSubcommand(args: string, session: Session): Promise<void> {
+  const [name, text] = splitFirstWord(args.trimEnd());
+  const subcommand = subcommands().get(/^(--help|-h)$/.test(name) ? "help" : name);
+  if (!subcommand || (text && !subcommand.usage))
+    throw new Error("That is no command of /subagents. /subagents help lists them.");
+  if (!text && subcommand.usage.startsWith("<")) throw new Error(`Use /subagents ${name} ${subcommand.usage}.`);
+  session.setups.load({ isSilent: Boolean(subcommand.reportsProblems) });
+  await (await load(subcommand.load)).run(session, text);
+}
+
+async function completeSubcommand(prefix: string, session: Session): Promise<AutocompleteItem[]> {
+  const [name, text] = splitFirstWord(prefix);
+  const chosen = name && /\s/.test(prefix.trimStart()) ? subcommands().get(name) : undefined;
+  const completions: Completion[] = chosen
+    ? ((await load(chosen.load)).complete?.(session, text) ?? []).map(([value, about]) => [`${name} ${value}`, about])
+    : [...subcommands()].flatMap(([word, { usage, about }]): Completion[] =>
+        word ? [[usage.startsWith("<") ? `${word} ` : word, about]] : [],
+      );
+  const items = completions.map(([value, about = ""]) => ({
+    value,
+    label: value.trim(),
+    description: oneLine(about, 80),
+  }));
+  // While a list is open, Enter chooses from it, and does not run a command that is typed in full.
+  if (items.some(({ value }) => value === prefix.trimStart() && !value.endsWith(" "))) return [];
+  const earlierWords = (line: string): string => line.trimStart().split(/\s+/).slice(0, -1).join(" ");
+  const candidates = items.filter(({ label }) => earlierWords(label) === earlierWords(prefix));
+  return fuzzyFilter(candidates, prefix, ({ label }) => label);
+}

@@ -1,0 +1,96 @@
+/** What follows `/sub`: flags, a role or a run, and the task. */
+
+import type { AutocompleteItem } from "@earendil-works/pi-tui";
+import { callOptions } from "../../kernel/call-options.ts";
+import { loadParts } from "../../kernel/registry.ts";
+import { listRoles } from "../../kernel/roles/find.ts";
+import { knownTools } from "../../kernel/roles/tool-table.ts";
+import { modelName } from "../../kernel/run/resolve-model.ts";
+import { THINKING_LEVELS } from "../../kernel/schema.ts";
+import type { Session } from "../../kernel/session/open.ts";
+import { likelyTypoOf } from "../../kernel/text/names.ts";
+import { oneLine } from "../../kernel/text/printable.ts";
+
+const FLAG = /^--([\w-]+)(=)?/;
+const WORD = /^\s*(?:"([^"]*)"|'([^']*)'|(\S+))\s*/;
+const MAX_RUNS_OFFERED = 10;
+
+export interface SubLine {
+  flags: Partial<Record<string, string>>;
+  /** Empty if it is missing, and after `--resume`. */
+  target: string;
+  task: string;
+  /** The flag at the end of the line that still needs its value. */
+  unfinished?: string;
+}
+
+/** Flags stand before the role or right after it. There, any other word that starts with `--` begins the task. */
+export function parseSubLine(text: string): SubLine {
+  const line: SubLine = { flags: {}, target: "", task: text.trimStart() };
+  const options = callOptions();
+  const names = Object.keys(options);
+  const takeWord = (): string | undefined => {
+    const [whole = "", ...forms] = WORD.exec(line.task) ?? [];
+    line.task = line.task.slice(whole.length);
+    return forms.find((form) => form !== undefined);
+  };
+  while (line.task) {
+    const [flag = "", typed, equals] = FLAG.exec(line.task) ?? [];
+    const name = names.find((option) => option === typed);
+    const hasTarget = line.target !== "" || "resume" in line.flags;
+    if (name) {
+      line.task = line.task.slice(flag.length).trimStart();
+      const value = options[name]?.isSwitch && !equals ? "true" : FLAG.test(line.task) ? undefined : takeWord();
+      if (value === undefined) return { ...line, unfinished: name };
+      line.flags[name] = value;
+    } else if (typed && (!hasTarget || likelyTypoOf(typed, names))) {
+      const flags = names.map((option) => `--${option}`).join(", ");
+      throw new Error(`There is no flag --${oneLine(typed, 40)}. The flags are ${flags}.`);
+    } else if (hasTarget) break;
+    else line.target = takeWord() ?? "";
+  }
+  return line;
+}
+
+/** The words that can come after `before`, which is empty or ends in a space. */
+export async function nextWords(before: string, word: string, session: Session): Promise<AutocompleteItem[]> {
+  const { host, log, setups } = session;
+  let line: SubLine;
+  try {
+    line = parseSubLine(before);
+  } catch {
+    return []; // running the command says what is wrong
+  }
+  const item = (label: string, about = ""): AutocompleteItem => ({
+    value: `${before}${label} `,
+    label,
+    description: oneLine(about, 80),
+  });
+  const recent = log.views
+    .slice(-MAX_RUNS_OFFERED)
+    .reverse()
+    .map(({ run, role, lines }) => item(run, `follow up ${role}: ${lines[0]?.text}`));
+
+  if (line.unfinished === "resume") return recent;
+  const [valuesOf] = await loadParts(({ flagValues }) => flagValues?.[line.unfinished ?? ""]);
+  if (valuesOf) return valuesOf(session).map(([value, about]) => item(value, about));
+  if (line.unfinished) {
+    const models = host.models.getAvailable().map(modelName);
+    const values: Partial<Record<string, readonly string[]>> = {
+      model: models,
+      thinking: THINKING_LEVELS,
+      tools: knownTools(),
+    };
+    return (values[line.unfinished] ?? []).map((value) => item(value));
+  }
+  if (line.task) return [];
+  if (word.startsWith("-"))
+    return Object.entries(callOptions()).flatMap(([name, { help }]) =>
+      name in line.flags ? [] : item(`--${name}`, help),
+    );
+  if (line.target || line.flags.resume) return [];
+  return [
+    ...listRoles(setups.current.catalog, "user").map(({ name, description }) => item(name, description)),
+    ...recent,
+  ];
+}

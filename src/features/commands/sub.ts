@@ -1,0 +1,51 @@
+/** `/sub`: the user runs a role, or continues a run, with no turn of the parent. */
+
+import type { ImageContent } from "@earendil-works/pi-ai";
+import { isDisposed } from "../../kernel/host/disposal.ts";
+import { show, showError, warn } from "../../kernel/host/output.ts";
+import { findEntry, listRoles } from "../../kernel/roles/find.ts";
+import { readOptions } from "../../kernel/run/options.ts";
+import { fittedReply } from "../../kernel/run/reply.ts";
+import type { Session } from "../../kernel/session/open.ts";
+import { listOf, oneLine } from "../../kernel/text/printable.ts";
+import { RUN_ID } from "../records/store.ts";
+import { attachmentsOf } from "./attachments.ts";
+import { startForUser } from "./deliver.ts";
+import { parseSubLine } from "./sub-line.ts";
+
+/** What came with the command on Pi's command line: piped text, and `@file` arguments. */
+export interface Input {
+  text: string;
+  images?: ImageContent[];
+}
+
+export async function sub(args: string, session: Session, input: Input = { text: "" }): Promise<void> {
+  const { ctx, runs, setups } = session;
+  const { catalog, cwd } = setups.load();
+  const { flags, target, task: typed, unfinished } = parseSubLine(args);
+  if (unfinished) throw new Error(`--${unfinished} needs a value.`);
+  const isRun = RUN_ID.test(target) && !findEntry(catalog, target);
+  const options = readOptions(isRun ? { ...flags, resume: target } : flags);
+  if (!(target || options.resume) || !(typed || input.text)) {
+    const names = listRoles(catalog, "user").map(({ name }) => name);
+    throw new Error(`Use /sub <role> <task>. The roles are: ${oneLine(names.join(", "), 1000) || "none"}.`);
+  }
+
+  const { texts, images, missing } = await attachmentsOf(typed, cwd);
+  if (missing.length > 0) warn(ctx, `Not attached, since there is no such file: ${listOf(missing)}`);
+  const task = [typed, ...texts, input.text].filter(Boolean).join("\n\n");
+  const going = runs.running.find(({ id }) => id === options.resume);
+  const isPlainMessage = Object.keys(flags).every((name) => name === "resume") && images.length === 0;
+  if (isPlainMessage && going?.send(task, "user")) return show(ctx, "Sent: it gets this before its next turn.");
+
+  const call = { agent: isRun ? "" : target, task, images: [...images, ...(input.images ?? [])], options };
+  const run = startForUser({ ...call, title: typed || task }, session);
+  if (ctx.hasUI) return;
+  const outcome = await run.outcome;
+  if (isDisposed(ctx)) return;
+  // A program reads the JSON from stdout, so the notes go to stderr.
+  if (outcome.isJson && !outcome.error) {
+    for (const note of outcome.notes) warn(ctx, note);
+    await show(ctx, outcome.text);
+  } else await (outcome.error ? showError : show)(ctx, fittedReply(outcome, Number.POSITIVE_INFINITY));
+}

@@ -1,0 +1,9 @@
+/** Fits a child's work into a small context window. */
+import type { Feature } from "../../kernel/feature.ts";
+
+const feature: Feature = {
+  name: "context",
+  child: { fit: { load: async () => (await import("./fit.ts")).fitContext } },
+};
+
+export default feature;

@@ -1,0 +1,107 @@
+/** Gives a call its history: a new one or, for a follow-up, that of the run which it continues. Saves it at the end. */
+
+import { existsSync } from "node:fs";
+import { messageOf, RunError } from "../../kernel/errors.ts";
+import { withLock } from "../../kernel/lock.ts";
+import { findEntry } from "../../kernel/roles/find.ts";
+import type { Attempt } from "../../kernel/run/attempt.ts";
+import { withNotes } from "../../kernel/run/attempt.ts";
+import type { Call } from "../../kernel/run/call.ts";
+import { validateTask } from "../../kernel/run/call.ts";
+import type { Scope, Stage } from "../../kernel/run/scope.ts";
+import type { Setup } from "../../kernel/session/setups.ts";
+import { oneLine } from "../../kernel/text/printable.ts";
+import { findHistory, type History, historyFile, runIdIn, saveHistory } from "./histories.ts";
+
+const WAITING = "Waiting: an earlier follow-up is using this run's conversation";
+
+export const withHistory: Stage<Call> = async (call, scope, next) => {
+  const { run, setup, controls, report } = scope;
+  const { choices = {}, limits = {}, resume: typed } = call.options ?? {};
+  const options = { choices, limits };
+  validateTask(typed ?? call.agent, call.task);
+  if (typed === undefined) {
+    const { inline, task } = call;
+    const agent = (!inline && findEntry(setup.catalog, call.agent)?.name) || call.agent;
+    const first = { runs: [run.id], project: setup.cwd, agent, inline, task, options: [options] };
+    const history: History = { version: 1, ...first, isComplete: false, steps: {}, worktrees: {} };
+    return recorded(history, await next({ ...call, history }), scope);
+  }
+
+  const resume = runToContinue(typed, scope);
+  Object.assign(run.call.options ?? {}, { resume });
+  run.role = findEntry(setup.catalog, call.agent)?.name ?? findHistory(resume)?.agent ?? run.role;
+  const continueIt = async (): Promise<Attempt> => {
+    report({ type: "wait", reason: undefined });
+    const earlier = historyToContinue(resume, call, setup); // it may have changed during the wait
+    // A follow-up that failed before it reached a child has left every step with its answer, and nothing to finish.
+    const isComplete = earlier.isComplete || Object.values(earlier.steps).every(({ answer }) => answer !== undefined);
+    const history = { ...earlier, isComplete, runs: [...earlier.runs, run.id], options: [...earlier.options, options] };
+    const { agent, inline, task } = earlier;
+    const followUp = { message: call.task, choices };
+    return recorded(
+      history,
+      await next({ ...call, agent, inline, task, earlierOptions: earlier.options, history, followUp }),
+      scope,
+    );
+  };
+  const onWait = (): void => report({ type: "wait", reason: WAITING });
+  return withLock(historyFile(historyToContinue(resume, call, setup)), continueIt, { signal: controls.signal, onWait });
+};
+
+/** A small model names the run to continue by its role, or as "last", as often as by its id. */
+function runToContinue(typed: string, { run, session }: Scope): string {
+  const meansLatest =
+    /^(true|yes|last|latest|previous)$/i.test(typed) || typed.toLowerCase() === run.role.toLowerCase();
+  const latest = meansLatest
+    ? session.log.views.findLast(({ role, turns }) => role === run.role && turns > 0)?.run
+    : undefined;
+  const id = latest ?? runIdIn(typed) ?? typed;
+  if (session.runs.running.some((one) => one.id === id))
+    throw new RunError("BAD_CALL", `run \`${id}\` has not ended yet. Wait for its answer.`);
+  return id;
+}
+
+function historyToContinue(run: string, { agent, origin }: Call, { cwd, catalog }: Setup): History {
+  const history = findHistory(run);
+  const refusal = (why: string): RunError =>
+    new RunError("BAD_CALL", `run \`${oneLine(run, 64)}\` cannot be continued: ${why}`);
+  if (!history || (history.inline && origin !== "api" && origin !== "user")) {
+    const kept = "A run is kept for as long as `keepRunsDays` says.";
+    throw refusal(`it is unknown or has expired. ${kept} Start a new run, with the whole task.`);
+  }
+  if (history.project !== cwd) {
+    const fix = existsSync(history.project)
+      ? ". Continue it from there."
+      : `, which no longer exists. Start a new run. To join its waiting work, use /sub --in ${run}.`;
+    throw refusal(`it ran in ${history.project}${fix}`);
+  }
+  const named = findEntry(catalog, agent)?.name;
+  if (named && named !== history.agent) throw refusal(`it is a run of \`${history.agent}\`. Name that role.`);
+  return history;
+}
+
+function recorded(history: History, attempt: Attempt, scope: Scope): Attempt {
+  // A call that was refused must leave nothing behind, least of all an option that every later follow-up would inherit.
+  if (Object.keys(history.steps).length === 0 || (attempt.error?.code === "BAD_CALL" && attempt.turns === 0)) {
+    return attempt;
+  }
+  try {
+    saveHistory({ ...history, isComplete: !attempt.error });
+  } catch (error) {
+    scope.host.warn(`a run could not be kept for a follow-up: ${messageOf(error)}`);
+    return attempt;
+  }
+  return withNotes(attempt, ...howToContinue(attempt, scope));
+}
+
+function howToContinue({ error }: Attempt, { call: { origin }, run: { id: runId }, setup }: Scope): string[] {
+  const isQuestion = error?.code === "QUESTION";
+  if (origin === "api") return [];
+  if (origin === "user") {
+    if (isQuestion) return [`To answer: /sub ${runId} <answer>`];
+    return error?.code === "TURN_LIMIT" || error?.code === "TIMEOUT" ? [`To go on: /sub ${runId} <message>`] : [];
+  }
+  if (isQuestion) return [`To answer, call subagent again with "resume": "${runId}", and your answer as the task.`];
+  return setup.settings.callOptions?.includes("resume") ? [`[For a follow-up, set "resume": "${runId}".]`] : [];
+}

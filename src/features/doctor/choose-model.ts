@@ -1,0 +1,90 @@
+/** `/subagents model`. It changes a file of the user's own, and for any other role the setting `roles`. */
+
+import { readFileSync, writeFileSync } from "node:fs";
+import { getSupportedThinkingLevels } from "@earendil-works/pi-ai";
+import { show } from "../../kernel/host/output.ts";
+import { agentPath, isWithin, realPath } from "../../kernel/paths.ts";
+import { formatDiagnostic } from "../../kernel/roles/diagnostics.ts";
+import { findEntry, noSuchRole, toolsOf } from "../../kernel/roles/find.ts";
+import { userRolesFolder } from "../../kernel/roles/folders.ts";
+import { decode } from "../../kernel/roles/parse.ts";
+import type { Role } from "../../kernel/roles/role.ts";
+import { type RoleEntry, runnableRole } from "../../kernel/roles/validate.ts";
+import { firstPromptTokens } from "../../kernel/run/fit.ts";
+import { type Choice, modelName, refreshModels, resolveModel } from "../../kernel/run/resolve-model.ts";
+import type { Session } from "../../kernel/session/open.ts";
+import { SETTINGS_KEY } from "../../kernel/settings.ts";
+import type { SubcommandCode } from "../commands/index.ts";
+import { setKey } from "../commands/rewrite.ts";
+import { roleCompletions } from "../commands/roles.ts";
+import { examineModel, whyUnfit } from "./examine.ts";
+import { pick } from "./picker.ts";
+import { setUserSettings } from "./settings-file.ts";
+
+const UNCHANGED = "leave it as it is";
+
+export const modelCommand: SubcommandCode = {
+  run(session, text) {
+    const [role = "", ...model] = text.split(/\s+/);
+    return setModel(session, role, model.join(" "));
+  },
+  complete(session, text) {
+    const [, role] = /^(\S+)\s/.exec(text) ?? [];
+    return role
+      ? session.host.models.getAvailable().map((model) => [`${role} ${modelName(model)}`])
+      : roleCompletions(session);
+  },
+};
+
+async function setModel(session: Session, name: string, typed: string): Promise<void> {
+  const { ctx, host, setups } = session;
+  const { catalog } = setups.current;
+  const entry = findEntry(catalog, name);
+  if (!entry) throw noSuchRole(catalog, name, "user");
+  if (!entry.role)
+    throw new Error(`${entry.diagnostics.map(formatDiagnostic).join("\n")}\nUse /subagents edit ${entry.name}.`);
+  if (!typed && !ctx.hasUI) throw new Error("Without a UI, name the model: /subagents model <role> <model>.");
+
+  if (!typed) await refreshModels(host.models);
+  const model =
+    typed || (await pick(ctx, `Model for ${entry.name}`, ["inherit", ...host.models.getAvailable().map(modelName)]));
+  if (!model) return;
+  const choice = await requireFit(model, entry, entry.role, session);
+  const levels =
+    typed || model === "inherit" || !choice.model.reasoning ? [] : getSupportedThinkingLevels(choice.model);
+  const level = levels.length > 0 ? await pick(ctx, `Thinking for ${entry.name}`, [UNCHANGED, ...levels]) : undefined;
+  const thinking = level === UNCHANGED ? undefined : level;
+
+  const file = await save(entry, { model, ...(thinking && { thinking }) });
+  const winner = findEntry(setups.load({ isSilent: true }).catalog, entry.name)?.origins?.get("model")?.file;
+  const what = `${model}${thinking ? `, with thinking ${thinking}` : ""}`;
+  await show(
+    ctx,
+    winner && winner !== file
+      ? `Saved ${what} for ${entry.name} in ${file}, but here the model in ${winner} wins.`
+      : `${entry.name} now runs on ${what}. Saved in ${file}`,
+  );
+}
+
+async function requireFit(name: string, entry: RoleEntry, role: Role, { host, setups }: Session): Promise<Choice> {
+  const { settings, catalog } = setups.current;
+  const choice = await resolveModel(name, { ...role, isModelChosen: true }, settings, host);
+  const tools = role.members && runnableRole(entry) ? toolsOf(role, catalog) : role.tools;
+  const tokens = firstPromptTokens({ body: role.body, tools }, "");
+  // A server that is down now may be up by the next call.
+  const examination = await examineModel(choice.model, host, tokens).catch(() => undefined);
+  const why = examination && whyUnfit(examination, tools, tokens);
+  if (why) throw new Error(`${name} cannot run ${entry.name}: ${why}`);
+  return choice;
+}
+
+/** Returns the file that it has changed. */
+async function save({ name, file, origins }: RoleEntry, keys: Record<string, string>): Promise<string> {
+  const isOverridden = Object.keys(keys).some((key) => origins?.get(key)?.file === agentPath("settings.json"));
+  const isOwnFile = /\.md$/i.test(file) && isWithin(realPath(file), realPath(userRolesFolder()));
+  if (!isOwnFile || isOverridden) return setUserSettings([SETTINGS_KEY, "roles", name], keys);
+  let text = decode(readFileSync(file));
+  for (const [key, value] of Object.entries(keys)) text = setKey(text, key, value);
+  writeFileSync(file, text);
+  return file;
+}

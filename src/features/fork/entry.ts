@@ -1,0 +1,2 @@
+/** The type of the entry that holds the `Fork`. */
+export const FORK_ENTRY = "pi-subagent-fork";

@@ -1,0 +1,36 @@
+/** Gets an edit out of a model that cannot make a tool call, by asking for it in a fixed form. */
+
+import type { Feature } from "../../kernel/feature.ts";
+import type { Role } from "../../kernel/roles/role.ts";
+import assist from "../assist/index.ts";
+import changes from "../changes/index.ts";
+import checks from "../checks/index.ts";
+import output from "../output/index.ts";
+import search from "../search/index.ts";
+import secrets from "../secrets/index.ts";
+import toolHandlers from "../tool-handlers/index.ts";
+
+declare module "../../kernel/extension-points.ts" {
+  interface ConfigData {
+    /** The file in which an edit that is being tested is recorded, so that it can be rolled back after a kill. */
+    rollbackFile?: string;
+  }
+}
+
+function canEdit({ role }: { role: Role }): boolean {
+  return role.tools.includes("edit");
+}
+
+const feature: Feature = {
+  name: "forms",
+  needs: [assist, changes, checks, output, search, secrets, toolHandlers],
+  stages: { process: { when: canEdit, load: async () => (await import("./rollback.ts")).rollBackAfterKill } },
+  child: {
+    intercept: {
+      when: (child) => canEdit(child) && !child.isInteractive,
+      load: async () => (await import("./child.ts")).helpWithEdit,
+    },
+  },
+};
+
+export default feature;

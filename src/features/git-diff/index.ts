@@ -1,0 +1,16 @@
+/** The git_diff tool. */
+
+import type { Feature } from "../../kernel/feature.ts";
+/** The git_diff tool. */
+import git, { GIT_PROGRAM } from "../git/index.ts";
+import secrets from "../secrets/index.ts";
+import toolHandlers from "../tool-handlers/index.ts";
+
+const feature: Feature = {
+  name: "git-diff",
+  needs: [git, secrets, toolHandlers],
+  tools: [{ name: "git_diff", access: "search", load: async () => (await import("./tool.ts")).createTool }],
+  programs: [{ ...GIT_PROGRAM, isNeededBy: ({ tools }) => tools.includes("git_diff") }],
+};
+
+export default feature;

@@ -1,0 +1,101 @@
+/** The git_diff tool. A repository's own config can make git write and run programs; all of that is switched off. */
+
+import { StringEnum } from "@earendil-works/pi-ai";
+import { DEFAULT_MAX_BYTES, defineTool } from "@earendil-works/pi-coding-agent";
+import { type Static, Type } from "typebox";
+import type { CreateTool } from "../../kernel/child/child.ts";
+import { loadParts } from "../../kernel/registry.ts";
+import { clip } from "../../kernel/text/printable.ts";
+import { inertOptions, git as runGit } from "../git/git.ts";
+import { filterAsRead, mayShowIn } from "../tool-handlers/may-show.ts";
+import { withoutForbidden } from "./screen-diff.ts";
+
+const DIFF = [
+  ...["diff", "--no-ext-diff", "--no-textconv", "--no-color", "--ignore-submodules=dirty", "--submodule=short"],
+  // Whatever the user has configured, the headers name each file by its path in the repository.
+  ...["--src-prefix=a/", "--dst-prefix=b/", "--no-relative"],
+];
+const LOG = ["log", "--no-show-signature", "--no-color", "--max-count=30", "--date=short", "--format=%h %ad %an: %s"];
+const BLAME = ["blame", "--no-textconv", "--date=short"];
+
+const Parameters = Type.Object({
+  staged: Type.Optional(Type.Boolean({ description: "Only staged changes" })),
+  ref: Type.Optional(Type.String({ description: "Compare against this commit or branch" })),
+  path: Type.Optional(Type.String({ description: "Only this file or folder" })),
+  run: Type.Optional(Type.String({ description: "The id of a run or worktree, to see its changes" })),
+  show: Type.Optional(StringEnum(["diff", "log", "blame"])),
+});
+
+type Screen = (diff: string) => Promise<string>;
+type Git = (...args: string[]) => Promise<string>;
+
+export const createTool: CreateTool = (child) =>
+  defineTool({
+    name: "git_diff",
+    label: "git diff",
+    description: "Show uncommitted changes, and list new files. Or show the log, or a file's blame.",
+    parameters: Parameters,
+    annotations: { readOnlyHint: true },
+
+    async execute(_id, request, signal, _onUpdate, ctx) {
+      const { cwd } = ctx;
+      const { ref, path, run, show } = request;
+      if (ref?.startsWith("-")) throw new Error("`ref` must be a commit or a branch, not an option.");
+      if (show === "blame" && !path) throw new Error("Blame needs the `path` of a file.");
+      const git = await inertGit(cwd, signal);
+      if (show === "blame" && !(await mayShowIn(child, ctx)(path ?? ""))) throw new Error(`You may not read ${path}.`);
+      const screen = (diff: string): Promise<string> =>
+        withoutForbidden(diff, cwd, path, (file, text) => filterAsRead(child, ctx, file, text));
+      const history = { log: LOG, blame: BLAME }[String(show)];
+      let text: string;
+      if (history)
+        text =
+          clip(await git(...history, ...(ref ? [ref] : []), "--", path || "."), DEFAULT_MAX_BYTES) || "No commits.";
+      else text = await (run ? diffOfRun(run, cwd, screen, path) : diffOfTree(git, screen, request));
+      return { content: [{ type: "text", text }], details: undefined };
+    },
+  });
+
+async function diffOfTree(git: Git, screen: Screen, { staged, ref, path }: Static<typeof Parameters>): Promise<string> {
+  // Before the first commit there is no HEAD, and everything is compared with the empty tree.
+  const head = await git("rev-parse", "--verify", "HEAD").catch(() => git("hash-object", "-t", "tree", "--stdin"));
+  // From the merge base, or what the other branch has added since would show as deleted. A range has no merge base.
+  const from = ref ? await git("merge-base", ref, "HEAD").catch(() => ref) : head;
+  const only = ["--", path || "."];
+  const diff = await git(...DIFF, ...(staged ? ["--cached"] : []), from, ...only);
+  const added = staged ? "" : await git("ls-files", "--others", "--exclude-standard", ...only);
+  const text = [added && `New files, not in the diff:\n${clip(added, 4000)}`, fitted(await screen(diff))]
+    .filter(Boolean)
+    .join("\n\n");
+  if (text) return text;
+  if (staged) return "No changes are staged. Call git_diff with no arguments.";
+  if (ref) return `No changes since ${ref}. For the commits that only ${ref} has, use ref "HEAD...${ref}".`;
+  return 'No changes are uncommitted. For the last commit, use ref "HEAD~1"; for this branch, a ref such as "main"; for a worker\'s changes, its `run`.';
+}
+
+async function diffOfRun(run: string, cwd: string, screen: Screen, path = ""): Promise<string> {
+  const [find] = await loadParts((feature) => feature.diffOfRun);
+  if (!find) throw new Error("The changes of runs are not kept. Leave `run` out.");
+  const { diff: whole, folder } = find(run, cwd);
+  const files = whole.split(/^(?=diff --git )/m);
+  const diff = files.filter((part) => part.split("\n", 1)[0]?.includes(path.replace(/^\.\/?/, ""))).join("");
+  const where = folder ? `These changes have not landed. The changed files are in ${folder}\n\n` : "";
+  return (
+    where +
+    (fitted((await screen(diff)).replace(/^GIT binary patch\n(?:(?!diff --git ).*\n)*/gm, "A binary file.\n")) ||
+      "No changes.")
+  );
+}
+
+function fitted(diff: string): string {
+  if (diff.length <= DEFAULT_MAX_BYTES) return diff;
+  const files = diff.match(/(?<=^diff --git .* \w\/).*/gm)?.join("\n") ?? "";
+  return `${clip(diff, DEFAULT_MAX_BYTES)}\n\n[Cut. Call git_diff with \`path\` for one of these files:]\n${clip(files, 4000)}`;
+}
+
+async function inertGit(cwd: string, signal?: AbortSignal): Promise<Git> {
+  const options = { signal };
+  await runGit(cwd, ["rev-parse", "--git-dir"], options); // outside a repository, `git diff` compares any two files
+  const inert = await inertOptions(cwd, options);
+  return (...args) => runGit(cwd, args, inert);
+}

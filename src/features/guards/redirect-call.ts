@@ -1,0 +1,50 @@
+/** A replaced tool may be bound to the parent's directory. So a child that works elsewhere says where in each call. */
+import { readFile } from "node:fs/promises";
+import { isAbsolute, join, relative } from "node:path";
+import { toolPath } from "../../kernel/host/tool-path.ts";
+import { isWithin, realPath } from "../../kernel/paths.ts";
+import type { CallInput } from "../../kernel/protocol.ts";
+import { accessOf } from "../../kernel/roles/tool-table.ts";
+import { locate } from "../../kernel/run/directory.ts";
+import type { Task } from "../../kernel/run/scope.ts";
+import { shellQuoted } from "../../kernel/text/printable.ts";
+
+export interface RedirectedCall {
+  input: CallInput["input"];
+  /** The working directory for the tool's context. */
+  cwd: string;
+  /** The file in the worktree that must exist afterwards. */
+  written?: string;
+}
+
+export async function redirectCall(
+  { toolName, input }: CallInput,
+  { cwd, workspace }: Pick<Task, "cwd" | "workspace">,
+  parentCwd: string,
+): Promise<RedirectedCall> {
+  if (!workspace && cwd === parentCwd) return { input, cwd };
+  const [home, own] = [realPath(parentCwd), workspace ? locate(workspace, cwd) : realPath(cwd)];
+  // A tool that works on another machine can follow only a relative path.
+  const fromHome = (path: string): string => (isWithin(path, home) ? relative(home, path) || "." : path);
+  const toolCwd = workspace ? own : parentCwd;
+  if (accessOf(toolName) === "shell") {
+    const folder = fromHome(own);
+    const command = `(cd ${shellQuoted(isAbsolute(folder) ? folder : `./${folder}`)} || exit\n${input.command}\n)`;
+    return { input: { ...input, command }, cwd: toolCwd };
+  }
+
+  const path = await toolPath(toolName, String(input.path ?? "."), own);
+  if (!workspace) return { input: { ...input, path: fromHome(path) }, cwd: toolCwd };
+  // The tool's own rules may name the user's path, so a file that the child has not changed is read there.
+  const original = isWithin(path, workspace.path) && join(workspace.repository, relative(workspace.path, path));
+  if (toolName === "read" && original && (await haveSameBytes(path, original)))
+    return { input: { ...input, path: fromHome(original) }, cwd: parentCwd };
+  return { input: { ...input, path }, cwd: toolCwd, written: accessOf(toolName) === "write" ? path : undefined };
+}
+
+function haveSameBytes(one: string, other: string): Promise<boolean> {
+  return Promise.all([readFile(one), readFile(other)]).then(
+    ([first, second]) => first.equals(second),
+    () => false,
+  );
+}

@@ -1,0 +1,108 @@
+/** What the panel's keys do with the selected row. */
+
+import { existsSync, readFileSync, rmSync } from "node:fs";
+import { copyToClipboard } from "@earendil-works/pi-coding-agent";
+import { isLocked } from "../../kernel/concurrency.ts";
+import { answerFile } from "../../kernel/paths.ts";
+import { printable } from "../../kernel/text/printable.ts";
+import { followUp, startForUser } from "../commands/deliver.ts";
+import type { PanelServices, Row, RowAction } from "../commands/row.ts";
+import { conversationsOf } from "../conversations/persistent.ts";
+import { whatWasSent } from "./sent.ts";
+
+export const PANEL_ACTIONS: RowAction[] = [
+  {
+    key: "m",
+    label: "message",
+    appliesTo: ({ run }) => run,
+    async perform({ run }, { ask }) {
+      const text = await ask("A message for the child:");
+      return (
+        text && (run?.send(text, "user") ? "Sent: it gets this before its next turn." : "Not sent: the run has ended.")
+      );
+    },
+  },
+  {
+    key: "m",
+    label: "answer",
+    appliesTo: ({ view }) => view?.error?.code === "QUESTION",
+    perform: (row, panel) => askAndFollowUp(`${row.role} asks: ${row.view?.error?.message}`, row, panel),
+  },
+  {
+    key: "m",
+    label: "follow up",
+    appliesTo: ({ view }) => view?.endedAt && view.error?.code !== "QUESTION",
+    perform: (row, panel) => askAndFollowUp(`A follow-up for ${row.role}:`, row, panel),
+  },
+  {
+    key: "b",
+    label: "background",
+    appliesTo: ({ run }) => run?.origin === "tool",
+    perform: async ({ run }) => void run?.detach(),
+  },
+  {
+    key: "t",
+    label: "try again",
+    appliesTo: ({ id, view }, { log }) =>
+      log.ended(id)?.failedCall && view?.error?.code !== "QUESTION" && !view?.handOver,
+    async perform({ id }, { session, select }) {
+      const call = session.log.ended(id)?.failedCall;
+      session.setups.load();
+      if (call) select(startForUser(call, session).id);
+      return undefined;
+    },
+  },
+  {
+    key: "c",
+    label: "copy",
+    appliesTo: ({ view }) => view?.endedAt,
+    async perform({ id }, { session }) {
+      const file = answerFile(id);
+      const answer = session.log.ended(id)?.answer ?? (existsSync(file) && readFileSync(file, "utf8"));
+      if (!answer) return "This run has no answer to copy.";
+      await copyToClipboard(printable(answer));
+      return "Copied.";
+    },
+  },
+  {
+    key: "s",
+    label: "stop",
+    appliesTo: ({ run }) => run,
+    perform: async ({ run }) => void run?.stop(),
+  },
+  {
+    key: "i",
+    label: "what it was sent",
+    appliesTo: ({ view }) => view,
+    async perform({ id, role, run, step }, { session, showLines }) {
+      const lines = whatWasSent(
+        run?.call.options?.resume ?? id,
+        conversationsOf(session.host.sessionManager, role),
+        step?.key,
+      );
+      if (lines.length === 0) return "It has no conversation yet, or that is no longer kept.";
+      showLines(lines);
+      return undefined;
+    },
+  },
+  {
+    key: "r",
+    label: "reset",
+    appliesTo: ({ role }, { host }) => conversationsOf(host.sessionManager, role).length > 0,
+    async perform({ role }, { session }) {
+      const files = conversationsOf(session.host.sessionManager, role);
+      if (files.some(isLocked)) return `${role} is running. Stop it first.`;
+      for (const file of files) rmSync(file, { force: true });
+      return `${role} starts afresh.`;
+    },
+  },
+];
+
+async function askAndFollowUp(
+  question: string,
+  { id }: Row,
+  { ask, session, select }: PanelServices,
+): Promise<undefined> {
+  const text = await ask(question);
+  if (text) select(followUp(id, text, session).id);
+}

@@ -1,0 +1,201 @@
+/** The card of a call: live while it runs, then its answer or its failure. */
+
+import { existsSync, readFileSync } from "node:fs";
+import { contentText } from "@earendil-works/pi-ai";
+import {
+  type ExtensionAPI,
+  getMarkdownTheme,
+  keyHint,
+  type MessageRenderer,
+  type Theme,
+} from "@earendil-works/pi-coding-agent";
+import {
+  Box,
+  type Component,
+  Container,
+  Markdown,
+  sliceByColumn,
+  Text,
+  visibleWidth,
+  wrapTextWithAnsi,
+} from "@earendil-works/pi-tui";
+import { answerFile } from "../../kernel/paths.ts";
+import { loadParts } from "../../kernel/registry.ts";
+import { ANSWER_MESSAGE, type Details } from "../../kernel/run/details.ts";
+import type { Session } from "../../kernel/session/open.ts";
+import { oneLine, printable } from "../../kernel/text/printable.ts";
+import { estimateTokens } from "../../kernel/text/tokens.ts";
+import { repairArguments } from "../../kernel/tool/arguments.ts";
+import { type Renderers, TOOL } from "../../kernel/tool/offer.ts";
+import {
+  count,
+  duration,
+  figures,
+  joined,
+  LINE_STYLES,
+  lines,
+  modelLabel,
+  stateOf,
+  stepRow,
+  TICK_MS,
+} from "../commands/format.ts";
+import type { RunView } from "../transcript/run-view.ts";
+
+const RECENT = 3;
+const FIRST_LINES = 5;
+const HAND_OVERS = { "taken over": "You took it over.", "handed back": "You handed it back without a new answer." };
+
+type CardLines = ((details: Details) => string[])[];
+
+export async function drawCards(session: Session): Promise<void> {
+  session.renderers = await registerCards(session.pi, session);
+}
+
+/** Draws answer messages, and returns what draws the tool's calls. A session has no `log` before its first call. */
+async function registerCards(pi: ExtensionAPI, session: Partial<Session>): Promise<Renderers> {
+  const extras = await loadParts(({ cardLines }) => cardLines);
+  pi.registerMessageRenderer(ANSWER_MESSAGE, messageRenderer(session, extras));
+  const ticking = new Set<string>();
+  return {
+    renderCall(args, theme, { toolCallId, isPartial, invalidate }) {
+      const { agent, task } = repairArguments(args);
+      const find = (): RunView | undefined =>
+        session.log?.viewOf(session.runs?.running.find(({ callId }) => callId === toolCallId)?.id ?? "");
+      return lines((width) => {
+        const view = isPartial ? find() : undefined;
+        if (view && !ticking.has(toolCallId)) {
+          ticking.add(toolCallId);
+          setTimeout(() => ticking.delete(toolCallId) && invalidate(), TICK_MS).unref();
+        }
+        return [title(agent, task, theme), ...(view ? liveLines(view, theme, width) : [])];
+      });
+    },
+    renderResult({ content, details }, { expanded, isPartial }, theme) {
+      if (isPartial) return new Container();
+      const view = session.log?.viewOf(details?.run);
+      return resultCard(contentText(content), details, view, expanded, theme, extras);
+    },
+  };
+}
+
+/** After a reload, Pi draws the conversation again before the session opens, and so before the tool is registered. */
+export async function registerEarlierCards(pi: ExtensionAPI): Promise<void> {
+  const card = await registerCards(pi, {});
+  pi.registerToolRenderer((name, registered) => registered() ?? (name === TOOL ? card : undefined));
+}
+
+function messageRenderer(session: Partial<Session>, extras: CardLines): MessageRenderer<Details> {
+  return ({ content, details }, { expanded, outputPad }, theme) => {
+    const [, heading = "", reply = ""] = /^\[(.*?)\]\n(.*)$/s.exec(contentText(content)) ?? [];
+    if (!details) return undefined;
+    const view = session.log?.viewOf(details.run);
+    const hasFailed = details.error && details.error.code !== "QUESTION" && !details.handOver;
+    const box = new Box(outputPad, 1, (text) => theme.bg(hasFailed ? "toolErrorBg" : "customMessageBg", text));
+    // An older message has its task only in the heading.
+    const task = details.task ?? heading.replace(/^The user asked \S+: /, "");
+    box.addChild(lines(() => [title(details.role, task, theme)]));
+    box.addChild(resultCard(reply, details, view, expanded, theme, extras));
+    return box;
+  };
+}
+
+function title(role: string, task: string, theme: Theme): string {
+  return `${theme.fg("toolTitle", theme.bold(oneLine(role, 64) || "subagent"))} ${theme.fg("muted", oneLine(task.slice(0, 1000), 300))}`;
+}
+
+/** Always the same number of lines, so that the screen holds still. */
+function liveLines(view: RunView, theme: Theme, width: number): string[] {
+  const done = view.lines.filter(({ kind }) => kind !== "task" && kind !== "result" && kind !== "edit").slice(-RECENT);
+  const shown = done.map(({ kind, text }) => {
+    const [mark, color] = LINE_STYLES[kind];
+    const words = oneLine(text, text.length);
+    // Text that is being written is shown from its end.
+    return theme.fg(color, `${mark} ${kind === "thinking" || kind === "text" ? ending(words, width - 2) : words}`);
+  });
+  const output = (view.output?.split("\n") ?? [])
+    .slice(1 - RECENT)
+    .map((line) => theme.fg("dim", `  ${oneLine(line, 300)}`));
+  const recent = [...shown, ...output].slice(-RECENT);
+  const model = !view.steps && modelLabel(view.model);
+  return [
+    theme.fg(
+      "dim",
+      oneLine(joined(`run ${view.run}`, view.isInWorktree && "worktree", model, model && view.thinking), 300),
+    ),
+    ...(view.steps ?? []).map((step) => stepRow(step, theme)),
+    theme.fg("dim", figures(view)),
+    theme.fg("accent", stateOf(view)),
+    ...recent,
+    ...Array<string>(RECENT - recent.length).fill(""),
+    theme.fg("dim", `/sub ${view.run} <message> reaches it · /subagents`),
+  ];
+}
+
+function ending(text: string, width: number): string {
+  const over = visibleWidth(text) - width;
+  return over > 0 ? `…${sliceByColumn(text, over + 1, width - 1, true)}` : text;
+}
+
+/** `view` is absent in a session that was resumed. */
+function resultCard(
+  reply: string,
+  details: Details | undefined,
+  view: RunView | undefined,
+  expanded: boolean,
+  theme: Theme,
+  extras: CardLines,
+): Component {
+  const card = new Container();
+  // Pi has refused the call, or the run has only just started in the background.
+  if (!details?.usage || !(details.model || details.error)) return new Text(theme.fg("dim", printable(reply)), 0, 0);
+
+  const { run, model, turns, usage, error, seconds, steps = [], handOver } = details;
+  const cost = `child used ${count(usage.totalTokens)} tokens, parent got ${count(estimateTokens(reply))}`;
+  const about = joined(
+    steps.length === 0 && joined(modelLabel(model), view?.thinking),
+    seconds !== undefined && duration(seconds),
+    turns && `${turns} turn${turns > 1 ? "s" : ""}`,
+    turns && cost,
+    turns && `run ${run}`,
+  );
+  card.addChild(new Text(theme.fg("dim", oneLine(about, 400)), 0, 0));
+  card.addChild(lines(() => steps.map((step) => stepRow(step, theme))));
+  const color = error?.code === "QUESTION" ? "warning" : "error";
+  if (handOver) card.addChild(new Text(theme.fg("muted", HAND_OVERS[handOver]), 0, 0));
+  else if (error) card.addChild(new Text(theme.fg(color, printable(`[${error.code}] ${error.message}`)), 0, 0));
+
+  // After a failure's own lines comes what the child had written.
+  const failureLines = error ? printable(error.message).split("\n").length : 0;
+  const body = printable(reply).split("\n").slice(failureLines).join("\n").trim();
+  if (expanded) {
+    // The reply of a cut answer names the file, and then gives any notes.
+    const [, notes] = body.split(/^\[Cut\. .*\.md\]$/m);
+    const whole =
+      notes !== undefined && existsSync(answerFile(run))
+        ? printable(readFileSync(answerFile(run), "utf8")) + notes
+        : body;
+    card.addChild(new Markdown(whole, 0, 0, getMarkdownTheme()));
+  } else if (body) {
+    const shown = body.replace(/^Changed: .*$/m, "").trim();
+    const start = new Markdown(shown.slice(0, 4000), 0, 0, getMarkdownTheme());
+    card.addChild(
+      lines((width) => {
+        const all = start.render(width).filter((line) => printable(line).trim());
+        return all.length > FIRST_LINES
+          ? [...all.slice(0, FIRST_LINES), `… ${keyHint("app.tools.expand", "to expand")}`]
+          : all;
+      }),
+    );
+  }
+  card.addChild(
+    lines((width) => workLines(details, expanded ? "" : body, width, extras).map((line) => theme.fg("warning", line))),
+  );
+  return card;
+}
+
+/** A collapsed card may hide the end of the reply, which says this too. */
+function workLines(details: Details, collapsedReply: string, width: number, extras: CardLines): string[] {
+  const waiting = extras.flatMap((linesOf) => linesOf(details));
+  const files = (details.changed && collapsedReply.match(/^Changed: .*$/gm)?.slice(-1)) || [];
+  return [...files, ...waiting.flatMap((line) => wrapTextWithAnsi(line, width))];
+}

@@ -1,0 +1,29 @@
+/** What the terminal shows of runs: their cards, the widget above the editor, and the panel. */
+import { shared } from "../../kernel/concurrency.ts";
+import type { Feature } from "../../kernel/feature.ts";
+import { load } from "../../kernel/registry.ts";
+import changes from "../changes/index.ts";
+import commands from "../commands/index.ts";
+import conversations from "../conversations/index.ts";
+import records from "../records/index.ts";
+import transcript from "../transcript/index.ts";
+
+const terminal = shared("terminal", () => ({ isReloading: false }));
+
+const feature: Feature = {
+  name: "panel",
+  needs: [changes, commands, conversations, records, transcript],
+  subcommands: {
+    "": { usage: "", about: "opens the panel of runs", load: async () => (await import("./panel.ts")).panelCommand },
+  },
+  async onLoad(pi) {
+    pi.on("session_shutdown", ({ reason }, { mode }) => {
+      terminal.isReloading = reason === "reload" && mode === "tui";
+    });
+    if (terminal.isReloading) await (await load(() => import("./card.ts"))).registerEarlierCards(pi);
+  },
+  onSession: { when: ({ ctx }) => ctx.mode === "tui", load: async () => (await import("./card.ts")).drawCards },
+  onFirstUse: { when: ({ ctx }) => ctx.mode === "tui", load: async () => (await import("./widget.ts")).showWidgets },
+};
+
+export default feature;

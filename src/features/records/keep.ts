@@ -1,0 +1,50 @@
+/** What a run leaves behind: its usage in Pi's totals, and its folder. */
+
+import { messageOf } from "../../kernel/errors.ts";
+import { isDisposed } from "../../kernel/host/disposal.ts";
+import { loadParts } from "../../kernel/registry.ts";
+import type { Session } from "../../kernel/session/open.ts";
+import { moveOlderRuns } from "./migrate.ts";
+import { prune } from "./prune.ts";
+import { DEFAULT_KEEP_DAYS, saveOwner, saveRecord } from "./store.ts";
+
+export async function keepRecords({ pi, ctx, host, setups, runs, log, on }: Session): Promise<void> {
+  const storages = await loadParts(({ storage }) => storage);
+  const session = host.sessionManager.getSessionId();
+  const isSaved = host.sessionManager.getSessionFile() !== undefined;
+  /** A run matters more than what is kept of it. */
+  const orWarn = (what: string, work: () => unknown): void => {
+    try {
+      work();
+    } catch (error) {
+      host.warn(`${what}: ${messageOf(error)}`);
+    }
+  };
+  const pruneStore = (endingSession?: string): void => {
+    const { cwd, settings } = setups.current;
+    orWarn("old runs could not be removed", () =>
+      prune({ cwd, keepDays: settings.keepRunsDays, endingSession }, storages),
+    );
+  };
+  orWarn("the runs of an earlier release could not be moved to their folders", () => moveOlderRuns(storages));
+  let hasPruned = false;
+
+  runs.onStart(async (run) => {
+    const { cwd, settings } = setups.current;
+    // A parent that is not saved leaves nothing behind unasked.
+    const keepDays = settings.keepRunsDays ?? (isSaved ? DEFAULT_KEEP_DAYS : 0);
+    const owner = { cwd, keepDays, startedAt: Date.now(), pid: process.pid, session };
+    orWarn("a run could not be recorded", () => saveOwner(run.id, owner));
+    const { text } = await run.outcome;
+    if (!runs.has(run)) return; // after a reload, the next copy of the extension keeps it
+    // A tool's result carries its usage itself.
+    for (const { role, model, usage } of run.origin === "tool" || isDisposed(ctx) ? [] : run.spending) {
+      const [provider = "", ...id] = model.split("/");
+      if (usage.totalTokens > 0) pi.appendUsage({ kind: "subagent", provider, model: id.join("/"), usage, note: role });
+    }
+    orWarn("a run could not be recorded", () => saveRecord(log.view(run), text));
+    if (!hasPruned) pruneStore();
+    hasPruned = true;
+  });
+  on.closed.push((reason) => reason !== "reload" && pruneStore(session));
+}

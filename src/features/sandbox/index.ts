@@ -1,0 +1,91 @@
+/** `sandbox`: confines a child's commands and file tools to its directory. */
+
+import { Type } from "typebox";
+import type { Feature } from "../../kernel/feature.ts";
+import type { Role } from "../../kernel/roles/role.ts";
+import { Text } from "../../kernel/schema.ts";
+import secrets from "../secrets/index.ts";
+
+declare module "../../kernel/extension-points.ts" {
+  interface RoleData {
+    sandbox?: Sandbox;
+  }
+}
+
+export interface Sandbox {
+  allowedDomains: string[];
+}
+
+type Written = boolean | Partial<Sandbox> | undefined;
+
+function asSandbox(written: Written): Sandbox | undefined {
+  return written ? { allowedDomains: [], ...(written !== true && written) } : undefined;
+}
+
+function stricter(one: Sandbox | undefined, other: Sandbox | undefined): Sandbox | undefined {
+  if (!one || !other) return one ?? other;
+  return { allowedDomains: one.allowedDomains.filter((domain) => other.allowedDomains.includes(domain)) };
+}
+
+function isWithinDomains(inner: Sandbox | undefined, outer: Sandbox): boolean {
+  return inner?.allowedDomains.every((domain) => outer.allowedDomains.includes(domain)) ?? false;
+}
+
+function isNeededBy({ sandbox }: Role): unknown {
+  return sandbox;
+}
+
+const feature: Feature = {
+  name: "sandbox",
+  needs: [secrets],
+  keys: {
+    sandbox: Type.Union([Type.Boolean(), Type.Object({ allowedDomains: Type.Optional(Type.Array(Text)) })], {
+      default: false,
+      description: "`true`, or `{ allowedDomains: [...] }`",
+      inChain: stricter,
+      isRestriction: true,
+      needsChild: true,
+      guardsChanges: true,
+      confines: true,
+      untrustedMayReplace: true,
+      whyWider: (own: Sandbox | undefined, replaced: Sandbox) =>
+        !(own && isWithinDomains(own, replaced)) &&
+        `${own ? "widens" : "drops"} the sandbox of the role that it replaces`,
+    }),
+  },
+  options: {
+    sandbox: {
+      kind: "limit",
+      help: "work in the sandbox",
+      isSwitch: true,
+      schema: Type.Boolean(),
+      narrow: (own: Sandbox | undefined, asked: Written) =>
+        asked === true && own ? own : stricter(own, asSandbox(asked)),
+      widens: (own: Sandbox | undefined, asked: Written) =>
+        own !== undefined && !isWithinDomains(asSandbox(asked), own),
+    },
+  },
+  programs: [
+    { command: "rg --version", fix: "Searching needs it. Install ripgrep", isNeededBy },
+    { command: "socat -V", fix: "A sandbox needs it. Install socat", platform: "linux", isNeededBy },
+    {
+      command: "bwrap --unshare-net --ro-bind / / true",
+      fix: "A sandbox needs it. Install bubblewrap, and allow unprivileged user namespaces",
+      platform: "linux",
+      isNeededBy,
+    },
+  ],
+  roles: { load: async () => ({ build: (role) => Object.assign(role, { sandbox: asSandbox(role.sandbox) }) }) },
+  placeholders: { load: async () => (await import("./stand-ins.ts")).currentStandIns },
+  stages: {
+    equip: {
+      when: ({ role }) => role.sandbox,
+      load: async () => (await import("./stand-ins.ts")).removeStandInsAfterwards,
+    },
+  },
+  child: {
+    confineTools: { when: ({ role }) => role.sandbox, load: async () => (await import("./child.ts")).applySandbox },
+  },
+};
+
+export default feature;

@@ -1,0 +1,49 @@
+/** Tells when a query is about something that the project may not have. Its common words still give hits, but by chance. */
+import { listOf } from "../../kernel/text/printable.ts";
+import { isIdentifier, type Query } from "./query.ts";
+import type { Hit } from "./rank.ts";
+import { countIn, type IndexedFile, idOf } from "./term-index.ts";
+import { wholeTermOf } from "./words.ts";
+
+/** Fewer than this are usually the asker's own way of putting it. */
+const LEAST_SHARE_ABSENT = 1 / 3;
+const ENGLISH =
+  /\b(the|are|where|which|what|how|who|why|does|for|find|that|this|with|and|when|from|there|should|not)\b/i;
+const MAX_KEYWORDS = 4;
+
+/** The main words of the query's headline, by whether any file has them. */
+export function mainWords(files: IndexedFile[], { words, terms }: Query): { present: string[]; absent: string[] } {
+  const main = words.filter((word) => /^\D/.test(word) && terms.get(wholeTermOf(word)) === 1);
+  const { present = [], absent = [] } = Object.groupBy(main, (word) => (isInAny(files, word) ? "present" : "absent"));
+  return { present, absent };
+}
+
+function isInAny(files: IndexedFile[], word: string): boolean {
+  const id = idOf(wholeTermOf(word));
+  return files.some((file) => countIn(file, id) > 0);
+}
+
+/** A sentence in English has one of its commonest words. A few keywords are no sentence. */
+function isInLanguageOfCode({ headline }: Query): boolean {
+  const isKeywords = !/[?？]|\P{ASCII}/u.test(headline) && headline.split(/\s+/).length <= MAX_KEYWORDS;
+  return isKeywords || ENGLISH.test(headline);
+}
+
+/** Undefined if most of the main words match, or anything specific does: an identifier, or the name of a definition. */
+export function whyInDoubt(files: IndexedFile[], query: Query, hits: Hit[]): string | undefined {
+  const { present, absent } = mainWords(files, query);
+  if (absent.length === 0 || absent.length < (present.length + absent.length) * LEAST_SHARE_ABSENT) return undefined;
+  // The words of another language are in no file, whatever the project has.
+  if (!isInLanguageOfCode(query) && !absent.some(isIdentifier)) return undefined;
+  const isDefined = (word: string): boolean => hits.some((hit) => hit.definitions.some(({ name }) => name === word));
+  // A name that the headline asks for and no file has outweighs any other word that matches.
+  const isSpecific = (word: string): boolean =>
+    (isIdentifier(word) && isInAny(files, word)) || (present.includes(word) && isDefined(word));
+  if (absent.some(isIdentifier) || !query.words.some(isSpecific))
+    return `No searched file has these words: ${listOf(absent, 12)}.`;
+  return undefined;
+}
+
+export function describeUnsearched(paths: string[]): string {
+  return paths.length > 0 ? `Not searched, or only in part: ${listOf(paths)}.` : "";
+}

@@ -1,0 +1,42 @@
+/** Finds each literal `path:line` in an answer. Where the path starts is left open, since it may have spaces, or follow no space. */
+import { maskCode } from "../../../kernel/text/thinking.ts";
+
+const MAX_PATH_LENGTH = 260;
+const MAX_CITATIONS = 1000;
+const NUMBERS = /(?<=[\p{L}\p{N}_])([`*]*)(?::L?|#L|,? \(?lines? )(\d{1,9})(?:[-–]L?(\d{1,9}))?/gu;
+const URL = /\b(?:[a-z][a-z\d+]*:\/\/|www\.)[^\s)>]+/gi;
+/** A path cannot start right after one of these. */
+const WITHIN_PATH = /[\w./@~$+-]/;
+const LAST_WORD =
+  /(?:[\w./@~$+\p{sc=Latin}\p{sc=Cyrillic}\p{sc=Greek}-]|(?<=\/)[[(]+[\w.-]+[\])]+|(?<=\/[^\s/]*)\p{L})+$/u;
+
+export interface Citation {
+  /** Every text that could be the path, the longest first. */
+  spellings: string[];
+  /** The likeliest of them, if none is a file. */
+  word: string;
+  first: number;
+  last: number;
+  /** It stands amid other text in a block of code, as in a stack trace. */
+  isInCode: boolean;
+}
+
+export function citationsIn(answer: string): Citation[] {
+  const text = answer.replace(URL, (url) => " ".repeat(url.length));
+  const outsideFences = maskCode(text.replace(/(?<!`)`(?!`)/g, " "));
+  const found = text.matchAll(NUMBERS).take(MAX_CITATIONS);
+  return [...found].flatMap(({ index, 2: from, 3: to = from }) => {
+    const line =
+      text
+        .slice(Math.max(0, index - MAX_PATH_LENGTH), index)
+        .split("\n")
+        .at(-1) ?? "";
+    const before = line.replace(/\\(?=[_*])/g, "").replaceAll("\\", "/");
+    const word = LAST_WORD.exec(before)?.[0];
+    if (!word || !/\p{L}/u.test(word)) return [];
+    const starts = [...Array(before.length).keys()].filter((at) => at === 0 || !WITHIN_PATH.test(before[at - 1] ?? ""));
+    const isInCode = outsideFences[index] === "·" && /\p{L}/u.test(before.slice(0, -word.length));
+    const [first, last] = [Number(from), Math.max(Number(from), Number(to))];
+    return { spellings: starts.map((at) => before.slice(at)), word, first, last, isInCode };
+  });
+}

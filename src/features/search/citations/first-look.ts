@@ -1,0 +1,42 @@
+/**
+ * A small model may review code that it has never opened. In a grounded role, such an answer is replaced by the calls that
+ * the model skipped. They meet the same guards as any other, and a model that looks by itself never notices.
+ */
+import type { ToolCall } from "@earendil-works/pi-ai";
+import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import { type Child, toolCall } from "../../../kernel/child/child.ts";
+import { conversationOf } from "../../../kernel/child/conversation.ts";
+import { secretFilesIn } from "../../secrets/secret-files.ts";
+import { listFiles } from "../files.ts";
+import { CODE_SEARCH } from "../name.ts";
+import { filesNamedIn } from "../named-files.ts";
+
+const MAX_FILES = 3;
+
+export function lookBeforeAnswering(pi: ExtensionAPI, child: Child): void {
+  // With a single turn, there would be none left to answer in.
+  if (child.role.maxTurns === 1) return;
+  let hasCalled = false;
+
+  pi.on("message_end", async ({ message }, ctx) => {
+    if (message.role !== "assistant") return undefined;
+    hasCalled ||= message.content.some(({ type }) => type === "toolCall");
+    if (hasCalled || message.stopReason !== "stop" || child.unrunCall?.why || conversationOf(child, ctx).hasSeenCode)
+      return undefined;
+    const calls = await skippedCalls(child, pi.getActiveTools(), ctx.signal);
+    if (calls.length === 0) return undefined;
+    hasCalled = true;
+    // The answer goes, or the model would stick to what it has made up.
+    const thoughts = message.content.filter(({ type }) => type === "thinking");
+    return { message: { ...message, content: [...thoughts, ...calls], stopReason: "toolUse" } };
+  });
+}
+
+async function skippedCalls({ task, project }: Child, tools: string[], signal?: AbortSignal): Promise<ToolCall[]> {
+  const files = tools.includes("read") ? await listFiles(project, signal).catch(() => []) : [];
+  const isSecret = secretFilesIn(project.root);
+  const named = [...filesNamedIn(task, files)].filter((path) => !isSecret(path)).slice(0, MAX_FILES);
+  if (named.length > 0) return named.map((path) => toolCall("read", { path }));
+  // If a search has found nothing, "not found" is an honest answer.
+  return tools.includes("git_diff") && !tools.includes(CODE_SEARCH) ? [toolCall("git_diff", {})] : [];
+}

@@ -1,0 +1,59 @@
+/** The code_search tool, the search results that a child starts with, and the check of what it cites. */
+
+import { Type } from "typebox";
+import type { Feature } from "../../kernel/feature.ts";
+import records from "../records/index.ts";
+import secrets from "../secrets/index.ts";
+import toolHandlers from "../tool-handlers/index.ts";
+import { CODE_SEARCH } from "./name.ts";
+import type { Search } from "./search.ts";
+import type { UseList } from "./uses.ts";
+
+declare module "../../kernel/extension-points.ts" {
+  interface RoleData {
+    grounded?: boolean;
+  }
+  interface ChildData {
+    /** Absent if the role lacks code_search. */
+    search?: Search;
+    /** The list in this run's leads, if its task asks for the uses of a name. */
+    askedUses?: UseList;
+  }
+}
+
+const feature: Feature = {
+  name: "search",
+  needs: [records, secrets, toolHandlers],
+  keys: {
+    grounded: Type.Boolean({
+      default: false,
+      description: "`true`: each place that the answer cites is checked",
+      inChain: "default",
+    }),
+  },
+  tools: [
+    {
+      name: CODE_SEARCH,
+      access: "search",
+      givesWay: (role) => !role.grounded,
+      load: async () => (await import("./tool.ts")).createTool,
+    },
+  ],
+  programs: [
+    {
+      command: "rg --version",
+      fix: "Searching needs it. Install ripgrep",
+      isNeededBy: ({ tools }) => tools.includes(CODE_SEARCH),
+    },
+  ],
+  storage: { load: async () => (await import("./storage.ts")).storage },
+  child: {
+    supplement: { when: (child) => child.search, load: async () => (await import("./leads.ts")).startWithLeads },
+    judge: {
+      when: (child) => child.role.grounded && !child.isInteractive,
+      load: async () => (await import("./citations/verify.ts")).requireGrounding,
+    },
+  },
+};
+
+export default feature;

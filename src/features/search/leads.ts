@@ -1,0 +1,105 @@
+/** Searches for the task before the first turn, so that a model that never calls a tool still sees the right code. */
+
+import { createHash } from "node:crypto";
+import { type Api, contentText, type Model } from "@earendil-works/pi-ai";
+import type { ContextEvent, ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { Child } from "../../kernel/child/child.ts";
+import { conversationOf } from "../../kernel/child/conversation.ts";
+import { assistantMessage } from "../../kernel/child/turn-order.ts";
+import { messageOf } from "../../kernel/errors.ts";
+import { LEADS_ENTRY } from "../../kernel/protocol.ts";
+import { clip } from "../../kernel/text/printable.ts";
+import { estimateTokens } from "../../kernel/text/tokens.ts";
+import { addLeftOutUses } from "./citations/left-out-uses.ts";
+import { CODE_SEARCH } from "./name.ts";
+import { searchOptions } from "./options.ts";
+import type { Found } from "./search.ts";
+
+type Message = ContextEvent["messages"][number];
+type Leads = { content: string; query: string } & Pick<Child, "askedUses">;
+
+const RANKING_ADVICE = "Keep this order unless the code shows a better one. Search or read on if they are not enough.";
+const USES_ADVICE = "If your task asks for its uses or callers, copy every line of that list, and add no code.";
+/** It has to suit a role that plans or builds too, for which new words are no reason to stop. */
+const NOT_FOUND_ADVICE =
+  'If your task is to find them, and the code above is about something else, answer only "Not found" and name these words.';
+/** The end of a role's body, from the line on which it says how to answer. */
+const ANSWER_FORMAT = /^Answer\b.*/ms;
+const MAX_FORMAT_LENGTH = 600;
+const MAX_QUERY_LENGTH = 200;
+const MAX_EARLIER_TASKS = 2000;
+const PLACES_REPEATED = 3;
+/** A task that takes more of the window than this leaves no room for leads. */
+const MAX_TASK_SHARE = 0.5;
+
+/** A small model has forgotten its role by the end of the leads, and follows what it has read last. */
+function answerFormatOf(roleBody: string): string {
+  const [format = ""] = ANSWER_FORMAT.exec(roleBody) ?? [];
+  return format.length <= MAX_FORMAT_LENGTH ? format : "";
+}
+
+/** A small model favours the hits that it has read last, which are the worst. So the best are named again, unless they are in doubt. */
+function leadsText({ text, places, uses, areUsesAsked, doubt, unsearched }: Found, format: string): string {
+  // Beside the hits, a small model copies those in place of the list. Beside a format such as "the three best", it stops at three.
+  if (uses && areUsesAsked) return `${uses.text}\n${USES_ADVICE}`;
+  const bestAgain = ["The likeliest, in order:", ...places.slice(0, PLACES_REPEATED)].join("\n- ");
+  const ending = doubt
+    ? [RANKING_ADVICE, format, `${doubt} ${unsearched}`.trim(), NOT_FOUND_ADVICE]
+    : uses
+      ? [uses.text, format, USES_ADVICE]
+      : [bestAgain, RANKING_ADVICE, format];
+  return text && `${text}\n\n${ending.filter(Boolean).join("\n")}`;
+}
+
+async function findLeads(child: Child, ctx: ExtensionContext): Promise<Leads | undefined> {
+  const { search, task, role } = child;
+  const window = ctx.model?.contextWindow;
+  if (!search || child.isUnfinished || (window && estimateTokens(task) > window * MAX_TASK_SHARE)) return undefined;
+  // A follow-up leans on the earlier tasks, as in "Who calls it?".
+  const subject = !child.isFollowUp ? task : `${task}\n${conversationOf(child, ctx).tasks.slice(0, MAX_EARLIER_TASKS)}`;
+  try {
+    const found = await search(subject.trim(), searchOptions(child, ctx));
+    const content = leadsText(found, child.answerFormat ? "" : answerFormatOf(role.body));
+    return { content, query: found.words.join(" "), askedUses: found.areUsesAsked ? found.uses : undefined };
+  } catch (error) {
+    // The model learns that this search is of no use here, and what to use instead.
+    return { content: messageOf(error), query: task };
+  }
+}
+
+export function startWithLeads(pi: ExtensionAPI, child: Child): void {
+  child.checks.push(["wording", addLeftOutUses]);
+  // As an entry, the leads stay in a persistent conversation, and count when Pi measures or compacts the context.
+  pi.on("before_agent_start", async (event, ctx) => {
+    const leads = event.messageType === "user" ? await findLeads(child, ctx) : undefined;
+    child.askedUses = leads?.askedUses;
+    if (!leads?.content) return undefined;
+    const details = { query: clip(leads.query, MAX_QUERY_LENGTH) };
+    return { message: { customType: LEADS_ENTRY, content: leads.content, display: true, details } };
+  });
+
+  pi.on("context", ({ messages }, { model }) => {
+    return model && { messages: messages.flatMap((message) => asSearch(message, model)) };
+  });
+}
+
+/** The model sees its leads as a call that it has made, which also shows it how to search again. */
+function asSearch(message: Message, model: Model<Api>): Message[] {
+  if (message.role !== "custom" || message.customType !== LEADS_ENTRY) return [message];
+  const { timestamp } = message;
+  const text = contentText(message.content);
+  // The same on every turn, for the server's cache. Mistral's templates want nine letters or digits.
+  const id = createHash("sha256").update(`${timestamp}${text}`).digest("hex").slice(0, 9);
+  const call = { type: "toolCall", id, name: CODE_SEARCH, arguments: message.details as { query: string } } as const;
+  return [
+    { ...assistantMessage(model, [call], timestamp), stopReason: "toolUse" },
+    {
+      role: "toolResult",
+      toolCallId: id,
+      toolName: CODE_SEARCH,
+      content: [{ type: "text", text }],
+      isError: false,
+      timestamp,
+    },
+  ];
+}

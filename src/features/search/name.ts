@@ -1,0 +1,1 @@
+export const CODE_SEARCH = "code_search";

@@ -1,0 +1,38 @@
+/** Keeps a project's index between children. It is only a cache: one that is damaged or cannot be written costs only time. */
+import { createHash } from "node:crypto";
+import { mkdirSync, readFileSync } from "node:fs";
+import { dirname } from "node:path";
+import { deserialize, serialize } from "node:v8";
+import { gunzipSync, gzipSync } from "node:zlib";
+import writeFileAtomic from "write-file-atomic";
+import { packagePath, statePath } from "../../kernel/paths.ts";
+import type { IndexedFile } from "./term-index.ts";
+
+/** An index that other code has made would have other terms. */
+const MAKERS = ["words.ts", "term-index.ts", "file-kinds.ts", "files.ts"];
+
+function fileFor(root: string): string {
+  const hash = createHash("sha256").update(root);
+  for (const name of MAKERS) hash.update(readFileSync(packagePath("src", "features", "search", name)));
+  return statePath("indexes", `${hash.digest("hex").slice(0, 24)}.index`);
+}
+
+export function loadIndex(root: string): IndexedFile[] {
+  try {
+    const bytes = readFileSync(fileFor(root));
+    return deserialize(gunzipSync(bytes, { chunkSize: bytes.length }));
+  } catch {
+    return [];
+  }
+}
+
+export function saveIndex(root: string, files: IndexedFile[]): void {
+  try {
+    const file = fileFor(root);
+    mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+    // For gzip's checksum alone: hashes do not shrink.
+    writeFileAtomic.sync(file, gzipSync(serialize(files), { level: 0 }), { mode: 0o600, fsync: false });
+  } catch {
+    // the next child reads the project again
+  }
+}

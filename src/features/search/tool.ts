@@ -1,0 +1,28 @@
+/** The code_search tool. */
+import { defineTool } from "@earendil-works/pi-coding-agent";
+import { Type } from "typebox";
+import type { CreateTool } from "../../kernel/child/child.ts";
+import { CODE_SEARCH } from "./name.ts";
+import { searchOptions } from "./options.ts";
+import { searchIn } from "./search.ts";
+
+export const createTool: CreateTool = (child) => {
+  const search = searchIn(child.project);
+  child.search = search; // the leads use the same index
+  return defineTool({
+    name: CODE_SEARCH,
+    label: "code search",
+    description: "Find code by words or identifiers, best match first.",
+    parameters: Type.Object({ query: Type.String() }),
+    annotations: { readOnlyHint: true },
+
+    async execute(_id, { query }, signal, _onUpdate, ctx) {
+      const found = await search(query, { ...searchOptions(child, ctx), signal });
+      const doubt = found.text ? found.doubt : "No searched file has any of these words. Try others.";
+      const text = [found.text, found.uses?.text, doubt && `${doubt} ${found.unsearched}`.trim()]
+        .filter(Boolean)
+        .join("\n\n");
+      return { content: [{ type: "text", text }], details: undefined };
+    },
+  });
+};

@@ -1,0 +1,93 @@
+/** What this package needs to know of one kind of model server, and the means to ask a server. */
+import type { Api, Model } from "@earendil-works/pi-ai";
+
+const PROBE_MS = 1500;
+
+/** Where a model's server is. */
+export interface Address {
+  /** The origin, with one spelling for this machine. */
+  key: string;
+  /** The base URL, without `/v1`. */
+  root: string;
+  local: boolean;
+  headers: Record<string, string>;
+}
+
+/** `status` is 0 if nothing answered, and `body` is empty if the answer is not JSON: any program may be listening. */
+export type Get = <Body>(path: string) => Promise<{ status: number; body: Partial<Body> }>;
+
+export interface ServerRequest {
+  path: string;
+  /** With a body, the request is a POST. */
+  body?: object;
+}
+
+export interface LoadedModel {
+  id: string;
+  aliases?: string[];
+  slots?: number;
+  contextLength?: number;
+  /** Only part of the model fits the GPU. */
+  spills?: boolean;
+}
+
+/** What the server says of one model. What it does not say is left out. */
+export interface ModelFacts {
+  isMissing?: boolean;
+  /** The context that a request will really get. */
+  contextLength?: number;
+  canCallTools?: boolean;
+}
+
+/** None of the functions that take `get` may make the server load a model. */
+export interface ServerKind {
+  name: string;
+  /** How to give a model a larger context, and how to keep two models loaded. For messages. */
+  advice: { context: string; twoModels?: string };
+  /** The server hands a request's `chat_template_kwargs` to the model's chat template. */
+  takesTemplateArguments?: boolean;
+  /** Undefined if the server is of another kind. `isUnsure` means that the server should be asked again. */
+  detect(get: Get): Promise<{ slots: number; maxModels?: number; isUnsure?: boolean } | undefined>;
+  factsOf?(get: Get, id: string): Promise<ModelFacts>;
+  /** For a server that loads models on demand, whose `slots` are then for each model. Undefined if it doesn't answer. */
+  loaded?(get: Get): Promise<LoadedModel[] | undefined>;
+  /** The request that makes the server load a model. */
+  loadRequest?(model: Model<Api>): ServerRequest;
+  /** The model's name in the list of loaded models, if that differs from its id. */
+  loadedName?(id: string): string;
+  /** For a server that can save a slot's cache to disk: the path of llama.cpp's `/slots`, with `rest` after it. */
+  slotsPath?(id: string, rest: string): string;
+  /** How to stop two conversations on one model from overwriting each other's cache, if they do. */
+  cacheAdvice?(get: Get): Promise<string | undefined>;
+}
+
+/** `status` is 0 if nothing answered. */
+export async function send<Body>(
+  { root, headers }: Address,
+  { path, body }: ServerRequest,
+  signal?: AbortSignal,
+): Promise<{ status: number; body: Partial<Body> }> {
+  const options = body
+    ? { method: "POST", body: JSON.stringify(body), headers: { ...headers, "content-type": "application/json" } }
+    : { headers };
+  const response = await fetch(root + path, { ...options, signal }).catch(() => undefined);
+  const answer = await response?.json().catch(() => undefined);
+  return { status: response?.status ?? 0, body: answer ?? {} };
+}
+
+/** Asks for each path only once, so that several functions can look at one answer. */
+export function prober(address: Address): Get {
+  const answers = new Map<string, ReturnType<Get>>();
+  return ((path) => {
+    if (!answers.has(path)) answers.set(path, send(address, { path }, AbortSignal.timeout(PROBE_MS)));
+    return answers.get(path);
+  }) as Get;
+}
+
+/** An entry of the OpenAI endpoint's list of models, with what some servers add to it. */
+export type ListedModel<Extra = object> = { id: string; owned_by?: string } & Extra;
+
+export async function listModels<Extra>(get: Get, path = "/v1/models"): Promise<ListedModel<Extra>[] | undefined> {
+  const { data } = (await get<{ data: ListedModel<Extra>[] }>(path)).body;
+  return Array.isArray(data) ? data : undefined;
+}

@@ -1,0 +1,123 @@
+/** Fills a new worktree with what the user sees. */
+import { existsSync } from "node:fs";
+import fs from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { isWithin } from "../../kernel/paths.ts";
+import { findDifferences, isUnreadable, privateGit, sizeOf, statsOf, writeTree } from "../changes/snapshot.ts";
+import type { Place } from "../changes/trees.ts";
+import { nameToBytes } from "../git/file-names.ts";
+import { filteredPaths, type GitOptions, git, gitList, inertOptions } from "../git/git.ts";
+import { cloneRepository } from "./clone.ts";
+import { createObjectStore } from "./object-store.ts";
+import type { Worktree } from "./store.ts";
+
+/** Uncommitted files go into a commit up to this size in all. Larger ones are only copied. */
+const MAX_COMMITTED_BYTES = 2 * 1024 * 1024;
+export const UNCOMMITTED = "Uncommitted changes";
+export const IDENTITY = {
+  GIT_AUTHOR_NAME: "pi-subagent",
+  GIT_AUTHOR_EMAIL: "",
+  GIT_COMMITTER_NAME: "pi-subagent",
+  GIT_COMMITTER_EMAIL: "",
+};
+
+export interface CheckoutOrder {
+  repository: string;
+  path: string;
+  store: string;
+  /** Paths in the repository that are linked or copied in later. */
+  provided: string[];
+  isSubmodule?: boolean;
+  signal?: AbortSignal;
+}
+
+/**
+ * Checks out the user's HEAD, with a commit of the uncommitted changes on top, so that `git stash` or `git reset --hard`
+ * loses none of them. No filter runs: a filter is a program that a child may have changed. A file
+ * that has one is copied as the user has it.
+ */
+export async function checkOut(order: CheckoutOrder): Promise<Pick<Worktree, "head" | "base" | "filteredEdits">> {
+  const { repository, path, store, provided, isSubmodule, signal } = order;
+  const head = await git(repository, ["rev-parse", "--verify", "HEAD"]).catch(() => undefined); // none before the first commit
+  await createObjectStore(repository, store, signal);
+  const own = await privateGit(repository, store, { env: IDENTITY, signal });
+  const isWanted = (name: string): boolean => !provided.some((one) => isWithin(name, one));
+  const differences = await findDifferences(repository, own, provided);
+  const changed = differences.paths.filter(isWanted);
+  const filtered = await listFiltered(repository, changed, own, isWanted);
+  // In a submodule, a commit would show as a change to the project.
+  const { small, large } = splitBySize(
+    repository,
+    changed.filter((name) => !filtered.has(name)),
+    isSubmodule ? -1 : MAX_COMMITTED_BYTES,
+  );
+  const tree = await writeTree(repository, small, own, differences.respelled);
+  const isClean = head && tree === (await git(repository, ["rev-parse", `${head}^{tree}`]));
+  const commit = ["commit-tree", "--no-gpg-sign", "-m", UNCOMMITTED, ...(head ? ["-p", head] : []), tree];
+  const base = head && (isClean || isSubmodule) ? head : await git(repository, commit, own);
+  await fs.rm(join(store, "index"));
+
+  await fs.mkdir(path, { recursive: true });
+  await cloneRepository(repository, store, join(path, ".git"), base);
+  const checkout = ["read-tree", "--reset", "-u", "--no-recurse-submodules", isSubmodule ? tree : base];
+  await git(path, checkout, await inertOptions(path, { signal }));
+  // A file outside a sparse checkout is not there, and stays away.
+  const isCheckedOut = (name: string): boolean => statsOf(path, name) !== undefined || changed.includes(name);
+  for (const name of [...large, ...[...filtered].filter(isCheckedOut)]) {
+    await copyFile(repository, path, name);
+    signal?.throwIfAborted();
+  }
+
+  for (const [index, { path: name }] of differences.submodules.entries()) {
+    if (!isWanted(name) || !existsSync(join(repository, name, ".git"))) continue;
+    await checkOut({
+      repository: join(repository, name),
+      path: join(path, name),
+      store: join(store, "modules", `${index}`),
+      provided: provided.flatMap((one) => (isWithin(one, name) ? one.slice(name.length + 1) : [])),
+      isSubmodule: true,
+      signal,
+    });
+  }
+  return { head, base, filteredEdits: changed.filter((name) => filtered.has(name)) };
+}
+
+/** `base`, or its parent if `base` is the commit of the uncommitted changes. Undefined if the user had made no commit. */
+export async function lastCommitOfUser({ root, options }: Place, base: string): Promise<string | undefined> {
+  const [author, subject, parent] = (await git(root, ["log", "-1", "--format=%an%n%s%n%P", base], options)).split("\n");
+  return author === IDENTITY.GIT_AUTHOR_NAME && subject === UNCOMMITTED ? parent || undefined : base;
+}
+
+async function listFiltered(
+  repository: string,
+  changed: string[],
+  options: GitOptions,
+  isWanted: (name: string) => boolean,
+): Promise<Set<string>> {
+  const tracked = await gitList(repository, ["ls-files", "-z"], options);
+  const filtered = await filteredPaths(repository, [...tracked, ...changed]);
+  return new Set(
+    filtered.filter(
+      (name) => isWanted(name) && sizeOf(repository, name) !== undefined && !isUnreadable(repository, name),
+    ),
+  );
+}
+
+/** A deleted file is always among the small ones. */
+function splitBySize(root: string, paths: string[], maxBytes: number): { small: string[]; large: string[] } {
+  const sized = paths.map((name) => ({ name, size: sizeOf(root, name) })).sort((a, b) => (a.size ?? 0) - (b.size ?? 0));
+  let bytes = 0;
+  const { small = [], large = [] } = Object.groupBy(sized, ({ size }) => {
+    bytes += size ?? 0;
+    return size === undefined || bytes <= maxBytes ? "small" : "large";
+  });
+  return { small: small.map(({ name }) => name), large: large.map(({ name }) => name) };
+}
+
+async function copyFile(from: string, to: string, name: string): Promise<void> {
+  const [source, target] = [nameToBytes(join(from, name)), nameToBytes(join(to, name))];
+  await fs.mkdir(nameToBytes(dirname(join(to, name))), { recursive: true });
+  await fs.rm(target, { recursive: true, force: true });
+  if (statsOf(from, name)?.isSymbolicLink()) await fs.symlink(await fs.readlink(source, "buffer"), target);
+  else await fs.copyFile(source, target, fs.constants.COPYFILE_FICLONE);
+}

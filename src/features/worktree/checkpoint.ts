@@ -1,0 +1,58 @@
+/** Takes a failed attempt's changes out of a worktree, so that the next starts clean, and can put them back. */
+import { existsSync, readFileSync, rmSync } from "node:fs";
+import { writePrivate } from "../../kernel/files.ts";
+import { diffTrees, patchOf, withContents } from "../changes/trees.ts";
+import { git } from "../git/git.ts";
+import { planLanding } from "./landing/plan.ts";
+import { writeAllOrNothing } from "./landing/transaction.ts";
+import { childsGit, snapshotOf, storePlace } from "./snapshots.ts";
+import type { Worktree } from "./store.ts";
+
+/** The worktree's files and its HEAD at one moment. */
+export interface Checkpoint {
+  tree: string;
+  head?: string;
+}
+
+export async function checkpoint(worktree: Worktree): Promise<Checkpoint> {
+  const own = childsGit(worktree);
+  return {
+    tree: (await snapshotOf(worktree)).tree,
+    head: own && (await git(worktree.path, ["rev-parse", "--verify", "HEAD"], own).catch(() => undefined)),
+  };
+}
+
+export async function returnTo(worktree: Worktree, { tree, head }: Checkpoint): Promise<void> {
+  const { path } = worktree;
+  const now = await snapshotOf(worktree);
+  const changes = await withContents(now.place, await diffTrees(now.place, now.tree, tree));
+  await writeAllOrNothing(path, (await planLanding(path, changes)).changes);
+  const own = childsGit(worktree);
+  if (!head || !own) return;
+  // Not `git reset`, which would run the filters.
+  await git(path, ["update-ref", "HEAD", head], own);
+  await git(path, ["read-tree", head], own);
+}
+
+export function firstPatchOf({ path }: Worktree): string {
+  return `${path}.first.patch`;
+}
+
+/** Saves what has changed since `start` as the first attempt's patch, and takes it back. Returns the state before that. */
+export async function setAside(worktree: Worktree, start: Checkpoint): Promise<Checkpoint> {
+  const attempt = await checkpoint(worktree);
+  const patch = await patchOf(await storePlace(worktree), start.tree, attempt.tree);
+  if (patch.length > 0) writePrivate(firstPatchOf(worktree), patch);
+  await returnTo(worktree, start);
+  return attempt;
+}
+
+/** For a worktree that holds no other changes, as when Pi was killed just after escalating. Returns whether there was one. */
+export async function restoreFirstAttempt(worktree: Worktree): Promise<boolean> {
+  const file = firstPatchOf(worktree);
+  if (!existsSync(file)) return false;
+  const { root, options } = await storePlace(worktree);
+  await git(root, ["apply", "--whitespace=nowarn"], { ...options, input: readFileSync(file) });
+  rmSync(file);
+  return true;
+}

@@ -1,0 +1,76 @@
+/** A task often names files by their full path, which would lead a child out of its worktree and into the user's tree. */
+
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { join, relative } from "node:path";
+import { type ExtensionAPI, isToolCallEventType, loadProjectContextFiles } from "@earendil-works/pi-coding-agent";
+import type { Child } from "../../kernel/child/child.ts";
+import { toolPath } from "../../kernel/host/tool-path.ts";
+import { agentPath, isWithin, realPath, userPath } from "../../kernel/paths.ts";
+import { accessOf } from "../../kernel/roles/tool-table.ts";
+import { namesFolder } from "../../kernel/text/folders.ts";
+import { isIgnored } from "../git/git.ts";
+import { runCheck } from "./check.ts";
+import { withWorktreePaths } from "./environment.ts";
+import type { WorktreeFacts } from "./index.ts";
+import { logGitCommands } from "./lost-edits.ts";
+
+export function stayInWorktree(pi: ExtensionAPI, child: Child): void {
+  const { worktree, role } = child;
+  if (!worktree) return;
+  child.runCheck = (...check) => runCheck(pi, worktree, ...check);
+  const { path, repository } = worktree;
+  const inWorktree = (file: string): string =>
+    isWithin(file, repository) ? join(path, relative(repository, file)) : file;
+  pi.on("before_agent_start", ({ systemPromptOptions: prompt }, { cwd }) => {
+    prompt.sections.worktree = `You work in a copy of ${repository}. Where the task names that folder, use ${path}.`;
+    if (role.contextFiles === false) return;
+    // Those of the user's directory, since some may lie above the repository.
+    const rules = loadProjectContextFiles({
+      cwd: join(repository, relative(path, realPath(cwd))),
+      agentDir: agentPath(),
+    });
+    prompt.contextFiles = rules.map((file) => ({ ...file, path: inWorktree(file.path) }));
+  });
+  pi.on("tool_call", async (event, { cwd }) => {
+    const { path: typed, command } = event.input as { path?: string; command?: string };
+    const access = accessOf(event.toolName);
+    if (access === "shell" && namesUsersTree(String(command), cwd, worktree)) {
+      return { block: true, reason: `Not run: ${repository} is the user's own folder. In its place, use ${path}.` };
+    }
+    const target = access && typeof typed === "string" && realPath(await toolPath(event.toolName, typed, cwd));
+    if (!target || !isWithin(target, repository)) return undefined;
+    const own = inWorktree(target);
+    if (access !== "write") {
+      // A file that git ignores, such as a log, is only in the user's tree.
+      if (existsSync(own) || !(await isIgnored(repository, target))) Object.assign(event.input, { path: own });
+      return undefined;
+    }
+    const advice = realPath(own) === target ? "It is only linked here, and cannot be changed." : `Use ${own}.`;
+    return { block: true, reason: `That is the user's own file. ${advice}` };
+  });
+}
+
+export function useWorktreePaths(pi: ExtensionAPI, { worktree }: Child): void {
+  if (!worktree) return;
+  pi.on("tool_call", async (event) => {
+    if (accessOf(event.toolName) !== "shell") return;
+    logGitCommands(worktree, String((event.input as { command: unknown }).command));
+    if (isToolCallEventType("bash", event)) event.input.command = withWorktreePaths(event.input.command, worktree);
+  });
+}
+
+/** Also through `~`, `$HOME`, `..` or a link. What is linked into the worktree is there to be used. */
+export function namesUsersTree(command: string, cwd: string, { path, repository }: WorktreeFacts): boolean {
+  const expanded = command.replace(/\$HOME\b|\$\{HOME\}|(?<=^|[\s=:])~(?=\/)/g, () => homedir());
+  const unquoted = expanded.replace(/\\(.)|["']/g, "$1");
+  if (namesFolder(expanded, repository) || namesFolder(unquoted, repository)) return true;
+  return unquoted.split(/[\s;&|()<>=]+/).some((word) => {
+    if (!/^(\/|\.\.)/.test(word) || isWithin(userPath(word, cwd), path)) return false;
+    try {
+      return isWithin(realPath(userPath(word, cwd)), repository);
+    } catch {
+      return false; // it is no path
+    }
+  });
+}

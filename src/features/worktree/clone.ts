@@ -1,0 +1,67 @@
+/** The child's own repository. It has the user's history and branches, and shares no ref, setting or hook with them. */
+import fs from "node:fs/promises";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { git, gitBytes } from "../git/git.ts";
+import { copyIfPresent, formatSetting, gitPath, initLike, readConfig } from "./object-store.ts";
+
+/** Its first commit may hold the user's uncommitted files. Git shows this text as the address that it cannot reach. */
+const NO_PUSH = "/pushing is disabled in a subagent's worktree/";
+const SPARSE = /^core\.sparsecheckout/;
+
+/** Creates `gitDir` with HEAD at `commit`, and no index. The user's current branch points at that commit too. */
+export async function cloneRepository(
+  repository: string,
+  store: string,
+  gitDir: string,
+  commit: string,
+): Promise<void> {
+  const settings = await readConfig(repository);
+  await initLike(repository, gitDir, [
+    ...settings.filter(([key]) => SPARSE.test(key)),
+    ...promisorRemotes(settings),
+    ["lfs.storage", join(store, "lfs")],
+    [`url.${NO_PUSH}.pushInsteadOf`, ""],
+    ["core.hooksPath", join(".git", "hooks")],
+  ]);
+  await git(gitDir, ["config", "--file", "config", "core.bare", "false"]);
+  await fs.writeFile(join(gitDir, "objects", "info", "alternates"), `${join(store, "objects")}\n`);
+  const sparse = join("info", "sparse-checkout");
+  await copyIfPresent(await gitPath(repository, "--git-path", sparse), join(gitDir, sparse));
+
+  // A `pushurl`, or a longer `pushInsteadOf` among the user's global settings, wins over the setting above.
+  await fs.mkdir(join(gitDir, "hooks"), { recursive: true });
+  await fs.writeFile(join(gitDir, "hooks", "pre-push"), `#!/bin/sh\necho "${NO_PUSH.slice(1, -1)}" >&2\nexit 1\n`, {
+    mode: 0o755,
+  });
+  await fs.writeFile(globalConfigOf(gitDir), usersGlobalConfig());
+
+  const refs = ["for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/tags", "refs/remotes"];
+  await fs.writeFile(join(gitDir, "packed-refs"), await gitBytes(repository, refs));
+  const branch = await git(repository, ["symbolic-ref", "--quiet", "HEAD"]).catch(() => undefined);
+  await fs.writeFile(join(gitDir, "HEAD"), branch ? `ref: ${branch}\n` : `${commit}\n`);
+  await git(gitDir, ["update-ref", "HEAD", commit], { env: { GIT_DIR: gitDir } });
+}
+
+/** What `git config --global` writes to in the child's commands. It includes the user's own files. */
+export function globalConfigOf(gitDir: string): string {
+  return join(gitDir, "global-config");
+}
+
+function usersGlobalConfig(): string {
+  const { GIT_CONFIG_GLOBAL, XDG_CONFIG_HOME = join(homedir(), ".config") } = process.env;
+  const files = GIT_CONFIG_GLOBAL ? [GIT_CONFIG_GLOBAL] : [join(XDG_CONFIG_HOME, "git", "config"), "~/.gitconfig"];
+  return files.map((file) => formatSetting(["include.path", file])).join("");
+}
+
+/** A partial clone fetches old files when they are needed, so the child keeps that one remote. */
+function promisorRemotes(settings: [string, string][]): [string, string][] {
+  const remotes = settings.flatMap(([key, value]) => {
+    if (key === "extensions.partialclone") return `remote.${value}`;
+    return key.endsWith(".promisor") && value === "true" ? key.slice(0, -".promisor".length) : [];
+  });
+  return [...new Set(remotes)].flatMap((remote): [string, string][] => [
+    ...settings.filter(([key]) => key === `${remote}.url` || key === `${remote}.partialclonefilter`),
+    [`${remote}.promisor`, "true"],
+  ]);
+}

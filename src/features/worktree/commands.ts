@@ -1,0 +1,164 @@
+/** `/subagents diff`, `apply`, `undo` and `discard`. The panel's keys do the same. */
+
+import { existsSync } from "node:fs";
+import { show, showError } from "../../kernel/host/output.ts";
+import { realPath, repositoryOf } from "../../kernel/paths.ts";
+import type { Session } from "../../kernel/session/open.ts";
+import { oneLine, spelledOut } from "../../kernel/text/printable.ts";
+import type { Completion, SubcommandCode } from "../commands/index.ts";
+import { saveFate } from "../records/store.ts";
+import { type LandingAction, type LandingLine, parseLandingLine } from "./command-line.ts";
+import { applyWork } from "./landing/apply.ts";
+import { putOnBranch } from "./landing/branch.ts";
+import { withLandingLock } from "./landing/lock.ts";
+import type { LandingReport } from "./landing/report.ts";
+import { listLandings } from "./landing/store.ts";
+import { undoLanding } from "./landing/undo.ts";
+import { removeWorktree } from "./remove.ts";
+import { diffsOf, idIn, landingsOf, waitingWorktree, worktreeOf } from "./run-work.ts";
+import { allWorktrees, damagedWorktrees, idleWorktrees, idOf, isInUse, type Worktree } from "./store.ts";
+import { inspect } from "./work.ts";
+
+/** The type of the message that tells the parent what has become of a run's work. */
+const NEWS_MESSAGE = "subagent-work";
+
+export function commandFor(action: LandingAction): SubcommandCode {
+  return {
+    run: (session, text) => land(session, action, text),
+    complete: ({ ctx }) => candidatesFor(action, ctx.cwd).map(asCompletion),
+  };
+}
+
+export function waitingWork({ ctx }: Session): Completion[] {
+  return idleWorktrees(ctx.cwd).map(asCompletion);
+}
+
+function asCompletion(worktree: Worktree): Completion {
+  return [idOf(worktree), `${worktree.role}: ${worktree.task}`];
+}
+
+async function land(session: Session, action: LandingAction, args: string): Promise<void> {
+  const { ctx } = session;
+  const line = parseLandingLine(action, args);
+  const run = line.run ?? (await pick(session, action));
+  if (!run) return;
+  if (action === "diff") return show(ctx, (ctx.hasUI ? spelledOut : String)(await diffOf(run, session)));
+  if (action === "discard" && !line.isConfirmed) {
+    const worktree = toDiscard(run, ctx.cwd);
+    // Without a UI it cannot ask.
+    if (!ctx.hasUI)
+      throw new Error(`This deletes the work for good. To go ahead, use /subagents discard ${idOf(worktree)} --yes.`);
+    const question = `Discard this work for good?\n${describeWork(worktree)}`;
+    if ((await ctx.ui.select(question, ["No", "Yes"])) !== "Yes") return;
+  }
+  const { text, isClean } = await changeWork(session, action, run, line);
+  return isClean ? show(ctx, text) : showError(ctx, text);
+}
+
+/** Applies, undoes or discards a run's work, and tells the parent, without starting a turn. */
+export async function changeWork(
+  { pi, ctx, host }: Session,
+  action: Exclude<LandingAction, "diff">,
+  run: string,
+  { paths = [], branch }: Partial<LandingLine> = {},
+): Promise<LandingReport> {
+  const { cwd } = ctx;
+  const repository = repositoryOf(realPath(cwd));
+  const change = async (recovered: string[]): Promise<LandingReport> => {
+    host.warn(...recovered);
+    // Looked up only now, since another Pi may have dealt with it during the wait.
+    if (action === "undo") return undoLatest(run, cwd);
+    if (action === "discard") return discard(toDiscard(run, cwd));
+    const worktree = waitingWorktree(run, cwd);
+    const report = await (branch ? putOnBranch(worktree, branch) : applyWork(worktree, { paths, cwd }));
+    if (!existsSync(worktree.path)) noteFate(worktree, branch ? `on branch ${branch}` : "applied");
+    return report;
+  };
+  const report = await (repository ? withLandingLock(repository, change) : change([]));
+  const content = `[The user ${oneLine(report.news, 500)}.]`;
+  pi.sendMessage({ customType: NEWS_MESSAGE, content, display: false }, { triggerTurn: false });
+  return report;
+}
+
+function undoLatest(run: string, cwd: string): Promise<LandingReport> {
+  const landing = landingsOf(run, cwd).at(-1);
+  if (!landing)
+    throw new Error("That run has no landing to undo. A landing is kept for as long as `keepRunsDays` says.");
+  return undoLanding(landing);
+}
+
+/** A worktree whose record is torn or missing, or whose project is gone, can be discarded too. */
+function toDiscard(run: string, cwd: string): Worktree {
+  const path = damagedWorktrees().find((one) => idOf({ path: one }) === idIn(run));
+  if (path) return { version: 1, path, repository: cwd, gitDir: "", base: "", pid: process.pid };
+  const homeless = idleWorktrees().find((one) => idOf(one) === idIn(run) && !existsSync(one.repository));
+  return homeless ?? waitingWorktree(run, cwd);
+}
+
+async function discard(worktree: Worktree): Promise<LandingReport> {
+  await removeWorktree(worktree);
+  noteFate(worktree, worktree.isApplied ? "applied" : worktree.landedPaths?.length ? "rest discarded" : "discarded");
+  const what = worktree.isApplied ? "what was left in the worktree" : "the waiting work";
+  const news = `discarded ${what} of run ${worktree.run ?? idOf(worktree)}`;
+  return { text: `Discarded ${describeWork(worktree)}`, news, isClean: true };
+}
+
+function noteFate(worktree: Worktree, fate: string): void {
+  try {
+    for (const run of new Set([worktree.run ?? idOf(worktree), ...(worktree.runs ?? [])])) saveFate(run, fate);
+  } catch {
+    // it is only a word in the panel
+  }
+}
+
+export async function diffOf(run: string, { ctx: { cwd }, log }: Session): Promise<string> {
+  const soFar = await log.liveDiff(idIn(run))?.();
+  if (soFar !== undefined) return soFar.trimEnd() || "No file has changed yet.";
+  const worktree = worktreeOf(run, cwd);
+  // If git cannot read the worktree, the patch from the end of the run is still there.
+  const refresh = async (one: Worktree): Promise<string[]> =>
+    existsSync(one.path) && !one.isUnready ? ((await inspect(one).catch(() => undefined))?.leftovers ?? []) : [];
+  const leftovers = worktree ? await withLandingLock(worktree.repository, () => refresh(worktree)) : [];
+  const { waiting, inPlace } = diffsOf(run, cwd);
+  const parts = [
+    waiting,
+    waiting && inPlace ? `Applied already:\n${inPlace}` : inPlace,
+    leftovers.length > 0 ? `Only in ${worktree?.path}: ${leftovers.join("; ")}.` : "",
+  ];
+  return (
+    parts
+      .filter(Boolean)
+      .map((part) => part.trimEnd())
+      .join("\n\n") || "No file has changed."
+  );
+}
+
+function describeWork(worktree: Worktree): string {
+  const { role = "", task = "", isApplied } = worktree;
+  return oneLine(`${idOf(worktree)} ${role}${isApplied ? " (applied)" : ""} ${task}`, 100);
+}
+
+/** The worktrees, present or landed, that this action can take. */
+function candidatesFor(action: LandingAction, cwd: string): Worktree[] {
+  const landed = listLandings(repositoryOf(realPath(cwd)), "landed").map(({ worktree }) => ({
+    ...worktree,
+    isApplied: true,
+  }));
+  const all = [
+    ...(action === "undo" ? [] : idleWorktrees(cwd)),
+    ...(action === "undo" || action === "diff" ? landed.reverse() : []),
+  ];
+  return all.filter((one, index) => all.findIndex(({ path }) => path === one.path) === index);
+}
+
+async function pick({ ctx }: Session, action: LandingAction): Promise<string | undefined> {
+  const choices = candidatesFor(action, ctx.cwd).map(describeWork);
+  const repository = repositoryOf(realPath(ctx.cwd));
+  const busy = allWorktrees().find((one) => one.repository === repository && isInUse(idOf(one)));
+  if (choices.length === 0 && busy && action !== "undo")
+    throw new Error(`Run ${busy.run ?? idOf(busy)} is still going. Wait for it, or stop it.`);
+  if (choices.length === 0)
+    throw new Error(`No work ${action === "undo" ? "has landed" : "is waiting"} in this repository.`);
+  if (!ctx.hasUI) throw new Error(`Use /subagents ${action} <run>, with one of:\n${choices.join("\n")}`);
+  return (await ctx.ui.select(`Which run's work to ${action === "diff" ? "show" : action}?`, choices))?.split(" ")[0];
+}

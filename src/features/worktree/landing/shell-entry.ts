@@ -1,0 +1,29 @@
+/** The entry behind a reply's `Apply:` line. It lands one run's work while Pi loads it, and exits before Pi needs a model. */
+import { writeSync } from "node:fs";
+import { messageOf } from "../../../kernel/errors.ts";
+import { printable } from "../../../kernel/text/printable.ts";
+import { adoptMovedWork } from "../moved-project.ts";
+import { repositoryOfRun, waitingWorktree } from "../run-work.ts";
+import { applyWork } from "./apply.ts";
+import { withLandingLock } from "./lock.ts";
+import { RUN_TO_APPLY_ENV, SHELL_DIRECTORY_ENV } from "./shell-command.ts";
+
+const [STDOUT, STDERR] = [1, 2];
+
+export async function applyAndExit(): Promise<never> {
+  const run = process.env[RUN_TO_APPLY_ENV] ?? "";
+  const say = (stream: number, text: string): number => writeSync(stream, `${printable(text)}\n`);
+  try {
+    await adoptMovedWork(process.env[SHELL_DIRECTORY_ENV] ?? process.cwd());
+    const repository = repositoryOfRun(run);
+    const { text, isClean } = await withLandingLock(repository, (recovered) => {
+      for (const line of recovered) say(STDOUT, line);
+      return applyWork(waitingWorktree(run, repository));
+    });
+    say(STDOUT, text);
+    return process.exit(isClean ? 0 : 1);
+  } catch (error) {
+    say(STDERR, messageOf(error));
+    return process.exit(1);
+  }
+}

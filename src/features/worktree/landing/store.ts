@@ -1,0 +1,116 @@
+/**
+ * Each landing is a folder, `<id>.<state>`: `landing.json`, `diff`, and a copy of every file as it was before and after.
+ * The state is in the name, since a rename is atomic and works on a full disk.
+ */
+
+import { readFileSync } from "node:fs";
+import fs from "node:fs/promises";
+import { basename, join } from "node:path";
+import { type Static, Type } from "typebox";
+import { listFolder, readStored, writePrivate } from "../../../kernel/files.ts";
+import { statePath } from "../../../kernel/paths.ts";
+import type { Change, Content } from "../../changes/content.ts";
+import { StoredWorktree } from "../store.ts";
+
+const RECORD = "landing.json";
+
+/**
+ * `saving`: none of the user's files has been touched. `writing`: some may have been. `written`: all are in place, and
+ * the tidying is left. `landed`: it can be undone. `closed`: only its copies are of any use.
+ */
+export type LandingState = "saving" | "writing" | "written" | "landed" | "closed";
+
+const Move = Type.Object({ from: Type.String(), to: Type.String() });
+export type Move = Static<typeof Move>;
+
+const SavedContent = Type.Optional(Type.Object({ mode: Type.Integer(), file: Type.String() }));
+const SavedChanges = Type.Array(Type.Object({ path: Type.String(), before: SavedContent, after: SavedContent }));
+const Stored = Type.Object({
+  version: Type.Literal(1),
+  id: Type.String(),
+  /** The worktree as it was when its work landed. */
+  worktree: StoredWorktree,
+  /** For an undo: the id of the landing that it takes back. */
+  undoes: Type.Optional(Type.String()),
+  /** Some of the work keeps waiting. */
+  isPartial: Type.Optional(Type.Boolean()),
+  /** Conflict markers were written, so the worktree stays for comparison. */
+  hasConflicts: Type.Boolean(),
+  /** What is written in the user's tree. */
+  changes: SavedChanges,
+  /** The same files as the child found them and left them. */
+  work: SavedChanges,
+  moves: Type.Optional(Type.Array(Move)),
+});
+
+/** A landing on disk, without the contents of its files. */
+export type LandingRecord = Static<typeof Stored> & { state: LandingState };
+export type Landing = Omit<LandingRecord, "changes" | "work"> & { changes: Change[]; work: Change[] };
+
+export function folderOf({ id, state }: Pick<Landing, "id" | "state">): string {
+  return statePath("landings", `${basename(id)}.${state}`);
+}
+
+/** The landings in one repository, or in `"all"`, the oldest first. */
+export function listLandings(repository: string | undefined, ...states: LandingState[]): LandingRecord[] {
+  return listFolder(statePath("landings"), new RegExp(`^\\d+-\\w+\\.(${states.join("|")})$`))
+    .sort()
+    .flatMap((folder) => {
+      const record = readStored(join(folder, RECORD), Stored);
+      const state = folder.slice(folder.lastIndexOf(".") + 1) as LandingState;
+      return record && [record.worktree.repository, "all"].includes(repository ?? "") ? { ...record, state } : [];
+    });
+}
+
+/** Once this returns, all of the landing is on disk, and survives a power cut. */
+export async function saveLanding(landing: Landing, diff: Buffer): Promise<void> {
+  const folder = folderOf(landing);
+  await fs.mkdir(folder, { recursive: true, mode: 0o700 });
+  const write = (name: string, data: Buffer | string): Promise<void> =>
+    fs.writeFile(join(folder, name), data, { mode: 0o600, flush: true });
+  const save = async (kind: string, changes: Change[]): Promise<Static<typeof SavedChanges>> => {
+    const saved = [];
+    for (const [index, change] of changes.entries()) {
+      const entry: Static<typeof SavedChanges>[number] = { path: change.path };
+      for (const side of ["before", "after"] as const) {
+        const content = change[side];
+        if (!content) continue;
+        entry[side] = { mode: content.mode, file: `${kind}${index}.${side}` };
+        await write(entry[side].file, content.bytes);
+      }
+      saved.push(entry);
+    }
+    return saved;
+  };
+  await write(".gitignore", "*\n"); // Pi's own folder may lie in a repository
+  await write("diff", diff);
+  const { state: _state, changes, work, ...facts } = landing;
+  await write(RECORD, JSON.stringify({ ...facts, changes: await save("", changes), work: await save("work-", work) }));
+}
+
+export function saveLandingRecord({ state, ...record }: LandingRecord): void {
+  writePrivate(join(folderOf({ id: record.id, state }), RECORD), JSON.stringify(record));
+}
+
+export function readLanding(record: LandingRecord): Landing {
+  const read = (saved?: { mode: number; file: string }): Content | undefined =>
+    saved && { mode: saved.mode, bytes: readFileSync(join(folderOf(record), basename(saved.file))) };
+  const readAll = (changes: LandingRecord["changes"]): Change[] =>
+    changes.map(({ path, before, after }) => ({ path, before: read(before), after: read(after) }));
+  return { ...record, changes: readAll(record.changes), work: readAll(record.work) };
+}
+
+export function readLandedDiff(record: LandingRecord): string {
+  return readFileSync(join(folderOf(record), "diff"), "utf8");
+}
+
+export async function setState(landing: Pick<Landing, "id" | "state">, state: LandingState): Promise<void> {
+  await fs.rename(folderOf(landing), folderOf({ id: landing.id, state }));
+  landing.state = state;
+}
+
+export async function forgetLanding(landing: Landing): Promise<void> {
+  // A kill during the removal must not leave half a landing that looks unfinished.
+  if (landing.state !== "saving") await setState(landing, "saving");
+  await fs.rm(folderOf(landing), { recursive: true, force: true });
+}

@@ -1,0 +1,85 @@
+/** Finds a run's work by its id: waiting in a worktree, landed, or done in the user's own tree. */
+import { existsSync, readFileSync } from "node:fs";
+import { diffFile, realPath, repositoryOf } from "../../kernel/paths.ts";
+import { type LandingRecord, listLandings, readLandedDiff } from "./landing/store.ts";
+import { allWorktrees, idleWorktrees, idOf, type Worktree } from "./store.ts";
+
+/** `name` is the id of a run or a worktree, or a worktree's path. */
+export function idIn(name: string): string {
+  return /([0-9a-f]{8})(\.patch)?\W*$/.exec(name)?.[1] ?? "";
+}
+
+/** A run and its follow-ups share a worktree, and each of their ids names it. */
+function isOf(worktree: Worktree, id: string): boolean {
+  return [idOf(worktree), worktree.run, ...(worktree.runs ?? [])].includes(id);
+}
+
+/** The run's landings that can be undone, the oldest first. If it has none itself, those of its follow-ups and first run. */
+export function landingsOf(name: string, cwd: string): LandingRecord[] {
+  const id = idIn(name);
+  const shared = listLandings(repositoryOf(realPath(cwd)), "landed").filter(({ worktree }) => isOf(worktree, id));
+  const own = shared.filter(({ worktree }) => worktree.run === id);
+  return own.length > 0 ? own : shared;
+}
+
+export function worktreeOf(name: string, cwd: string): Worktree | undefined {
+  const [id, idle] = [idIn(name), idleWorktrees(cwd)];
+  return idle.find((one) => idOf(one) === id) ?? idle.find((one) => isOf(one, id));
+}
+
+/** Throws if no work of the run is waiting, and says what has become of it. */
+export function waitingWorktree(name: string, cwd: string): Worktree {
+  const worktree = worktreeOf(name, cwd);
+  if (worktree) return worktree;
+  const id = idIn(name);
+  if (allWorktrees().some((one) => isOf(one, id))) throw noWork(id, cwd);
+  if (landingsOf(id, cwd).length > 0)
+    throw new Error(`This work is applied already. To take it back, use /subagents undo ${id}.`);
+  if (id && existsSync(diffFile(id)))
+    throw new Error("That run's changes are already in your own tree, or on a branch.");
+  throw noWork(id, cwd);
+}
+
+/** The repository of a run that had a worktree, wherever that is. */
+export function repositoryOfRun(name: string): string {
+  const landed = listLandings("all", "landed", "writing", "written").map(({ worktree }) => worktree);
+  const found = [...allWorktrees(), ...landed].find((one) => isOf(one, idIn(name)));
+  if (!found) throw new Error("No work of that run is waiting.");
+  if (!existsSync(found.repository)) throw movedAway(found);
+  return found.repository;
+}
+
+function movedAway({ repository, path }: Worktree): Error {
+  const fix = `If you have moved the project, run this in its new folder. The work is in ${path}.`;
+  return new Error(`That run's work is for ${repository}, which no longer exists. ${fix}`);
+}
+
+/** The diffs of what is still waiting, and of what is in place. Throws if neither is kept. */
+export function diffsOf(name: string, cwd: string): { worktree?: Worktree; waiting: string; inPlace: string } {
+  const id = idIn(name);
+  const read = (file: string): string => (existsSync(file) ? readFileSync(file, "utf8") : "");
+  const worktree = worktreeOf(id, cwd);
+  const inPlace = landingsOf(id, cwd).map(readLandedDiff).join("") || (id && read(diffFile(id)));
+  if (!worktree && !inPlace) throw noWork(id, cwd);
+  const patch = worktree ? read(`${worktree.path}.patch`) : "";
+  return worktree?.isApplied
+    ? { worktree, waiting: "", inPlace: inPlace || patch }
+    : { worktree, waiting: patch, inPlace };
+}
+
+function noWork(id: string, cwd: string): Error {
+  const idle = idleWorktrees();
+  const other = allWorktrees().find((one) => isOf(one, id));
+  if (other && !idle.some(({ path }) => path === other.path))
+    return new Error("That run is still going. Wait for it, or stop it.");
+  if (other && !existsSync(other.repository)) return movedAway(other);
+  if (other) return new Error(`That run's work is for ${other.repository}. Use Pi there.`);
+  const waiting = idleWorktrees(cwd).map(idOf).join(", ") || "none";
+  return new Error(`No changes are kept for that run. The runs with work waiting are: ${waiting}.`);
+}
+
+/** What is waiting or, if nothing is, what is in place. */
+export function diffOfRun(name: string, cwd: string): { diff: string; folder?: string } {
+  const { worktree, waiting, inPlace } = diffsOf(name, cwd);
+  return waiting ? { diff: waiting, folder: worktree?.path } : { diff: inPlace };
+}

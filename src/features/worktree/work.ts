@@ -1,0 +1,79 @@
+/** The work in a worktree: how its files differ from the start, and what else it holds. */
+
+import { rmSync } from "node:fs";
+import { writePrivate } from "../../kernel/files.ts";
+import type { Change } from "../changes/content.ts";
+import { listPlaceholders } from "../changes/snapshot.ts";
+import {
+  diffTrees,
+  type Place,
+  patchOf,
+  reversed,
+  type TreeChange,
+  treeWith,
+  treeWithContents,
+} from "../changes/trees.ts";
+import { type Commits, commitsOf } from "./commits.ts";
+import { describeLeftovers } from "./leftovers.ts";
+import { findLostEdits } from "./lost-edits.ts";
+import { snapshotOf, storePlace } from "./snapshots.ts";
+import { saveWorktree, type Worktree } from "./store.ts";
+
+export interface Work {
+  /** Where git can read these two trees. */
+  place: Place;
+  start: string;
+  tree: string;
+  changes: TreeChange[];
+  /** Work that a patch cannot hold, in words. */
+  leftovers: string[];
+  /** Files of the user's that the child's git took for its own untidiness, and removed or reset. That is not work. */
+  spared: string[];
+  /** Among the changes: files from which the child's git has taken uncommitted edits of the user's. */
+  lostEdits: string[];
+  /** Git cannot read the worktree, so this is its saved patch on the user's files, which cannot be split. */
+  isFromPatch?: boolean;
+  /** Set if the child has made commits. */
+  commits?: Commits;
+}
+
+/** Finds the work, and brings the patch up to date. */
+export async function inspect(worktree: Worktree): Promise<Work> {
+  const { path, base, start = base, cwd = path, landedPaths = [] } = worktree;
+  await listPlaceholders(cwd);
+  const snapshot = await snapshotOf(worktree);
+  const { place } = snapshot;
+
+  // A file that was only copied in is not in `base`, so `git clean` or `git reset --hard` takes it back to that.
+  const sinceBase = new Set([...landedPaths, ...(await diffTrees(place, base, snapshot.tree)).map((one) => one.path)]);
+  const { changes = [], spared = [] } = Object.groupBy(await diffTrees(place, start, snapshot.tree), (change) =>
+    sinceBase.has(change.path) ? "changes" : "spared",
+  );
+  const tree = await treeWith(place, snapshot.tree, spared.map(reversed));
+  const work = {
+    place,
+    start,
+    tree,
+    changes,
+    leftovers: await describeLeftovers(
+      worktree,
+      snapshot,
+      changes.map((change) => change.path),
+    ),
+    spared: spared.map((change) => change.path),
+    lostEdits: await findLostEdits(worktree, place, changes),
+    commits: await commitsOf(worktree),
+  };
+  if (changes.length === 0) rmSync(`${path}.patch`, { force: true });
+  else writePrivate(`${path}.patch`, await patchOf(place, start, tree));
+  return work;
+}
+
+/** From now on, the `after` of each change counts as what the child started from. Returns the work that this leaves. */
+export async function moveStart(worktree: Worktree, changes: Change[]): Promise<Work> {
+  const { base, start = base, landedPaths = [] } = worktree;
+  worktree.start = await treeWithContents(await storePlace(worktree), start, changes);
+  worktree.landedPaths = [...new Set([...landedPaths, ...changes.map(({ path }) => path)])];
+  saveWorktree(worktree);
+  return inspect(worktree);
+}

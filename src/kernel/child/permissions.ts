@@ -1,0 +1,68 @@
+/** Enforces a role's `permission` patterns, which allow a tool for some paths or commands only. */
+import { homedir } from "node:os";
+import { relative } from "node:path";
+import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import { toolPath } from "../host/tool-path.ts";
+import { isWithin, realPath, repositoryOf } from "../paths.ts";
+import type { RoleKeys } from "../roles/role.ts";
+import { accessOf, OUTSIDE_PROJECT, type PermissionRule } from "../roles/tool-table.ts";
+import { oneLine } from "../text/printable.ts";
+import { commandsIn } from "../text/shell-commands.ts";
+import { matchesWildcard } from "../text/wildcards.ts";
+
+export function enforcePermissions(pi: ExtensionAPI, { role }: { role: Pick<RoleKeys, "permissions"> }): void {
+  if (!role.permissions?.length) return;
+  pi.on("tool_call", async ({ toolName, input }, { cwd }) => {
+    for (const guard of role.permissions ?? []) {
+      const refused = await refusedPart(guard, toolName, input as Record<string, unknown>, realPath(cwd));
+      if (refused === undefined) continue;
+      const allowed = guard.patterns
+        .filter(({ pattern, isAllowed }) => isAllowed && pattern !== "*")
+        .map(({ pattern }) => pattern);
+      const advice =
+        allowed.length > 0
+          ? `It allows only: ${oneLine(allowed.join(", "), 300)}`
+          : "Do without it, or say that you could not.";
+      return { block: true, reason: `Your role does not allow \`${oneLine(refused, 100)}\`. ${advice}` };
+    }
+    return undefined;
+  });
+}
+
+/** The path or the command that the guard refuses in this call, if any. */
+export async function refusedPart(
+  guard: PermissionRule,
+  tool: string,
+  input: Record<string, unknown>,
+  cwd: string,
+): Promise<string | undefined> {
+  const { patterns } = guard;
+  const decide = (isMatch: (pattern: string) => boolean): boolean =>
+    patterns.findLast(({ pattern }) => isMatch(pattern))?.isAllowed ?? true;
+
+  if (accessOf(tool) === "shell") {
+    if (guard.tool !== "bash") return undefined;
+    const isAllowlist = !decide((pattern) => pattern === "*");
+    // A redirection would let any allowed command write any file.
+    const isAllowed = (command: string): boolean =>
+      !(isAllowlist && command.includes(">")) &&
+      decide((pattern) => matchesWildcard(pattern, command) || pattern === `${command} *`);
+    const unwrapped = (command: string): string =>
+      command.replace(/^((\w+=\S*|if|then|else|do|while|time|exec|env|[{!]) +)+/, "");
+    return commandsIn(String(input.command)).find((command) => !isAllowed(command) || !isAllowed(unwrapped(command)));
+  }
+
+  if (typeof input.path !== "string") return undefined;
+  const top = repositoryOf(cwd) ?? cwd;
+  // Both as typed and through its links, since either may be what a pattern names.
+  const opened = await toolPath(tool, input.path, cwd);
+  const paths = [opened, realPath(opened)];
+  const guarded =
+    guard.tool === OUTSIDE_PROJECT ? paths.filter((path) => !isWithin(path, top)) : guard.tool === tool ? paths : [];
+  const isMatch = (pattern: string, path: string): boolean => {
+    const expanded = pattern.replace(/^(~|\$HOME)(?=\/)/, homedir());
+    const name = expanded.startsWith("/") ? path : relative(top, path);
+    return matchesWildcard(expanded, name) || (expanded.startsWith("**/") && matchesWildcard(expanded.slice(3), name));
+  };
+  return guarded.every((path) => decide((pattern) => isMatch(pattern, path))) ? undefined : input.path;
+}

@@ -1,0 +1,55 @@
+/** What the rest of the package knows of the bundled Ollama provider. */
+import type { Api, Model } from "@earendil-works/pi-ai";
+
+/** Not `ollama`: registering that would replace a user's own provider of that name. It names the API too. */
+export const NATIVE_OLLAMA = "ollama-native";
+/** Pi offers only the models of a provider that has a key. This key is never sent. */
+export const NO_KEY = "none";
+
+/** Set in a child, which then asks the server nothing: it gets its model from the parent, in a `MODEL_EVENT`. */
+export const IN_CHILD_ENV = "PI_SUBAGENT_OLLAMA_IN_CHILD";
+export const MODEL_EVENT = "pi-subagent:ollama-model";
+
+export interface OllamaModel extends Model<Api> {
+  ollama: {
+    tools: boolean;
+    keepAlive?: string | number;
+    numPredict?: number;
+    /** The file of its weights. Tags with the same file share one loaded copy. */
+    weights?: string;
+    /** The user has chosen its context size, in the settings or the Modelfile. */
+    isSizeChosen?: boolean;
+    isCloud?: boolean;
+    /** It comes from the list that an earlier Pi has saved. */
+    isCached?: boolean;
+    /** It shares a loaded copy with a client of the OpenAI endpoint, which cannot turn off the shifting of the context. */
+    allowsShift?: boolean;
+  };
+}
+
+export function isNativeOllama(model: Model<Api>): model is OllamaModel {
+  return model.provider === NATIVE_OLLAMA && "ollama" in model;
+}
+
+export const NO_TOOLS = "the role has tools, and this model cannot call any. Give it another model, or `tools: []`.";
+
+/** The fields of a request that make Ollama load the model again if they change. */
+export function loadFields({ ollama, contextWindow }: OllamaModel): { shift?: false; options: { num_ctx?: number } } {
+  if (ollama.isCloud) return { options: {} };
+  // With shifting, a model that never stops writes ten times its context.
+  return { shift: ollama.allowsShift ? undefined : false, options: { num_ctx: contextWindow } };
+}
+
+export function authHeaders(auth: {
+  apiKey?: string;
+  headers?: Record<string, string | null>;
+}): Record<string, string> {
+  const headers = new Headers(auth.apiKey && auth.apiKey !== NO_KEY ? { authorization: `Bearer ${auth.apiKey}` } : {});
+  for (const [name, value] of Object.entries(auth.headers ?? {})) if (value) headers.set(name, value);
+  return Object.fromEntries(headers);
+}
+
+/** The command is offered only for a name that is safe to paste into a shell. */
+export function pullHint(id: string): string {
+  return `To install it on Ollama, run \`ollama pull ${/^\w[\w.:/-]*$/.test(id) ? id : "…"}\`.`;
+}

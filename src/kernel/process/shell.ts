@@ -1,0 +1,56 @@
+/**
+ * A shell whose command is over when the shell has exited. Pi's own waits for the output to fall silent, which that of
+ * `node server.js &` never does, and then closes the pipe under the server. Here the server lives on, until the child ends.
+ */
+
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { constants } from "node:os";
+import { setImmediate, setTimeout as sleep } from "node:timers/promises";
+import { type BashOperations, createLocalBashOperations, getShellConfig } from "@earendil-works/pi-coding-agent";
+import { killTree, withPisPrograms } from "./program.ts";
+
+/** For what the command wrote just before it exited. */
+const LAST_OUTPUT_MS = 200;
+
+export function localShell(shellPath: string | undefined, onSpawn?: (pid: number) => void): BashOperations {
+  if (process.platform === "win32") return createLocalBashOperations({ shellPath });
+  return {
+    async exec(command, cwd, { onData, signal, timeout, env }) {
+      if (signal?.aborted) throw new Error("aborted");
+      const { shell, args } = getShellConfig(shellPath);
+      const running = spawn(shell, [...args, command], {
+        cwd,
+        env: env ?? { ...process.env, ...withPisPrograms() },
+        detached: true,
+        stdio: ["ignore", "pipe", "pipe"],
+      });
+      if (running.pid) onSpawn?.(running.pid);
+      const streams = [running.stdout, running.stderr].map((stream) => stream.on("data", onData));
+      const closed = new Promise((resolve) => running.once("close", resolve));
+      let isLate = false;
+      const kill = (): void => void (running.pid && killTree(running.pid, "SIGKILL"));
+      const stopLate = (): void => {
+        isLate = true;
+        kill();
+      };
+      const timer = timeout ? setTimeout(stopLate, Math.min(timeout * 1000, 2 ** 31 - 1)) : undefined;
+      signal?.addEventListener("abort", kill);
+      try {
+        const [code, killedBy] = await once(running, "exit");
+        clearTimeout(timer);
+        await Promise.race([closed, sleep(LAST_OUTPUT_MS)]);
+        // In a busy process the timer fires before the pipes are read. This lets Node read them.
+        await setImmediate();
+        // Pi's bash tool recognises these two messages.
+        if (signal?.aborted) throw new Error("aborted");
+        if (isLate) throw new Error(`timeout:${timeout}`);
+        return { exitCode: code ?? 128 + constants.signals[killedBy as NodeJS.Signals] };
+      } finally {
+        clearTimeout(timer);
+        signal?.removeEventListener("abort", kill);
+        for (const stream of streams) stream.off("data", onData).resume();
+      }
+    },
+  };
+}

@@ -1,0 +1,103 @@
+/** How a child ended → its answer, or why there is none. Pi's JSON mode always exits 0, so the last message decides. */
+
+import type { Api, Model } from "@earendil-works/pi-ai";
+import { RunError, toErrorData } from "../errors.ts";
+import { isNativeOllama, NO_TOOLS, pullHint } from "../native-ollama.ts";
+import { type Attempt, NO_ATTEMPT } from "../run/attempt.ts";
+import { oneLine, printable } from "../text/printable.ts";
+import {
+  httpStatusIn,
+  isModelMissing,
+  isRepeatLimit,
+  isSharedContextFull,
+  whyUnreachable,
+} from "../text/server-errors.ts";
+import { type LastMessage, partialAnswer } from "./progress.ts";
+import type { Ending } from "./supervise.ts";
+
+export interface ServerAdvice {
+  isOllama: boolean;
+  /** How to give a model a larger context there. */
+  context: string;
+}
+
+const ANY_SERVER: ServerAdvice = { isOllama: false, context: "give the model a larger context" };
+
+export function verdict(ending: Ending, model: Model<Api>, server = ANY_SERVER): Attempt {
+  const { progress } = ending;
+  // A failure in the turn after a guess's reminder does not take away the answer from before it.
+  const answer = ending.stopped?.code === "ABORTED" ? undefined : progress.answer;
+  const attempt = { ...NO_ATTEMPT, turns: progress.turns };
+  const notes = [...progress.notes];
+  if (answer) return { ...attempt, text: answer.text, notes: [...answer.notes, ...notes] };
+  if (progress.isTextCut)
+    notes.push("[The partial answer lacks some of what the child wrote, which was too long to keep.]");
+  return { ...attempt, text: partialAnswer(progress), error: toErrorData(whyNoAnswer(ending, model, server)), notes };
+}
+
+function whyNoAnswer(ending: Ending, model: Model<Api>, server: ServerAdvice): RunError {
+  const { last, error, isSettled } = ending.progress;
+  if (ending.stopped) return ending.stopped;
+  if (error) return new RunError(error.code, error.message);
+  if (!isSettled && !ending.gaveUp) return crashError(ending, model);
+  if (!last) return new RunError("NO_ANSWER", "it ended without a message of at most 32 MB. Run it again.");
+  if (last.stopReason === "error" || last.stopReason === "aborted") return serverError(last, model, server);
+  if (last.stopReason === "length") {
+    const fix = "Ask for less, lower `thinking`, or raise the model's `maxTokens` or context size.";
+    return new RunError("ANSWER_CUT", `the answer hit the output limit. ${fix}`);
+  }
+  const why = last.hasCall ? "a tool ended the run before it answered" : "its answer was lost on the way";
+  return new RunError("NO_ANSWER", `${why}. Check the role's tools and extensions.`);
+}
+
+function crashError({ how, stderr }: Ending, model: Model<Api>): RunError {
+  if (/No API key found|Authentication failed for/.test(stderr)) {
+    return new RunError("AUTH_FAILED", `the child has no credentials for it. Run /login ${model.provider}.`);
+  }
+  const end = printable(stderr).trim().slice(-1000).toWellFormed();
+  const detail = end ? `Its stderr ends: ${end}` : "It printed nothing. Check its `extensions`, and free memory.";
+  return new RunError("CHILD_CRASHED", `the child ${how} before it answered. ${detail}`);
+}
+
+function serverError(
+  { error, isOverflow }: LastMessage,
+  model: Model<Api>,
+  { isOllama: isOnOllama, context: contextAdvice }: ServerAdvice,
+): RunError {
+  const words = oneLine(error, 600).replace(/\.$/, "") || "the request failed";
+  // With a status, it is the server's disk.
+  if (/ENOSPC|EDQUOT/.test(error) && !httpStatusIn(error)) {
+    return new RunError("CHILD_CRASHED", `this machine's disk is full: ${words}. Free some space, then try again.`);
+  }
+  if (isRepeatLimit(error)) {
+    const fix = "Run it again, raise `temperature`, or use a stronger model.";
+    return new RunError("LOOP", `the server cut it off for repeating itself. ${fix}`);
+  }
+  const cause = whyUnreachable(error);
+  if (cause) {
+    const isOllama = isOnOllama || /ollama/i.test(model.provider);
+    const fix = isOllama ? "Start it with `ollama serve`." : "Start the server, or correct its `baseUrl`.";
+    return new RunError("SERVER_UNREACHABLE", `${cause} ${URL.parse(model.baseUrl)?.origin ?? model.baseUrl}. ${fix}`);
+  }
+  if (isSharedContextFull(error)) {
+    const fix = `Set \`servers.${model.provider}.slots\` to 1, or ${contextAdvice}.`;
+    return new RunError("CONTEXT_OVERFLOW", `the context that the server's slots share ran out. ${fix}`);
+  }
+  if (/does not support tools/.test(error)) return new RunError("ROLE_INVALID", NO_TOOLS);
+  if (isOverflow) {
+    const fix = isNativeOllama(model) ? "raise `ollama.contextWindow`" : contextAdvice;
+    return new RunError(
+      "CONTEXT_OVERFLOW",
+      `the work outgrew the model's context: ${words}. Narrow the task, or ${fix}.`,
+    );
+  }
+  if (/^40[13]$/.test(httpStatusIn(error) ?? "") || /(invalid|incorrect|no) api.?key|unauthori[sz]ed/i.test(error)) {
+    const fix = `Check the key, or run /login ${model.provider}.`;
+    return new RunError("AUTH_FAILED", `the credentials were refused: ${words}. ${fix}`);
+  }
+  if (isModelMissing(error)) {
+    const fix = isOnOllama ? `. ${pullHint(model.id)}` : `: ${words}. Install it there, or correct its id.`;
+    return new RunError("MODEL_NOT_FOUND", `the server doesn't have it${fix}`);
+  }
+  return new RunError("PROVIDER_ERROR", `the server said: ${words}. Check its log, then try again.`);
+}

@@ -1,0 +1,69 @@
+/** The request path. Every call ends up in `perform`, and passes through these stages to one child process. */
+
+import { RunError } from "../errors.ts";
+import type { StagePart, Stages } from "../feature.ts";
+import { loadParts } from "../registry.ts";
+import { findRole, inlineRole } from "../roles/find.ts";
+import { listOf } from "../text/printable.ts";
+import { withOptions } from "./apply-options.ts";
+import { type Attempt, failedAttempt, withNotes } from "./attempt.ts";
+import { type Call, validateTask } from "./call.ts";
+import { runChild } from "./child.ts";
+import { inDirectory } from "./directory.ts";
+import { withFallbacks } from "./fallback.ts";
+import { rejectUnfitTask } from "./fit.ts";
+import { type ChildTask, FIRST_STEP, type Next, type Scope, type Stage, type Task } from "./scope.ts";
+
+/** A stage of the kernel's, or a phase, which stands for the stages that features have in it. */
+type Step<T> = Stage<T> | keyof Stages;
+
+const CALL_STEPS: Step<Call>[] = ["prepare", "history"];
+const ROLE_STEPS: Step<Task>[] = [withOptions, "admit", inDirectory, "place", "steps", "converse", "retry"];
+const CHILD_STEPS: Step<ChildTask>[] = [
+  "size",
+  rejectUnfitTask,
+  "equip",
+  "lock",
+  "watch",
+  "replace",
+  "queue",
+  "process",
+];
+
+export async function perform(call: Call, scope: Scope): Promise<Attempt> {
+  const { mistake, ignored = [] } = call.options ?? {};
+  if (mistake) throw new RunError("BAD_CALL", mistake);
+  const attempt = await runSteps(CALL_STEPS, call, scope, (ready) => runCall({ ...scope, call: ready }));
+  return ignored.length > 0 ? withNotes(attempt, `[Ignored in the call: ${listOf(ignored, 12)}.]`) : attempt;
+}
+
+function runCall(scope: Scope): Promise<Attempt> {
+  const { setup, call } = scope;
+  const { agent, inline, task: text, images, origin } = call;
+  validateTask(agent, text);
+  const role = inline
+    ? inlineRole(inline, setup.catalog, setup)
+    : findRole(setup.catalog, agent, origin === "user" ? "user" : "program");
+  if (setup.settings.blocker) throw new RunError("ROLE_INVALID", setup.settings.blocker);
+  const place = { base: setup.cwd, cwd: setup.cwd, step: FIRST_STEP, isLastStep: true };
+  return runRole({ role, text, images, ...place, config: {}, observers: [] }, scope);
+}
+
+export function runRole(task: Task, scope: Scope): Promise<Attempt> {
+  const runOnModel: Next<ChildTask> = (chosen) =>
+    runSteps(CHILD_STEPS, chosen, scope, (ready) => runChild(ready, scope));
+  return runSteps(ROLE_STEPS, task, scope, (placed) => withFallbacks(placed, scope, runOnModel));
+}
+
+/** Runs each stage around the next, with `last` innermost. What a stage throws becomes a failed attempt. */
+async function runSteps<T>([step, ...rest]: Step<T>[], task: T, scope: Scope, last: Next<T>): Promise<Attempt> {
+  try {
+    scope.controls.signal.throwIfAborted();
+    if (!step) return await last(task);
+    if (typeof step === "function") return await step(task, scope, (changed) => runSteps(rest, changed, scope, last));
+    const stages = await loadParts((feature) => feature.stages?.[step] as StagePart<T> | undefined, task, scope);
+    return await runSteps([...stages, ...rest], task, scope, last);
+  } catch (error) {
+    return failedAttempt(error);
+  }
+}

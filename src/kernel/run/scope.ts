@@ -1,0 +1,82 @@
+/** What the stages of a run work with. */
+import type { ImageContent } from "@earendil-works/pi-ai";
+import type { TaskData } from "../extension-points.ts";
+import type { Observer } from "../process/observer.ts";
+import type { Controls } from "../process/supervise.ts";
+import type { ServerAdvice } from "../process/verdict.ts";
+import type { ChildConfig, Workspace } from "../protocol.ts";
+import type { Role } from "../roles/role.ts";
+import type { Host } from "../session/host.ts";
+import type { Session } from "../session/open.ts";
+import type { Setup } from "../session/setups.ts";
+import type { Attempt } from "./attempt.ts";
+import type { Call } from "./call.ts";
+import type { RunEvent } from "./details.ts";
+import type { Choice } from "./resolve-model.ts";
+import type { Run } from "./run.ts";
+
+/** What is the same for all the stages of one run. */
+export interface Scope {
+  run: Run;
+  call: Call;
+  session: Session;
+  setup: Setup;
+  host: Host;
+  controls: Controls;
+  report(event: RunEvent): void;
+  /** The key under which the launcher may have booted a child ahead. */
+  callId: string;
+  /** The last entry of the parent's conversation when the run started. */
+  parentLeafId: string | null;
+}
+
+/** The key of the role that was called. Its members have keys such as "0-2". */
+export const FIRST_STEP = "0";
+
+/** What is to run, and where. Each stage adds what it has decided. */
+export interface Task extends TaskData {
+  role: Role;
+  text: string;
+  images?: ImageContent[];
+  step: string;
+  /** Whether its answer is the run's, or a part of that. */
+  isLastStep: boolean;
+  /** The directory of the call, to which a role's `cwd` is relative. */
+  base: string;
+  /** The directory as the user knows it. With `workspace`, the child works in the matching folder there. */
+  cwd: string;
+  workspace?: Workspace;
+  /** Other children work there at the same time. */
+  sharesWorkspace?: boolean;
+  /** If a call has moved `cwd` to a subfolder: where the role would have worked. */
+  roleDirectory?: string;
+  /** The parent's model has chosen the directory, from a project that is not trusted. */
+  isNeverApproved?: boolean;
+  /** Names what makes the child's tools work on another machine's files, if anything does. */
+  findRemoteTools?(): Promise<string | undefined>;
+  /** What is known of the model's server, for the advice in an error. */
+  server?: ServerAdvice;
+  /** Added to what the kernel sends the child. */
+  config: Partial<ChildConfig>;
+  observers: Observer[];
+}
+
+/** A task for one child, whose model is chosen. */
+export type ChildTask = Task & Choice;
+
+export type Next<T = Task> = (task: T) => Promise<Attempt>;
+/** Middleware: it may change the task, calls `next` or refuses, and may change the result. */
+export type Stage<T = Task> = (task: T, scope: Scope, next: Next<T>) => Promise<Attempt>;
+
+export function withConfig<T extends Task>(task: T, config: Partial<ChildConfig>): T {
+  return { ...task, config: { ...task.config, ...config } };
+}
+
+export function withObserver<T extends Task>(task: T, observer: Observer): T {
+  return { ...task, observers: [...task.observers, observer] };
+}
+
+/** False for a run that the user or a program has started. */
+export function isCalledByModel({ call }: Scope): boolean {
+  return call.origin === "tool" || call.origin === "background";
+}

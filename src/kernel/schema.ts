@@ -1,0 +1,190 @@
+/** Reads what a person typed, in a role file or the settings, as the values that a schema describes. */
+import { type Static, type TObject, Type } from "typebox";
+import { Value } from "typebox/value";
+import { likelyTypoOf, normalizeName } from "./text/names.ts";
+import { oneLine } from "./text/printable.ts";
+
+export const THINKING_LEVELS = ["off", "minimal", "low", "medium", "high", "xhigh", "max"] as const;
+export type ThinkingLevel = (typeof THINKING_LEVELS)[number];
+
+export const Text = Type.String({ minLength: 1 });
+
+/** The keys that a role and the settings share. role.ts explains what is said beside each type. */
+export const RunKeys = {
+  model: Type.Array(Text, {
+    description: "The model, or a list of fallbacks in order",
+    inChain: "default",
+    untrustedMayReplace: true,
+  }),
+  thinking: Type.Enum(THINKING_LEVELS, {
+    description: "One of Pi's thinking levels",
+    inChain: "default",
+    untrustedMayReplace: true,
+  }),
+  maxTurns: Type.Integer({
+    minimum: 0,
+    default: 50,
+    description: "Model turns before the child must wrap up; `0` is no limit",
+    inChain: "default",
+  }),
+  timeout: Type.Number({
+    minimum: 0.1,
+    maximum: 1e6,
+    description: "Seconds of running, queueing not counted",
+    inChain: "default",
+  }),
+  commandTimeout: Type.Number({
+    minimum: 0,
+    maximum: 1e6,
+    default: 600,
+    description: "Seconds after which a command or a check is stopped, and the child goes on; `0` is no limit",
+    inChain: "default",
+  }),
+  extensions: Type.Array(Text, {
+    description: "What Pi's `--extension` takes, loaded in the child",
+    inChain: "added",
+    needsTrust: (sources: string[]) => sources.length > 0 && "loads extensions",
+  }),
+};
+
+export interface KeyDiagnostic {
+  kind: "wrong" | "unknown";
+  /** The top-level key, in the schema's spelling if the schema has it. */
+  key: string;
+  /** For an unknown key, the known one that it looks like. */
+  meant?: string;
+  message: string;
+}
+
+/** The part of JSON Schema that our schemas use. */
+interface Shape {
+  type?: string;
+  anyOf?: Shape[];
+  enum?: readonly string[];
+  const?: unknown;
+  minimum?: number;
+  maximum?: number;
+  items?: Shape;
+  properties?: Record<string, Shape>;
+  patternProperties?: Record<string, Shape>;
+  required?: string[];
+}
+
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** A name as a keyboard gives it: without full-width forms, typographic dashes, invisible characters and quotes. */
+export function plainName(typed: string): string {
+  return typed
+    .normalize("NFKC")
+    .replace(/[\p{Pd}−]/gu, "-")
+    .replace(/[\p{Cf}\p{Quotation_Mark}`]/gu, "");
+}
+
+const LIMIT =
+  "allow(ed)?|disallow(ed)?|deny|denied|block(ed)?|forbid(den)?|exclude[ds]?|disabled?|enabled?|banned|restrict(ed|ions?)?|permitted|only|no|can|(allow|deny|block|white|black)list";
+const POWER = "tools?|bash|shell|commands?|edits?|writes?|paths?|files?|dirs?|directories";
+const RESTRICTING_KEYS = [
+  /^(tools?|allow|deny|disallow(ed)?|denied|(allow|deny|block|white|black)list)$/,
+  /^(is)?readonly|^(tools?)?(permission|sandbox)|^tools?(policy|access)$/,
+  new RegExp(`^(${LIMIT})(${POWER})+(list)?$|^(${POWER})+(${LIMIT})$`),
+];
+
+/** Whether a key, known or not, seems meant to limit what a child can do, as `blockedTools` and `**tools**` do. */
+export function seemsToRestrict(key: string): boolean {
+  const [head = ""] = plainName(key).toLowerCase().split(/[.:=]/);
+  return RESTRICTING_KEYS.some((pattern) => pattern.test(head.replace(/[^a-z]/g, "")));
+}
+
+/** A wrong or unknown key is left out of `values`. The other keys are still read. */
+export function readKeys<Schema extends TObject>(
+  schema: Schema,
+  input: Record<string, unknown>,
+): { values: Static<Schema>; diagnostics: KeyDiagnostic[] } {
+  const diagnostics: KeyDiagnostic[] = [];
+  return { values: readObject(schema as Shape, input, [], diagnostics) as Static<Schema>, diagnostics };
+}
+
+function readObject(
+  shape: Shape,
+  input: Record<string, unknown>,
+  path: string[],
+  diagnostics: KeyDiagnostic[],
+): object {
+  const known = Object.keys(shape.properties ?? {});
+  const [anyKey] = Object.values(shape.patternProperties ?? {});
+  const values = new Map<string, unknown>();
+  for (const [typed, value] of Object.entries(input)) {
+    const name = anyKey ? typed : known.find((key) => normalizeName(key) === normalizeName(typed));
+    const here = [...path, name ?? typed];
+    const [key = typed] = here;
+    const label = `\`${oneLine(here.join("."), 80)}\``;
+    if (name === undefined) {
+      const meant = likelyTypoOf(typed, known);
+      const hint = meant ? `Did you mean \`${meant}\`?` : `The keys are ${known.join(", ")}.`;
+      diagnostics.push({ kind: "unknown", key, meant, message: `unknown key ${label}. ${hint}` });
+    } else if (values.has(name)) {
+      diagnostics.push({ kind: "wrong", key, message: `${label} is given twice. Remove one.` });
+    } else if (value !== null && value !== undefined && (value !== "" || anyKey)) {
+      const result = read(anyKey ?? shape.properties?.[name] ?? {}, value, here, diagnostics);
+      if (result !== undefined) values.set(name, result);
+    }
+  }
+  return Object.fromEntries(values);
+}
+
+function read(shape: Shape, value: unknown, path: string[], diagnostics: KeyDiagnostic[]): unknown {
+  let ofFirstTry: KeyDiagnostic[] | undefined;
+  for (const option of shape.anyOf ?? [shape]) {
+    if (option.type === "object" && isRecord(value)) {
+      const own: KeyDiagnostic[] = [];
+      const object = readObject(option, value, path, own);
+      ofFirstTry ??= own;
+      if (!(option.required ?? []).every((key) => key in object)) continue;
+      diagnostics.push(...own);
+      return object;
+    } else if (option.items) {
+      const items = asList(value)?.map((item) => read(option.items ?? {}, item, path, diagnostics));
+      if (items) return items.filter((item) => item !== undefined);
+    } else {
+      const scalar = asScalar(option, value);
+      if (Value.Check(option, scalar)) return scalar;
+    }
+  }
+  const got = oneLine(JSON.stringify(value) ?? String(value), 60);
+  const message = `\`${oneLine(path.join("."), 80)}\` is ${got}, but must be ${expected(shape)}.`;
+  diagnostics.push(...(ofFirstTry ?? []), { kind: "wrong", key: path[0] ?? "", message });
+  return undefined;
+}
+
+function asList(value: unknown): unknown[] | undefined {
+  if (Array.isArray(value)) return value;
+  if (value === false) return [];
+  if (typeof value !== "string") return undefined;
+  return /^(false|none)$/i.test(value.trim()) ? [] : (value.match(/[^,\s][^,\n]*/g) ?? []);
+}
+
+function asScalar(shape: Shape, value: unknown): unknown {
+  if (typeof value !== "string" && !(value === false && shape.enum)) return value;
+  const text = (shape.enum || shape.type === "boolean" ? plainName(String(value)) : String(value)).trim();
+  const truth = /^(true|yes|on)$/i.test(text) || (/^(false|no|off|none)$/i.test(text) ? false : text);
+  if (shape.enum)
+    return shape.enum.find((option) => normalizeName(option) === (truth === false ? "off" : normalizeName(text)));
+  if (shape.type === "boolean") return truth;
+  if (shape.type === "number" || shape.type === "integer") return text ? Number(text) : text;
+  return text;
+}
+
+function expected(shape: Shape): string {
+  if (shape.anyOf) return shape.anyOf.map(expected).join(", or ");
+  if (shape.enum) return `one of ${shape.enum.join(", ")}`;
+  if (shape.const !== undefined) return String(shape.const);
+  if (shape.items) return `a list of ${expected(shape.items)}`;
+  if (shape.properties) return `{ ${Object.keys(shape.properties).join(", ")} }`;
+  if (shape.type === "object") return "a map by name";
+  if (shape.type === "boolean") return "true or false";
+  if (shape.type === "string") return "text";
+  const from = shape.minimum === undefined ? "" : ` from ${shape.minimum}`;
+  return `a ${shape.type === "integer" ? "whole " : ""}number${from}${shape.maximum ? ` to ${shape.maximum}` : ""}`;
+}

@@ -1,0 +1,87 @@
+/** All that the parent's model sees by default: one tool and a list of roles. While no role changes, neither do they. */
+
+import { StringEnum } from "@earendil-works/pi-ai";
+import type { NormalizedBuildSystemPromptOptions, ToolDefinition } from "@earendil-works/pi-coding-agent";
+import { type TSchema, Type } from "typebox";
+import { callOptions } from "../call-options.ts";
+import { isOwnExtension } from "../paths.ts";
+import { load } from "../registry.ts";
+import { findEntry, listRoles } from "../roles/find.ts";
+import type { Details } from "../run/details.ts";
+import type { Session } from "../session/open.ts";
+import { normalizeName } from "../text/names.ts";
+import { type Arguments, repairArguments } from "./arguments.ts";
+import { listForPrompt, offeredOptions } from "./role-list.ts";
+
+export const TOOL = "subagent";
+
+const SHORTENED =
+  "the list of roles is too long for the parent's context, so it is shortened. Every role can still be called. To choose " +
+  'those that the parent sees, set "roles": { "*": { "invocation": "manual" }, "scout": { "invocation": "both" } }.';
+
+export type Renderers = Pick<ToolDefinition<TSchema, Details>, "renderCall" | "renderResult">;
+
+/** Returns a function that registers the tool for the current roles, and adds the list of roles to a prompt. */
+export function offerTool(session: Session): (prompt?: NormalizedBuildSystemPromptOptions) => void {
+  const { pi, host, setups } = session;
+  let offered = "";
+  return (prompt) => {
+    // If both were registered while extensions load, two tools of one name would stop Pi from starting.
+    const owner = pi.getAllTools().find(({ name }) => name === TOOL)?.sourceInfo.path;
+    if (owner && !isOwnExtension(owner)) {
+      const fix = "Disable one of the two with `pi config`.";
+      return host.warn(`${owner} already has a \`${TOOL}\` tool, so this one is off. ${fix}`);
+    }
+    const names = listRoles(setups.current.catalog, "program").map(({ name }) => name);
+    const options = offeredOptions(setups.current);
+    const list = listForPrompt(setups.current.catalog, host.parentModel().model?.contextWindow);
+    const schema = names.length > 0 ? JSON.stringify([names, list.isWhole, options]) : "";
+    if (schema !== offered) pi.registerTool(defineSubagent(session, names, list.isWhole, options));
+    offered = schema;
+    for (const listener of session.on.offer) listener();
+
+    if (!prompt || !pi.getActiveTools().includes(TOOL)) return;
+    prompt.sections.subagents = list.text;
+    if (!list.isWhole) host.warn(SHORTENED);
+    // If an earlier extension has replaced the whole prompt, Pi ignores the sections.
+    if (prompt.forceSystemPrompt !== undefined)
+      prompt.forceSystemPrompt += `\n\n<subagents>\n${list.text}\n</subagents>`;
+  };
+}
+
+function defineSubagent(
+  session: Session,
+  names: string[],
+  isListed: boolean,
+  options: string[],
+): ToolDefinition<TSchema, Details> {
+  const specs = callOptions();
+  return {
+    ...session.renderers,
+    name: TOOL,
+    label: "Subagent",
+    description: "Delegate a task and get only the answer. The agent cannot see this chat: give it all it needs.",
+    parameters: Type.Object({
+      agent: isListed ? StringEnum(names) : Type.String(),
+      task: Type.String(),
+      ...Object.fromEntries(options.map((name) => [name, Type.Optional(specs[name]?.schema ?? Type.Unknown())])),
+    }),
+    exposure: names.length > 0 ? "direct" : "hidden",
+    prepareArguments(raw): Arguments {
+      const { agent, ...rest } = repairArguments(raw);
+      const { catalog } = session.setups.current;
+      // The parent's guards must see the role that will run, which an option may imply.
+      const implied = Object.entries(rest.others ?? {}).map(([key, value]) =>
+        specs[normalizeName(key)]?.roleOf?.(value),
+      );
+      const name = (findEntry(catalog, agent) ?? findEntry(catalog, implied.find(Boolean) ?? ""))?.name;
+      if (name && names.includes(name)) return { agent: name, ...rest };
+      // Pi's own refusal would have no code and no details. So this passes Pi's check, and the pipeline refuses it.
+      return { agent: names[0] ?? "", ...rest, unlisted: agent };
+    },
+    async execute(...call) {
+      await session.prepare();
+      return (await load(() => import("./subagent.ts"))).executeSubagent(session)(...call);
+    },
+  };
+}

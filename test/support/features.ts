@@ -1,0 +1,5 @@
+// For a test that calls the kernel's functions without opening a session.
+import "../../src/features/index.ts";
+import { loadRoleReaders } from "../../src/kernel/roles/reader.ts";
+
+await loadRoleReaders();
