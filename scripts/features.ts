@@ -6,7 +6,7 @@ import { features } from "../src/kernel/registry.ts";
 export const RULES_FILE = new URL("../biome.features.json", import.meta.url);
 
 /** For each feature's name, the names of those that it needs. */
-export const needs = new Map(features().map(({ name, needs = [] }) => [name, needs.map((one) => one.name)]));
+export const needs = new Map(features().map(({ name, needs = [] }) => [name, needs]));
 
 /** The feature, and all that cannot do without it. */
 export function withDependents(name: string): string[] {

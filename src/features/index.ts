@@ -18,6 +18,7 @@ import git from "./git/index.ts";
 import gitDiff from "./git-diff/index.ts";
 import guards from "./guards/index.ts";
 import loops from "./loops/index.ts";
+import nudge from "./nudge/index.ts";
 import otherTools from "./other-tools/index.ts";
 import output from "./output/index.ts";
 import panel from "./panel/index.ts";
@@ -57,6 +58,7 @@ registerFeatures(
     gitDiff,
     guards,
     loops,
+    nudge,
     otherTools,
     output,
     panel,

@@ -21,8 +21,6 @@ export interface CallOption {
   /** For a limit: the role's new value, and whether the call has asked for more than the role has. */
   narrow?(own: never, asked: never): unknown;
   widens?(own: never, asked: never): boolean;
-  /** For an option of the third kind: the role that it implies, if it does. */
-  roleOf?(value: unknown): string | undefined;
   /** Checks the value, and may change it in `options`. */
   verify?(options: CallOptions): void;
 }

@@ -1,4 +1,4 @@
-/** Keeps work in order within one process: shared state, a mutex, and work that is done only once. */
+/** Keeps work in order within one process: shared state, a mutex, work that is done only once, and imports. */
 import { addAbortListener } from "node:events";
 
 /** State that the whole process shares. Pi gives every extension and every session its own copy of a module. */
@@ -44,4 +44,12 @@ export function once<Args extends unknown[], Result>(work: (...args: Args) => Pr
     });
     return result;
   };
+}
+
+const cache = new WeakMap<object, unknown>();
+
+/** Imports take turns, because Pi's loader gives a second, concurrent importer a module that is only half evaluated. */
+export async function load<Code>(importer: () => Promise<Code>): Promise<Code> {
+  if (!cache.has(importer)) cache.set(importer, await mutex("imports", importer));
+  return cache.get(importer) as Code;
 }

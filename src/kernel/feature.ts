@@ -78,8 +78,8 @@ export type SessionHook = Part<(session: Session) => void | Promise<void>, [Sess
 
 export interface Feature extends Contributions {
   name: string;
-  /** The features whose files or types this one uses. */
-  needs?: Feature[];
+  /** The names of the features whose files or types this one uses. */
+  needs?: string[];
   /** Role keys, each with its `KeyRules`, and settings. */
   keys?: TProperties;
   settings?: TProperties;

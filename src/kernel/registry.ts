@@ -1,6 +1,6 @@
-/** The features that are installed, and the one way in which their code is loaded. */
+/** The features that are installed, and the loading of their parts. */
 
-import { mutex } from "./concurrency.ts";
+import { load } from "./concurrency.ts";
 import type { Feature, Part } from "./feature.ts";
 import { normalizeName } from "./text/names.ts";
 
@@ -9,8 +9,16 @@ let reserved: string[] = [];
 
 /** `reservedKeys` are role keys that must never be ignored. A role that has one is invalid unless a feature provides it. */
 export function registerFeatures(list: Feature[], reservedKeys: string[]): void {
-  const withNeeds = (feature: Feature): Feature[] => [...(feature.needs ?? []).flatMap(withNeeds), feature];
-  installed = [...new Set(list.flatMap(withNeeds))];
+  const ordered = new Set<Feature>();
+  const add = (name: string): void => {
+    const feature = list.find((one) => one.name === name);
+    if (!feature) throw new Error(`The feature "${name}" is needed by another, and is not in the list.`);
+    if (ordered.has(feature)) return;
+    feature.needs?.forEach(add);
+    ordered.add(feature);
+  };
+  for (const { name } of list) add(name);
+  installed = [...ordered];
   reserved = reservedKeys;
 }
 
@@ -33,12 +41,4 @@ export async function loadParts<Code, Subject extends unknown[] = []>(
   const loaded: Code[] = [];
   for (const part of parts) if (!part.when || part.when(...subject)) loaded.push(await load(part.load));
   return loaded;
-}
-
-const cache = new WeakMap<object, unknown>();
-
-/** Imports take turns, because Pi's loader gives a second, concurrent importer a module that is only half evaluated. */
-export async function load<Code>(importer: () => Promise<Code>): Promise<Code> {
-  if (!cache.has(importer)) cache.set(importer, await mutex("imports", importer));
-  return cache.get(importer) as Code;
 }

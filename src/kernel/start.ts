@@ -1,10 +1,10 @@
 /** What happens while Pi loads the extension. The rest is loaded when the session opens. */
 
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { once } from "./concurrency.ts";
+import { load, once } from "./concurrency.ts";
 import { isDisposed } from "./host/disposal.ts";
 import { CHILD_ENV } from "./protocol.ts";
-import { features, load } from "./registry.ts";
+import { features } from "./registry.ts";
 import type { Session } from "./session/open.ts";
 
 /** Long enough for Pi to show its editor first. */

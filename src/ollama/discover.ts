@@ -8,11 +8,10 @@ import {
   type ProviderConfig,
   readStoredCredential,
 } from "@earendil-works/pi-coding-agent";
-import { once } from "../kernel/concurrency.ts";
+import { load, once } from "../kernel/concurrency.ts";
 import { piArguments } from "../kernel/host/cli.ts";
 import { authHeaders, NATIVE_OLLAMA, type OllamaModel } from "../kernel/native-ollama.ts";
 import { agentPath } from "../kernel/paths.ts";
-import { load } from "../kernel/registry.ts";
 import { ollamaSettings, userSettings } from "../kernel/settings.ts";
 import { ollamaUrl, ollamaVariable } from "./address.ts";
 import { listCache } from "./list-cache.ts";

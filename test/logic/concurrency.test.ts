@@ -1,7 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { mutex } from "../../src/kernel/concurrency.ts";
-import { load } from "../../src/kernel/registry.ts";
+import { load, mutex } from "../../src/kernel/concurrency.ts";
 import { gate } from "../support/model-server.ts";
 import "../support/features.ts";
 

@@ -1,15 +1,25 @@
-// What src/host/ assumes of Pi beyond its public API. If one of these fails after an upgrade of Pi, change the file that it names.
+// What this package assumes of Pi beyond its public API. If one of these fails after an upgrade of Pi, change the file that it names.
 import assert from "node:assert/strict";
-import { existsSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { test } from "node:test";
-import { SettingsManager } from "@earendil-works/pi-coding-agent";
+import {
+  createBashTool,
+  createBashToolDefinition,
+  createReadTool,
+  SessionManager,
+  SettingsManager,
+} from "@earendil-works/pi-coding-agent";
+import { loadSessionFile, saveSessionNow } from "../../src/features/conversations/session-file.ts";
+import { conversationAt } from "../../src/features/fork/last-request.ts";
 import { askGuards, listGuards, silenceGuards } from "../../src/features/tool-handlers/runner.ts";
 import { setApiKey } from "../../src/kernel/host/api-key.ts";
 import { piArguments, piCommand } from "../../src/kernel/host/cli.ts";
 import { isDisposed, onDispose } from "../../src/kernel/host/disposal.ts";
+import { mcpServerNames } from "../../src/kernel/host/mcp.ts";
 import { pathsProviding, readProviderExtensions } from "../../src/kernel/host/provider-extensions.ts";
 import { overridePiSettings } from "../../src/kernel/host/settings-overrides.ts";
 import { toolPath } from "../../src/kernel/host/tool-path.ts";
+import { withLock } from "../../src/kernel/lock.ts";
 import { openSession } from "../support/child.ts";
 import { createWorld } from "../support/world.ts";
 import "../support/features.ts";
@@ -67,7 +77,7 @@ test("host/settings-overrides.ts: a session reads these three settings through g
   );
 });
 
-test("host/tool-call-handlers.ts: a context leads to its own session's handlers, which can be asked and removed", async (t) => {
+test("tool-handlers/runner.ts: a context leads to its own session's handlers, which can be asked and removed", async (t) => {
   const guard = (reason) => (pi) =>
     pi.on("tool_call", (_event, { cwd }) => ({ block: true, reason: `${reason} ${cwd}` }));
   const [one, other] = [await open(t, { extension: guard("One") }), await open(t, { extension: guard("Other") })];
@@ -88,4 +98,70 @@ test("host/tool-path.ts: Pi's file tools hand their operations the path that the
   ])
     assert.equal(await toolPath(tool, typed, world.cwd), world.path(path));
   assert.equal(existsSync(world.path("@out")), false);
+});
+
+test("host/mcp.ts: Pi reads its MCP servers from mcp.json", async (t) => {
+  const servers = (name) => ({ mcpServers: { [name]: { command: "true" } } });
+  const { world } = await open(t, {
+    files: { "~/.pi/agent/mcp.json": servers("my-own"), ".pi/mcp.json": servers("ours") },
+  });
+  const { stdout } = await world.run(["mcp", "list"]);
+  assert.match(stdout, /my-own/);
+  assert.deepEqual(mcpServerNames({ getAllTools: () => [], getMcpServers: () => [] }, world.cwd), ["my_own", "ours"]);
+});
+
+test("conversations/session-file.ts: a session can be saved before its first prompt, and loaded into another", async (t) => {
+  const { world, ctx } = await open(t);
+  const sessionManager = SessionManager.create(world.cwd);
+  sessionManager.appendCustomEntry("note", 42);
+  assert.equal(existsSync(sessionManager.getSessionFile()), false);
+  saveSessionNow({ sessionManager });
+  loadSessionFile(ctx, sessionManager.getSessionFile());
+  assert.equal(ctx.sessionManager.getEntries().at(-1).data, 42);
+});
+
+test("fork/last-request.ts: the context handlers can be run outside a request", async (t) => {
+  const extension = (pi) =>
+    pi.on("context", () => ({ messages: [{ role: "user", content: "Changed.", timestamp: 0 }] }));
+  const { ctx } = await open(t, { extension });
+  assert.equal((await conversationAt(ctx, ctx.sessionManager.getLeafId())).at(-1).content, "Changed.");
+});
+
+test("doctor/settings-file.ts: Pi takes the same lock before it writes its settings", async (t) => {
+  const { world } = await open(t);
+  const settings = SettingsManager.create(world.cwd, world.agentDir);
+  await withLock(world.path("~/.pi/agent/settings.json"), async () => {
+    settings.setDefaultModel("deep");
+    await settings.flush();
+  });
+  assert.equal(JSON.parse(world.read("~/.pi/agent/settings.json")).defaultModel, "parent");
+  assert.match(settings.drainErrors()[0].error.message, /lock/i);
+});
+
+test("the words of Pi's tools that this package recognises are still Pi's", async (t) => {
+  const pixel = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==";
+  const { world } = await open(t, { files: { long: "a\nb\nc\n", "a.png": Buffer.from(pixel, "base64") } });
+  const said = (tool, input) =>
+    tool.execute("1", input).then(
+      ({ content }) => content[0].text,
+      ({ message }) => message,
+    );
+  const failing = (message) =>
+    createBashTool(world.cwd, { operations: { exec: () => Promise.reject(new Error(message)) } });
+  const [read, bash] = [createReadTool(world.cwd), createBashTool(world.cwd)];
+  const flood = await said(bash, { command: "seq 5000" });
+  t.after(() => rmSync(/Full output: ([^\]]*)/.exec(flood)[1]));
+  for (const [file, text, expected] of [
+    [
+      "assist/line-numbers.ts",
+      await said(read, { path: "long", limit: 1 }),
+      /\n\n\[[^\n]*Use offset=2 to continue\.\]$/,
+    ],
+    ["assist/line-numbers.ts", await said(read, { path: "a.png" }), /^Read image file /],
+    ["loops/repeats.ts", flood, /Full output: [^\]]*\]/],
+    ["process/shell.ts", await said(failing("timeout:3"), { command: "x" }), /timed out after 3 seconds/],
+    ["process/shell.ts", await said(failing("aborted"), { command: "x" }), /Command aborted/],
+    ["child/role.ts", createBashToolDefinition(world.cwd).promptGuidelines.join(), /PI_\*/],
+  ])
+    assert.match(text, expected, file);
 });

@@ -2,8 +2,10 @@ import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
 import { existsSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { test } from "node:test";
+import { execa } from "execa";
 import { freePort } from "../support/model-server.ts";
 import { ROOT } from "../support/pi.ts";
+import { restoreFixture } from "../support/repository.ts";
 import { createWorld, provider } from "../support/world.ts";
 
 const STATE = "~/.pi/agent/pi-subagent";
@@ -87,4 +89,20 @@ test("records, a conversation and a worktree of format 1 open whole", async (t) 
   assert.match(text, /Remember 42\..*Noted: 42\./);
   assert.match(await pi.command("/subagents apply 77e49d66"), /^Applied:\n work /);
   assert.deepEqual([world.read("work"), existsSync(worktree)], ["x\n", false]);
+});
+
+test("the runs, the conversation and the Apply line of commit f3fd5f8 still work", async (t) => {
+  const world = await createWorld(t, { roles: { notes: { session: "persistent", tools: [] } } });
+  restoreFixture(world, "stored-f3fd5f8.json");
+  const applied = await execa("sh", [world.path(`${STATE}/apply`), "c8344722"], { env: world.env, extendEnv: false });
+  assert.deepEqual([applied.stdout.split("\n")[0], world.read("new")], ["Applied:", "x\n"]);
+
+  const header = { type: "session", version: 3, id: "01a2c9ba-d174-7442-ad5b-ca1455037214", cwd: world.cwd };
+  const pi = world.start([
+    "--session",
+    world.write("~/.pi/agent/sessions/parent.jsonl", `${JSON.stringify(header)}\n`),
+  ]);
+  assert.match(await pi.command("/subagents"), /3a6f0f74 +notes .* done .* Remember 42\./);
+  const [{ text }] = await pi.delegate(world.ask("notes", ({ body }) => JSON.stringify(body.messages.slice(1, 3))));
+  assert.match(text, /Remember 42\..*Noted: 42\./);
 });

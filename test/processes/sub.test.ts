@@ -50,3 +50,18 @@ test("piped text and @file arguments go to the role, and the parent does not run
     [1, true, 3],
   );
 });
+
+test("host/output.ts and commands/first-prompt.ts: Pi puts piped text before its first prompt, and takes over stdout", async (t) => {
+  const probe = `export default (pi) => pi.on("input", ({ text }) => {
+    process.stdout.write("taken");
+    console.error(JSON.stringify(text));
+    return { action: "handled" };
+  });`;
+  const world = await createWorld(t, { files: { "~/probe.ts": probe } });
+  const { stdout, stderr } = await world.run(["-e", world.path("~/probe.ts"), "-p", "/probe x"], {
+    stdin: "pipe",
+    input: "piped",
+  });
+  assert.equal(stdout, "");
+  assert.match(stderr, /"piped.*\/probe x"/);
+});

@@ -1,9 +1,7 @@
 /** The code API, `pi-subagent/api`. */
-import { shared } from "../../kernel/concurrency.ts";
+import { load, shared } from "../../kernel/concurrency.ts";
 import type { Feature } from "../../kernel/feature.ts";
 import { onDispose } from "../../kernel/host/disposal.ts";
-import { load } from "../../kernel/registry.ts";
-import transcript from "../transcript/index.ts";
 import type { SubagentService } from "./service.ts";
 
 /** A program has its own copy of client.js, which may be of any release, so this name can never change. */
@@ -13,7 +11,7 @@ const serviceOpeners = shared<(() => Promise<SubagentService>)[]>(SERVICE_REGIST
 
 const feature: Feature = {
   name: "api",
-  needs: [transcript],
+  needs: ["transcript"],
   onLoad(pi, entry) {
     let unregister = (): void => {};
     pi.on("session_start", (_event, ctx) => {

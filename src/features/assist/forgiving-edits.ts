@@ -3,7 +3,7 @@
 import { parseJsonWithRepair, type ToolCall } from "@earendil-works/pi-ai";
 import { type ExtensionAPI, isToolCallEventType } from "@earendil-works/pi-coding-agent";
 import type { Child } from "../../kernel/child/child.ts";
-import { load } from "../../kernel/registry.ts";
+import { load } from "../../kernel/concurrency.ts";
 import { accessOf } from "../../kernel/roles/tool-table.ts";
 import { isRecord } from "../../kernel/schema.ts";
 import { clip } from "../../kernel/text/printable.ts";

@@ -1,11 +1,9 @@
 /** Corrects the slips of weak models. It never edits an answer, and costs a model that needs none of it no turn. */
 import type { Feature } from "../../kernel/feature.ts";
-import search from "../search/index.ts";
-import toolHandlers from "../tool-handlers/index.ts";
 
 const feature: Feature = {
   name: "assist",
-  needs: [search, toolHandlers],
+  needs: ["search", "tool-handlers"],
   child: { repair: { load: async () => (await import("./child.ts")).assist } },
 };
 

@@ -12,7 +12,7 @@ export function numberLines(pi: ExtensionAPI, child: Child): void {
     // A script that calls `read` wants the file as it is.
     if (!isReadToolResult(event) || event.isError || event.parentToolCallId) return undefined;
     const [block, ...others] = event.content;
-    if (block?.type !== "text" || others.length > 0 || block.text.startsWith("Read image file [")) return undefined;
+    if (block?.type !== "text" || others.length > 0 || block.text.startsWith("Read image file ")) return undefined;
     if (block.text === "" || event.details?.truncation?.firstLineExceedsLimit) return undefined;
 
     // A replaced `read` may number the lines itself.

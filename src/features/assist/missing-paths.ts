@@ -3,9 +3,9 @@
 import { existsSync } from "node:fs";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import type { Child } from "../../kernel/child/child.ts";
+import { load } from "../../kernel/concurrency.ts";
 import { toolPath } from "../../kernel/host/tool-path.ts";
 import { realPath } from "../../kernel/paths.ts";
-import { load } from "../../kernel/registry.ts";
 import { accessOf } from "../../kernel/roles/tool-table.ts";
 
 /** These cannot open a folder, and a small model tries whatever it is offered. */

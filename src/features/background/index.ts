@@ -2,8 +2,6 @@
 
 import { Type } from "typebox";
 import type { Feature } from "../../kernel/feature.ts";
-import records from "../records/index.ts";
-import transcript from "../transcript/index.ts";
 import type { Outbox } from "./outbox.ts";
 
 declare module "../../kernel/extension-points.ts" {
@@ -20,7 +18,7 @@ declare module "../../kernel/extension-points.ts" {
 
 const feature: Feature = {
   name: "background",
-  needs: [records, transcript],
+  needs: ["records", "transcript"],
   keys: {
     background: Type.Boolean({
       default: false,

@@ -3,7 +3,7 @@
 import { StringEnum } from "@earendil-works/pi-ai";
 import type { ToolDefinition } from "@earendil-works/pi-coding-agent";
 import { Type } from "typebox";
-import { load } from "../../kernel/registry.ts";
+import { load } from "../../kernel/concurrency.ts";
 import { listRoles } from "../../kernel/roles/find.ts";
 import type { Session } from "../../kernel/session/open.ts";
 

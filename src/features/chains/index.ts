@@ -3,7 +3,6 @@
 import { type Static, Type } from "typebox";
 import type { Feature } from "../../kernel/feature.ts";
 import { Text } from "../../kernel/schema.ts";
-import conversations from "../conversations/index.ts";
 
 declare module "../../kernel/extension-points.ts" {
   interface RoleData {
@@ -28,7 +27,7 @@ export type WrittenSteps = (Static<(typeof WrittenStep)[number]> | Static<typeof
 
 const feature: Feature = {
   name: "chains",
-  needs: [conversations],
+  needs: ["conversations"],
   keys: {
     steps: Type.Array(Type.Union([...WrittenStep, ParallelSteps]), {
       description: "A chain: role names, `{ agent, task, approve }`, or `{ parallel: [...] }`",

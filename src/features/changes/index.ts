@@ -4,7 +4,6 @@ import type { Feature } from "../../kernel/feature.ts";
 import { hasKeyThat } from "../../kernel/roles/role.ts";
 import { canWrite, WRITE_TOOLS } from "../../kernel/roles/tool-table.ts";
 import type { Task } from "../../kernel/run/scope.ts";
-import git from "../git/index.ts";
 import type { ChangeReport } from "./report.ts";
 
 declare module "../../kernel/extension-points.ts" {
@@ -30,7 +29,7 @@ export function mayWrite({ role }: Task): boolean {
 
 const feature: Feature = {
   name: "changes",
-  needs: [git],
+  needs: ["git"],
   onFirstUse: { load: async () => (await import("./writers.ts")).noteParentsWrites },
   stages: {
     lock: { when: mayWrite, load: async () => (await import("./writers.ts")).oneWriterAtATime },

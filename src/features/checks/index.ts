@@ -2,7 +2,6 @@
 import type { BashOperations } from "@earendil-works/pi-coding-agent";
 import { Type } from "typebox";
 import type { Feature } from "../../kernel/feature.ts";
-import changes from "../changes/index.ts";
 import type { CheckReport } from "./report.ts";
 
 declare module "../../kernel/extension-points.ts" {
@@ -26,7 +25,7 @@ export interface CheckResult {
 
 const feature: Feature = {
   name: "checks",
-  needs: [changes],
+  needs: ["changes"],
   keys: {
     check: Type.String({
       description: "A shell command that must succeed before the child is done",

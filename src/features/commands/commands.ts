@@ -1,9 +1,10 @@
 /** The slash commands: what they complete to, and which code each runs. */
 
 import { type AutocompleteItem, fuzzyFilter } from "@earendil-works/pi-tui";
+import { load } from "../../kernel/concurrency.ts";
 import { messageOf } from "../../kernel/errors.ts";
 import { show, showError } from "../../kernel/host/output.ts";
-import { features, load } from "../../kernel/registry.ts";
+import { features } from "../../kernel/registry.ts";
 import type { Session } from "../../kernel/session/open.ts";
 import { oneLine } from "../../kernel/text/printable.ts";
 import type { Completion, Subcommand } from "./index.ts";

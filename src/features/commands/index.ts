@@ -1,15 +1,12 @@
 /** The commands /sub and /subagents. Other features add their subcommands. */
 
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import { load } from "../../kernel/concurrency.ts";
 import type { Feature, Part } from "../../kernel/feature.ts";
-import { load } from "../../kernel/registry.ts";
 import type { Role } from "../../kernel/roles/role.ts";
 import type { Details } from "../../kernel/run/details.ts";
 import type { Session } from "../../kernel/session/open.ts";
 import type { Entry } from "../../kernel/start.ts";
-import conversations from "../conversations/index.ts";
-import records from "../records/index.ts";
-import transcript from "../transcript/index.ts";
 import type { Commands } from "./commands.ts";
 import type { RowProvider } from "./row.ts";
 
@@ -84,7 +81,7 @@ function registerCommands(pi: ExtensionAPI, entry: Entry): void {
 
 const feature: Feature = {
   name: "commands",
-  needs: [conversations, records, transcript],
+  needs: ["conversations", "records", "transcript"],
   subcommands: {
     roles: {
       usage: "[role]",

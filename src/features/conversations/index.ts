@@ -6,8 +6,7 @@ import type { ReportProblem } from "../../kernel/roles/reader.ts";
 import { keyRules, type RoleKeys } from "../../kernel/roles/role.ts";
 import { accessOf } from "../../kernel/roles/tool-table.ts";
 import type { Overrides } from "../../kernel/run/options.ts";
-import records from "../records/index.ts";
-import { findHistory, type History, runIdIn } from "./histories.ts";
+import type { History } from "./histories.ts";
 
 declare module "../../kernel/extension-points.ts" {
   interface RoleData {
@@ -40,10 +39,6 @@ export interface FollowUp {
   choices: Overrides["choices"];
 }
 
-function roleOf(typed: unknown): string | undefined {
-  return findHistory(runIdIn(String(typed)) ?? "")?.agent;
-}
-
 function rejectPersistentInWorkspace(role: RoleKeys, report: ReportProblem): void {
   const [key] = keyRules().find(([name, { isolates }]) => isolates && role[name as keyof RoleKeys]) ?? [];
   if (key && role.session === "persistent")
@@ -52,7 +47,7 @@ function rejectPersistentInWorkspace(role: RoleKeys, report: ReportProblem): voi
 
 const feature: Feature = {
   name: "conversations",
-  needs: [records],
+  needs: ["records"],
   keys: {
     session: Type.Enum(["ephemeral", "persistent"], {
       default: "ephemeral",
@@ -65,12 +60,11 @@ const feature: Feature = {
       help: "continue a run",
       schema: Type.String({ description: "An earlier run's id, to continue it" }),
       isNeededBy: (role) => role.mayAsk || role.tools.some((tool) => accessOf(tool) === "ask"),
-      roleOf,
     },
   },
   roles: { load: async () => ({ build: rejectPersistentInWorkspace }) },
   storage: { load: async () => (await import("./storage.ts")).storage },
-  onFirstUse: { load: async () => (await import("./storage.ts")).dropUnsaved },
+  onFirstUse: { load: async () => (await import("./session.ts")).prepareConversations },
   stages: {
     history: { load: async () => (await import("./history.ts")).withHistory },
     admit: {

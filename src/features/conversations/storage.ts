@@ -4,12 +4,11 @@ import { existsSync, rmdirSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { listFolder, readStored } from "../../kernel/files.ts";
 import { runFile, statePath } from "../../kernel/paths.ts";
-import type { Session } from "../../kernel/session/open.ts";
 import type { StoredFiles } from "../records/index.ts";
 import { adoptRun, keepAge, moveFile } from "../records/migrate.ts";
 import { RUN_ID } from "../records/store.ts";
 import { historyFile, StoredHistory, saveHistory } from "./histories.ts";
-import { dropConversations, pruneConversations } from "./persistent.ts";
+import { pruneConversations } from "./persistent.ts";
 
 export const storage: StoredFiles = {
   migrate() {
@@ -17,17 +16,6 @@ export const storage: StoredFiles = {
   },
   clean: async ({ host }) => ({ removed: { "orphaned sessions": pruneConversations(host.sessionManager) } }),
 };
-
-/** The conversations of a parent that is not saved end with it. */
-export function dropUnsaved({ host: { sessionManager }, log, on }: Session): void {
-  const isSaved = sessionManager.getSessionFile() !== undefined;
-  on.closed.push((reason) => {
-    if (isSaved || reason === "reload") return;
-    dropConversations(sessionManager);
-    for (const file of log.views.flatMap(({ run }) => listFolder(runFile(run), /^history\.json$|\.jsonl/)))
-      rmSync(file, { force: true });
-  });
-}
 
 function moveFollowUps(folder: string): void {
   const [run, file] = [basename(folder), join(folder, "history.json")];

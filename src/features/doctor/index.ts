@@ -1,12 +1,9 @@
 /** Checks the set-up, and chooses a role's model. */
 import type { Feature } from "../../kernel/feature.ts";
-import commands from "../commands/index.ts";
-import servers from "../servers/index.ts";
-import transcript from "../transcript/index.ts";
 
 const feature: Feature = {
   name: "doctor",
-  needs: [commands, servers, transcript],
+  needs: ["commands", "servers", "transcript"],
   subcommands: {
     model: {
       usage: "<role> [model]",

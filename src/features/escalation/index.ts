@@ -3,10 +3,6 @@
 import { Type } from "typebox";
 import type { Feature } from "../../kernel/feature.ts";
 import { Text } from "../../kernel/schema.ts";
-import changes from "../changes/index.ts";
-import commands from "../commands/index.ts";
-import conversations from "../conversations/index.ts";
-import worktree from "../worktree/index.ts";
 
 declare module "../../kernel/extension-points.ts" {
   interface RoleData {
@@ -25,7 +21,7 @@ const escalate = Type.Array(Text, {
 
 const feature: Feature = {
   name: "escalation",
-  needs: [changes, commands, conversations, worktree],
+  needs: ["changes", "commands", "conversations", "worktree"],
   keys: { escalate },
   settings: { escalate },
   modelsOf: (role) => role.escalate ?? [],

@@ -3,7 +3,6 @@
 import type { Message } from "@earendil-works/pi-ai";
 import { Type } from "typebox";
 import type { Feature } from "../../kernel/feature.ts";
-import toolHandlers from "../tool-handlers/index.ts";
 import { FORK_ENTRY } from "./entry.ts";
 
 declare module "../../kernel/extension-points.ts" {
@@ -25,7 +24,7 @@ export interface Fork {
 
 const feature: Feature = {
   name: "fork",
-  needs: [toolHandlers],
+  needs: ["tool-handlers"],
   keys: {
     fork: Type.Boolean({
       default: false,

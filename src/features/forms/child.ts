@@ -2,7 +2,7 @@
 
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import type { Child } from "../../kernel/child/child.ts";
-import { load } from "../../kernel/registry.ts";
+import { load } from "../../kernel/concurrency.ts";
 import { hasLookedAndAnswered, whatHasChanged } from "../changes/child.ts";
 import type { Repair } from "./repair.ts";
 

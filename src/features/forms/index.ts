@@ -2,13 +2,6 @@
 
 import type { Feature } from "../../kernel/feature.ts";
 import type { Role } from "../../kernel/roles/role.ts";
-import assist from "../assist/index.ts";
-import changes from "../changes/index.ts";
-import checks from "../checks/index.ts";
-import output from "../output/index.ts";
-import search from "../search/index.ts";
-import secrets from "../secrets/index.ts";
-import toolHandlers from "../tool-handlers/index.ts";
 
 declare module "../../kernel/extension-points.ts" {
   interface ConfigData {
@@ -23,7 +16,7 @@ function canEdit({ role }: { role: Role }): boolean {
 
 const feature: Feature = {
   name: "forms",
-  needs: [assist, changes, checks, output, search, secrets, toolHandlers],
+  needs: ["assist", "changes", "checks", "output", "search", "secrets", "tool-handlers"],
   stages: { process: { when: canEdit, load: async () => (await import("./rollback.ts")).rollBackAfterKill } },
   child: {
     intercept: {

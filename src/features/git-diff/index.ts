@@ -2,13 +2,11 @@
 
 import type { Feature } from "../../kernel/feature.ts";
 /** The git_diff tool. */
-import git, { GIT_PROGRAM } from "../git/index.ts";
-import secrets from "../secrets/index.ts";
-import toolHandlers from "../tool-handlers/index.ts";
+import { GIT_PROGRAM } from "../git/index.ts";
 
 const feature: Feature = {
   name: "git-diff",
-  needs: [git, secrets, toolHandlers],
+  needs: ["git", "secrets", "tool-handlers"],
   tools: [{ name: "git_diff", access: "search", load: async () => (await import("./tool.ts")).createTool }],
   programs: [{ ...GIT_PROGRAM, isNeededBy: ({ tools }) => tools.includes("git_diff") }],
 };

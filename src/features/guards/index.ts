@@ -5,7 +5,6 @@ import type { ExecuteTool } from "../../kernel/child/child.ts";
 import type { Feature } from "../../kernel/feature.ts";
 import type { CallInput, ToolOutcome } from "../../kernel/protocol.ts";
 import { WRITE_TOOLS } from "../../kernel/roles/tool-table.ts";
-import toolHandlers from "../tool-handlers/index.ts";
 
 declare module "../../kernel/extension-points.ts" {
   interface ConfigData {
@@ -36,7 +35,7 @@ export interface ReplacedTool
 
 const feature: Feature = {
   name: "guards",
-  needs: [toolHandlers],
+  needs: ["tool-handlers"],
   stages: {
     admit: {
       when: ({ role }) => role.members || role.tools.some((tool) => WRITE_TOOLS.includes(tool)),

@@ -1,4 +1,4 @@
-/** After each turn with tool calls: a warning for a child that gets nothing new, and a nudge to finish. */
+/** After each turn with tool calls: a warning for a child that gets nothing new. */
 
 import { createHash } from "node:crypto";
 import type { AssistantMessage, ToolResultMessage } from "@earendil-works/pi-ai";
@@ -9,15 +9,11 @@ const WARN_AFTER = 3;
 const STOP_AFTER = 6;
 
 export function limitRepeats(pi: ExtensionAPI, child: Child): void {
-  const { nudgeAfter = Number.POSITIVE_INFINITY } = child.role;
   const repeatsAfter = countRepeats(pi);
-  let turns = 0;
-  let isNudged = false;
 
   pi.on("turn_end", (event, ctx) => {
     const { message, toolResults, outcome } = event;
     if (message.role !== "assistant" || outcome !== "completed" || child.error) return undefined;
-    turns++;
     if (toolResults.length === 0) return undefined;
     const repeats = repeatsAfter(message, toolResults);
     if (repeats >= STOP_AFTER) {
@@ -26,17 +22,8 @@ export function limitRepeats(pi: ExtensionAPI, child: Child): void {
       ctx.abort();
       return undefined;
     }
-    if (repeats === WARN_AFTER)
-      return remind(
-        event,
-        "You are repeating the same call and getting the same result. Try something else, or answer now.",
-      );
-    if (turns < nudgeAfter || isNudged) return undefined;
-    isNudged = true;
-    return remind(
-      event,
-      `You have used ${turns} turns. Answer now with what you have, unless something that the task needs is still missing.`,
-    );
+    const warning = "You are repeating the same call and getting the same result. Try something else, or answer now.";
+    return repeats === WARN_AFTER ? remind(event, warning) : undefined;
   });
 }
 

@@ -21,12 +21,13 @@ import {
 } from "@earendil-works/pi-tui";
 import { answerFile } from "../../kernel/paths.ts";
 import { loadParts } from "../../kernel/registry.ts";
+import { TOOL } from "../../kernel/roles/tool-table.ts";
 import { ANSWER_MESSAGE, type Details } from "../../kernel/run/details.ts";
 import type { Session } from "../../kernel/session/open.ts";
 import { oneLine, printable } from "../../kernel/text/printable.ts";
 import { estimateTokens } from "../../kernel/text/tokens.ts";
 import { repairArguments } from "../../kernel/tool/arguments.ts";
-import { type Renderers, TOOL } from "../../kernel/tool/offer.ts";
+import type { Renderers } from "../../kernel/tool/offer.ts";
 import {
   count,
   duration,

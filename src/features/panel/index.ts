@@ -1,18 +1,12 @@
 /** What the terminal shows of runs: their cards, the widget above the editor, and the panel. */
-import { shared } from "../../kernel/concurrency.ts";
+import { load, shared } from "../../kernel/concurrency.ts";
 import type { Feature } from "../../kernel/feature.ts";
-import { load } from "../../kernel/registry.ts";
-import changes from "../changes/index.ts";
-import commands from "../commands/index.ts";
-import conversations from "../conversations/index.ts";
-import records from "../records/index.ts";
-import transcript from "../transcript/index.ts";
 
 const terminal = shared("terminal", () => ({ isReloading: false }));
 
 const feature: Feature = {
   name: "panel",
-  needs: [changes, commands, conversations, records, transcript],
+  needs: ["changes", "commands", "conversations", "records", "transcript"],
   subcommands: {
     "": { usage: "", about: "opens the panel of runs", load: async () => (await import("./panel.ts")).panelCommand },
   },

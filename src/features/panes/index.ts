@@ -6,10 +6,6 @@ import type { Observer } from "../../kernel/process/observer.ts";
 import type { Launch } from "../../kernel/process/spawn.ts";
 import type { ChildConfig } from "../../kernel/protocol.ts";
 import type { Scope, Task } from "../../kernel/run/scope.ts";
-import commands from "../commands/index.ts";
-import conversations from "../conversations/index.ts";
-import panel from "../panel/index.ts";
-import transcript from "../transcript/index.ts";
 import { INTERACTIVE_ENV } from "./environment.ts";
 
 declare module "../../kernel/extension-points.ts" {
@@ -39,7 +35,7 @@ function isTakeOver(_task: Task, { call }: Scope): unknown {
 
 const feature: Feature = {
   name: "panes",
-  needs: [commands, conversations, panel, transcript],
+  needs: ["commands", "conversations", "panel", "transcript"],
   keys: {
     pane: Type.Boolean({
       default: false,

@@ -1,8 +1,6 @@
 /** The ask_parent tool: a child can end its run with a question. */
 
 import type { Feature } from "../../kernel/feature.ts";
-import conversations from "../conversations/index.ts";
-import { ASK_PARENT } from "./name.ts";
 
 declare module "../../kernel/extension-points.ts" {
   interface ChildData {
@@ -13,18 +11,18 @@ declare module "../../kernel/extension-points.ts" {
 
 const feature: Feature = {
   name: "questions",
-  needs: [conversations],
+  needs: ["conversations"],
   tools: [
     {
-      name: ASK_PARENT,
+      name: "ask_parent",
       access: "ask",
-      preamble: `You are a subagent. Only your last message is returned. To ask a question, call ${ASK_PARENT}.`,
+      preamble: "You are a subagent. Only your last message is returned. To ask a question, call ask_parent.",
       load: async () => (await import("./tool.ts")).createTool,
     },
   ],
   child: {
     judge: {
-      when: (child) => child.addedTools.includes(ASK_PARENT),
+      when: (child) => child.addedTools.includes("ask_parent"),
       load: async () => (await import("./child.ts")).endOnQuestion,
     },
   },

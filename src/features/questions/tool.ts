@@ -2,11 +2,10 @@
 import { defineTool } from "@earendil-works/pi-coding-agent";
 import { Type } from "typebox";
 import type { CreateTool } from "../../kernel/child/child.ts";
-import { ASK_PARENT } from "./name.ts";
 
 export const createTool: CreateTool = (child) =>
   defineTool({
-    name: ASK_PARENT,
+    name: "ask_parent",
     label: "ask",
     description: "Ask one question, if you cannot go on without the answer.",
     parameters: Type.Object({ question: Type.String() }),

@@ -4,7 +4,6 @@ import { Type } from "typebox";
 import type { Feature, Part } from "../../kernel/feature.ts";
 import type { Details } from "../../kernel/run/details.ts";
 import type { Session } from "../../kernel/session/open.ts";
-import transcript from "../transcript/index.ts";
 
 declare module "../../kernel/extension-points.ts" {
   interface SettingsData {
@@ -41,7 +40,7 @@ export interface StoredFiles {
 
 const feature: Feature = {
   name: "records",
-  needs: [transcript],
+  needs: ["transcript"],
   settings: {
     keepRunsDays: Type.Number({
       minimum: 0,

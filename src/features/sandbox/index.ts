@@ -4,7 +4,6 @@ import { Type } from "typebox";
 import type { Feature } from "../../kernel/feature.ts";
 import type { Role } from "../../kernel/roles/role.ts";
 import { Text } from "../../kernel/schema.ts";
-import secrets from "../secrets/index.ts";
 
 declare module "../../kernel/extension-points.ts" {
   interface RoleData {
@@ -37,7 +36,7 @@ function isNeededBy({ sandbox }: Role): unknown {
 
 const feature: Feature = {
   name: "sandbox",
-  needs: [secrets],
+  needs: ["secrets"],
   keys: {
     sandbox: Type.Union([Type.Boolean(), Type.Object({ allowedDomains: Type.Optional(Type.Array(Text)) })], {
       default: false,

@@ -2,10 +2,6 @@
 
 import { Type } from "typebox";
 import type { Feature } from "../../kernel/feature.ts";
-import records from "../records/index.ts";
-import secrets from "../secrets/index.ts";
-import toolHandlers from "../tool-handlers/index.ts";
-import { CODE_SEARCH } from "./name.ts";
 import type { Search } from "./search.ts";
 import type { UseList } from "./uses.ts";
 
@@ -23,7 +19,7 @@ declare module "../../kernel/extension-points.ts" {
 
 const feature: Feature = {
   name: "search",
-  needs: [records, secrets, toolHandlers],
+  needs: ["records", "secrets", "tool-handlers"],
   keys: {
     grounded: Type.Boolean({
       default: false,
@@ -33,7 +29,7 @@ const feature: Feature = {
   },
   tools: [
     {
-      name: CODE_SEARCH,
+      name: "code_search",
       access: "search",
       givesWay: (role) => !role.grounded,
       load: async () => (await import("./tool.ts")).createTool,
@@ -43,7 +39,7 @@ const feature: Feature = {
     {
       command: "rg --version",
       fix: "Searching needs it. Install ripgrep",
-      isNeededBy: ({ tools }) => tools.includes(CODE_SEARCH),
+      isNeededBy: ({ tools }) => tools.includes("code_search"),
     },
   ],
   storage: { load: async () => (await import("./storage.ts")).storage },

@@ -11,9 +11,9 @@ import { LEADS_ENTRY } from "../../kernel/protocol.ts";
 import { clip } from "../../kernel/text/printable.ts";
 import { estimateTokens } from "../../kernel/text/tokens.ts";
 import { addLeftOutUses } from "./citations/left-out-uses.ts";
-import { CODE_SEARCH } from "./name.ts";
 import { searchOptions } from "./options.ts";
 import type { Found } from "./search.ts";
+import { CODE_SEARCH } from "./tool.ts";
 
 type Message = ContextEvent["messages"][number];
 type Leads = { content: string; query: string } & Pick<Child, "askedUses">;

@@ -2,9 +2,10 @@
 import { defineTool } from "@earendil-works/pi-coding-agent";
 import { Type } from "typebox";
 import type { CreateTool } from "../../kernel/child/child.ts";
-import { CODE_SEARCH } from "./name.ts";
 import { searchOptions } from "./options.ts";
 import { searchIn } from "./search.ts";
+
+export const CODE_SEARCH = "code_search";
 
 export const createTool: CreateTool = (child) => {
   const search = searchIn(child.project);

@@ -1,9 +1,9 @@
 /** Fits a child to its model's server, and makes children queue for that server. */
 
 import { type Static, Type } from "typebox";
+import { load } from "../../kernel/concurrency.ts";
 import type { Feature } from "../../kernel/feature.ts";
 import { NATIVE_OLLAMA } from "../../kernel/native-ollama.ts";
-import { load } from "../../kernel/registry.ts";
 import type { Host } from "../../kernel/session/host.ts";
 import type { Setup } from "../../kernel/session/setups.ts";
 import { likelyTypoOf } from "../../kernel/text/names.ts";

@@ -22,8 +22,8 @@ const BOOT_AHEAD = 2;
 export const inSlot: Stage<ChildTask> = async (task, scope, next) => {
   const { setup, host, session, callId } = scope;
   const launch = await planLaunch(task, setup, host);
-  const slot = await takeSlot(task.model, scope, () => session.launcher.expect?.(callId, launch)).catch((error) => {
-    session.launcher.cancel?.(callId);
+  const slot = await takeSlot(task.model, scope, () => session.launcher?.expect?.(callId, launch)).catch((error) => {
+    session.launcher?.cancel?.(callId);
     throw error;
   });
   const { kind } = slot.server;

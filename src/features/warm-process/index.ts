@@ -1,13 +1,11 @@
 /** Boots a child before its call has come, and keeps a spare for the next one. */
 import { existsSync } from "node:fs";
 import { Type } from "typebox";
+import { load } from "../../kernel/concurrency.ts";
 import type { Feature } from "../../kernel/feature.ts";
 import { statePath } from "../../kernel/paths.ts";
-import { load } from "../../kernel/registry.ts";
+import { TOOL } from "../../kernel/roles/tool-table.ts";
 import type { Session } from "../../kernel/session/open.ts";
-import { TOOL } from "../../kernel/tool/offer.ts";
-import guards from "../guards/index.ts";
-import records from "../records/index.ts";
 import type { WarmLauncher } from "./launcher.ts";
 
 declare module "../../kernel/extension-points.ts" {
@@ -53,7 +51,7 @@ function watchForCalls(session: Session): void {
 
 const feature: Feature = {
   name: "warm-process",
-  needs: [guards, records],
+  needs: ["guards", "records"],
   settings: {
     keepSpareSeconds: Type.Number({
       minimum: 0,

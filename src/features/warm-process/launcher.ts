@@ -8,6 +8,7 @@ import { codeOf } from "../../kernel/host/provider-extensions.ts";
 import { realPath } from "../../kernel/paths.ts";
 import type { ChildEvent } from "../../kernel/process/event-reader.ts";
 import type { ChildProcess, Launch, Launcher } from "../../kernel/process/spawn.ts";
+import { bootChild } from "../../kernel/process/spawn.ts";
 import { findEntry, listRoles } from "../../kernel/roles/find.ts";
 import { hasKeyThat, type Role } from "../../kernel/roles/role.ts";
 import { directoryOf } from "../../kernel/run/directory.ts";
@@ -29,7 +30,7 @@ export class WarmLauncher implements Launcher {
   constructor(session: Session) {
     const { pi, runs, on, launcher: cold } = session;
     this.#session = session;
-    this.#pool = new WarmPool((launch) => cold.launch("", launch));
+    this.#pool = new WarmPool((launch) => cold?.launch("", launch) ?? bootChild(launch));
     session.launcher = this;
     runs.onStart(({ call, callId, outcome }) => {
       this.#hasRun = true;

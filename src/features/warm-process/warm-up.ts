@@ -2,8 +2,9 @@
 
 import { streamSimple } from "@earendil-works/pi-ai/compat";
 import { PLACEHOLDER_MODEL } from "../../kernel/child/start.ts";
+import { load } from "../../kernel/concurrency.ts";
 import { PLACEHOLDER_PROVIDER } from "../../kernel/protocol.ts";
-import { features, load } from "../../kernel/registry.ts";
+import { features } from "../../kernel/registry.ts";
 import { addedTools } from "../../kernel/roles/tool-table.ts";
 
 export async function warmUp(): Promise<void> {

@@ -7,13 +7,9 @@ import { statePath } from "../../kernel/paths.ts";
 import type { Role } from "../../kernel/roles/role.ts";
 import type { Report } from "../../kernel/run/attempt.ts";
 import { Text } from "../../kernel/schema.ts";
-import changes, { mayWrite } from "../changes/index.ts";
-import checks from "../checks/index.ts";
-import commands, { type SubcommandCode } from "../commands/index.ts";
-import conversations from "../conversations/index.ts";
-import git, { GIT_PROGRAM } from "../git/index.ts";
-import guards from "../guards/index.ts";
-import records from "../records/index.ts";
+import { mayWrite } from "../changes/index.ts";
+import type { SubcommandCode } from "../commands/index.ts";
+import { GIT_PROGRAM } from "../git/index.ts";
 import type { LandingAction } from "./command-line.ts";
 import { worktreeHomes } from "./homes.ts";
 import type { Worktree } from "./store.ts";
@@ -63,7 +59,7 @@ async function landingCommand(action: LandingAction): Promise<SubcommandCode> {
 
 const feature: Feature = {
   name: "worktree",
-  needs: [changes, checks, commands, conversations, git, guards, records],
+  needs: ["changes", "checks", "commands", "conversations", "git", "guards", "records"],
   keys: {
     worktree: Type.Union([Type.Boolean(), WorktreeOptions], {
       default: false,

@@ -4,9 +4,9 @@
  */
 
 import { readdir } from "node:fs/promises";
+import { load } from "../../kernel/concurrency.ts";
 import { messageOf } from "../../kernel/errors.ts";
 import { realPath, repositoryOf, statePath } from "../../kernel/paths.ts";
-import { load } from "../../kernel/registry.ts";
 import type { Session } from "../../kernel/session/open.ts";
 import { listLandings } from "./landing/store.ts";
 import { adoptMovedWork } from "./moved-project.ts";

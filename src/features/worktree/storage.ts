@@ -2,9 +2,9 @@
 
 import { rmSync } from "node:fs";
 import { join } from "node:path";
+import { load } from "../../kernel/concurrency.ts";
 import { isOlder, listFolder } from "../../kernel/files.ts";
 import { realPath, repositoryOf, statePath } from "../../kernel/paths.ts";
-import { load } from "../../kernel/registry.ts";
 import type { Retention, StoredFiles } from "../records/index.ts";
 import { DEFAULT_KEEP_DAYS } from "../records/store.ts";
 import { folderOf, listLandings } from "./landing/store.ts";

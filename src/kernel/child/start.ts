@@ -2,11 +2,11 @@
 
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { load } from "../concurrency.ts";
 import { RunError } from "../errors.ts";
 import { setApiKey } from "../host/api-key.ts";
 import { MODEL_EVENT, NATIVE_OLLAMA } from "../native-ollama.ts";
 import { type ChildConfig, NOTE_ENTRY, PLACEHOLDER_PROVIDER } from "../protocol.ts";
-import { load } from "../registry.ts";
 import { addedTools, covers, knownTools } from "../roles/tool-table.ts";
 import { likelyTypoOf } from "../text/names.ts";
 import { listOf } from "../text/printable.ts";

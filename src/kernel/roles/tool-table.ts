@@ -17,7 +17,8 @@ export interface ToolSpec {
   preamble?: string;
 }
 
-export const DELEGATION_TOOLS = ["subagent", "subagent_runs"];
+export const TOOL = "subagent";
+export const DELEGATION_TOOLS = [TOOL, "subagent_runs"];
 
 export const PI_TOOLS: ToolSpec[] = [
   { name: "read", access: "read" },

@@ -1,6 +1,7 @@
 /** One role on one model: the child process, and the verdict on it. */
 
 import type { Observer } from "../process/observer.ts";
+import { bootChild } from "../process/spawn.ts";
 import { supervise } from "../process/supervise.ts";
 import { verdict } from "../process/verdict.ts";
 import type { Attempt } from "./attempt.ts";
@@ -17,7 +18,7 @@ export async function runChild(task: ChildTask, scope: Scope): Promise<Attempt> 
   report({ type: "child_start", promptTokens: firstPromptTokens(role, text) });
 
   const reporter: Observer = () => ({ onEvent: (event, progress) => report({ type: "child_event", event, progress }) });
-  const child = session.launcher.launch(callId, launch);
+  const child = session.launcher?.launch(callId, launch) ?? bootChild(launch);
   const ending = await supervise(child, config, role.timeout ?? setup.settings.timeout, controls, [
     ...observers,
     reporter,

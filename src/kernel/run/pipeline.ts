@@ -3,15 +3,19 @@
 import { RunError } from "../errors.ts";
 import type { StagePart, Stages } from "../feature.ts";
 import { loadParts } from "../registry.ts";
-import { findRole, inlineRole } from "../roles/find.ts";
-import { listOf } from "../text/printable.ts";
+import { findEntry, findRole, inlineRole } from "../roles/find.ts";
+import type { Session } from "../session/open.ts";
+import type { Setup } from "../session/setups.ts";
+import { listOf, oneLine } from "../text/printable.ts";
 import { withOptions } from "./apply-options.ts";
 import { type Attempt, failedAttempt, withNotes } from "./attempt.ts";
 import { type Call, validateTask } from "./call.ts";
 import { runChild } from "./child.ts";
+import type { RunEvent } from "./details.ts";
 import { inDirectory } from "./directory.ts";
 import { withFallbacks } from "./fallback.ts";
 import { rejectUnfitTask } from "./fit.ts";
+import { Run } from "./run.ts";
 import { type ChildTask, FIRST_STEP, type Next, type Scope, type Stage, type Task } from "./scope.ts";
 
 /** A stage of the kernel's, or a phase, which stands for the stages that features have in it. */
@@ -30,7 +34,18 @@ const CHILD_STEPS: Step<ChildTask>[] = [
   "process",
 ];
 
-export async function perform(call: Call, scope: Scope): Promise<Attempt> {
+export function startRun(call: Call, setup: Setup, session: Session): Run {
+  const { host } = session;
+  const known = call.inline ? undefined : findEntry(setup.catalog, call.agent)?.name;
+  const parentLeafId = host.sessionManager.getLeafId();
+  return new Run(known ?? (oneLine(call.agent, 64) || "subagent"), call, async (run) => {
+    await Promise.resolve(); // the caller adds its listeners first
+    const report = (event: RunEvent): void => run.report(event);
+    return perform(call, { run, call, session, setup, host, controls: run, report, callId: run.callId, parentLeafId });
+  });
+}
+
+async function perform(call: Call, scope: Scope): Promise<Attempt> {
   const { mistake, ignored = [] } = call.options ?? {};
   if (mistake) throw new RunError("BAD_CALL", mistake);
   const attempt = await runSteps(CALL_STEPS, call, scope, (ready) => runCall({ ...scope, call: ready }));

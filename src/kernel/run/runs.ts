@@ -1,12 +1,10 @@
 /** The runs that are going in one session. */
-import { load } from "../registry.ts";
-import { findEntry } from "../roles/find.ts";
+import { load } from "../concurrency.ts";
 import type { Session } from "../session/open.ts";
 import type { Setup } from "../session/setups.ts";
-import { oneLine } from "../text/printable.ts";
 import type { Call } from "./call.ts";
-import type { Outcome, RunEvent } from "./details.ts";
-import { Run } from "./run.ts";
+import type { Outcome } from "./details.ts";
+import type { Run } from "./run.ts";
 
 const SESSION_ENDED = "the parent's session ended.";
 
@@ -16,6 +14,7 @@ export class Runs {
   /** A run is in here from its start, unless it has been handed on at a reload. */
   readonly #own = new WeakSet<Run>();
   readonly #startListeners = new Set<(run: Run) => void>();
+  #startRun?: (call: Call, setup: Setup, session: Session) => Run;
   #waiters = 0;
   #isClosed = false;
 
@@ -39,27 +38,14 @@ export class Runs {
     this.#startListeners.add(listener);
   }
 
-  /** Call it after `session.prepare`. */
+  /** Loads the pipeline, which `start` needs. */
+  async prepare(): Promise<void> {
+    this.#startRun = (await load(() => import("./pipeline.ts"))).startRun;
+  }
+
   start(call: Call, setup: Setup): Run {
-    const session = this.#session();
-    const { host } = session;
-    const known = call.inline ? undefined : findEntry(setup.catalog, call.agent)?.name;
-    const parentLeafId = host.sessionManager.getLeafId();
-    const run = new Run(known ?? (oneLine(call.agent, 64) || "subagent"), call, async (self) => {
-      const { perform } = await load(importPipeline); // meanwhile, the caller adds its listeners
-      const report = (event: RunEvent): void => self.report(event);
-      return perform(call, {
-        run: self,
-        call,
-        session,
-        setup,
-        host,
-        controls: self,
-        report,
-        callId: self.callId,
-        parentLeafId,
-      });
-    });
+    if (!this.#startRun) throw new Error("the session is not prepared");
+    const run = this.#startRun(call, setup, this.#session());
     this.add(run);
     return run;
   }
@@ -102,8 +88,4 @@ export class Runs {
     for (const run of this.running) run.stop(SESSION_ENDED);
     return Promise.all(this.running.map(({ outcome }) => outcome));
   }
-}
-
-function importPipeline(): Promise<typeof import("./pipeline.ts")> {
-  return import("./pipeline.ts");
 }

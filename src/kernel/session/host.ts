@@ -1,11 +1,10 @@
 /** Pi's session, narrowed to what a run may ask of it. A run can outlive the session, and Pi's `ctx` then throws. */
 
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { once } from "../concurrency.ts";
+import { load, once } from "../concurrency.ts";
 import { piArguments } from "../host/cli.ts";
 import { isDisposed } from "../host/disposal.ts";
 import { warn } from "../host/output.ts";
-import { load } from "../registry.ts";
 import { judgeTrust, type Trust } from "../roles/trust.ts";
 import type { ModelSource } from "../run/resolve-model.ts";
 import type { Link } from "./link.ts";

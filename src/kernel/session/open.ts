@@ -9,7 +9,7 @@ import type {
 import { once, shared } from "../concurrency.ts";
 import type { SessionData } from "../extension-points.ts";
 import { isDisposed, onDispose } from "../host/disposal.ts";
-import { bootChild, type Launcher } from "../process/spawn.ts";
+import type { Launcher } from "../process/spawn.ts";
 import { loadParts } from "../registry.ts";
 import { loadRoleReaders } from "../roles/reader.ts";
 import type { Role } from "../roles/role.ts";
@@ -31,11 +31,14 @@ export interface Session extends SessionData {
   setups: Setups;
   runs: Runs;
   isReload: boolean;
-  launcher: Launcher;
+  /** Without one, each child is booted when its call needs it. */
+  launcher?: Launcher;
   /** How the tool's calls are drawn. */
   renderers?: Renderers;
   /** Whether the parent goes on without waiting for this call. */
   startsDetached?(role: Role, options: CallOptions): boolean;
+  /** The role that a call implies by its other arguments, as a follow-up does. */
+  impliedRole?(others: Record<string, unknown>): string | undefined;
   /** Listeners that features add to. `offer` runs whenever the tool is offered anew. */
   on: {
     prompt: ((prompt: NormalizedBuildSystemPromptOptions) => void)[];
@@ -75,9 +78,9 @@ export async function openSession(
     isReload,
     setups: createSetups(link, host),
     runs: new Runs(() => session),
-    launcher: overrides.launcher ?? { launch: (_callId, launch) => bootChild(launch) },
+    launcher: overrides.launcher,
     on: { prompt: [], offer: [], closing: [], closed: [] },
-    prepare: once(() => runHooks("onFirstUse")),
+    prepare: once(() => session.runs.prepare().then(() => runHooks("onFirstUse"))),
     beforePrompt(prompt) {
       link.prompt = prompt;
       session.setups.load();

@@ -4,16 +4,13 @@ import { StringEnum } from "@earendil-works/pi-ai";
 import type { NormalizedBuildSystemPromptOptions, ToolDefinition } from "@earendil-works/pi-coding-agent";
 import { type TSchema, Type } from "typebox";
 import { callOptions } from "../call-options.ts";
+import { load } from "../concurrency.ts";
 import { isOwnExtension } from "../paths.ts";
-import { load } from "../registry.ts";
-import { findEntry, listRoles } from "../roles/find.ts";
+import { listRoles } from "../roles/find.ts";
+import { TOOL } from "../roles/tool-table.ts";
 import type { Details } from "../run/details.ts";
 import type { Session } from "../session/open.ts";
-import { normalizeName } from "../text/names.ts";
-import { type Arguments, repairArguments } from "./arguments.ts";
 import { listForPrompt, offeredOptions } from "./role-list.ts";
-
-export const TOOL = "subagent";
 
 const SHORTENED =
   "the list of roles is too long for the parent's context, so it is shortened. Every role can still be called. To choose " +
@@ -21,9 +18,26 @@ const SHORTENED =
 
 export type Renderers = Pick<ToolDefinition<TSchema, Details>, "renderCall" | "renderResult">;
 
+type Executor = typeof import("./subagent.ts");
+const importExecutor = (): Promise<Executor> => import("./subagent.ts");
+
 /** Returns a function that registers the tool for the current roles, and adds the list of roles to a prompt. */
 export function offerTool(session: Session): (prompt?: NormalizedBuildSystemPromptOptions) => void {
   const { pi, host, setups } = session;
+  let executor: Executor | undefined;
+  const prepare = async (): Promise<Executor> => {
+    await session.prepare();
+    executor = await load(importExecutor);
+    return executor;
+  };
+  // Pi reads a call's arguments synchronously, so what that needs is loaded just before.
+  pi.on("message_end", async ({ message }) => {
+    if (
+      message.role === "assistant" &&
+      message.content.some((block) => block.type === "toolCall" && block.name === TOOL)
+    )
+      await prepare();
+  });
   let offered = "";
   return (prompt) => {
     // If both were registered while extensions load, two tools of one name would stop Pi from starting.
@@ -36,7 +50,14 @@ export function offerTool(session: Session): (prompt?: NormalizedBuildSystemProm
     const options = offeredOptions(setups.current);
     const list = listForPrompt(setups.current.catalog, host.parentModel().model?.contextWindow);
     const schema = names.length > 0 ? JSON.stringify([names, list.isWhole, options]) : "";
-    if (schema !== offered) pi.registerTool(defineSubagent(session, names, list.isWhole, options));
+    if (schema !== offered) {
+      pi.registerTool({
+        ...session.renderers,
+        ...describeTool(names, list.isWhole, options),
+        prepareArguments: (raw) => executor?.readArguments(raw, names, session) ?? raw,
+        execute: async (...call) => (await prepare()).executeSubagent(session)(...call),
+      });
+    }
     offered = schema;
     for (const listener of session.on.offer) listener();
 
@@ -49,15 +70,13 @@ export function offerTool(session: Session): (prompt?: NormalizedBuildSystemProm
   };
 }
 
-function defineSubagent(
-  session: Session,
+function describeTool(
   names: string[],
   isListed: boolean,
   options: string[],
-): ToolDefinition<TSchema, Details> {
+): Omit<ToolDefinition<TSchema, Details>, "execute"> {
   const specs = callOptions();
   return {
-    ...session.renderers,
     name: TOOL,
     label: "Subagent",
     description: "Delegate a task and get only the answer. The agent cannot see this chat: give it all it needs.",
@@ -67,21 +86,5 @@ function defineSubagent(
       ...Object.fromEntries(options.map((name) => [name, Type.Optional(specs[name]?.schema ?? Type.Unknown())])),
     }),
     exposure: names.length > 0 ? "direct" : "hidden",
-    prepareArguments(raw): Arguments {
-      const { agent, ...rest } = repairArguments(raw);
-      const { catalog } = session.setups.current;
-      // The parent's guards must see the role that will run, which an option may imply.
-      const implied = Object.entries(rest.others ?? {}).map(([key, value]) =>
-        specs[normalizeName(key)]?.roleOf?.(value),
-      );
-      const name = (findEntry(catalog, agent) ?? findEntry(catalog, implied.find(Boolean) ?? ""))?.name;
-      if (name && names.includes(name)) return { agent: name, ...rest };
-      // Pi's own refusal would have no code and no details. So this passes Pi's check, and the pipeline refuses it.
-      return { agent: names[0] ?? "", ...rest, unlisted: agent };
-    },
-    async execute(...call) {
-      await session.prepare();
-      return (await load(() => import("./subagent.ts"))).executeSubagent(session)(...call);
-    },
   };
 }

@@ -3,7 +3,7 @@
 import type { TextContent } from "@earendil-works/pi-ai";
 import type { ExtensionContext, ToolDefinition } from "@earendil-works/pi-coding-agent";
 import type { TSchema } from "typebox";
-import { listRoles } from "../roles/find.ts";
+import { findEntry, listRoles } from "../roles/find.ts";
 import { isValidTask } from "../run/call.ts";
 import { type Details, STARTED } from "../run/details.ts";
 import { readOptions } from "../run/options.ts";
@@ -12,7 +12,19 @@ import type { Run } from "../run/run.ts";
 import type { Session } from "../session/open.ts";
 import { NO_USAGE } from "../usage.ts";
 import type { Arguments } from "./arguments.ts";
+import { repairArguments } from "./arguments.ts";
 import { offeredOptions } from "./role-list.ts";
+
+/** `names` are the roles in the tool's schema. */
+export function readArguments(raw: unknown, names: string[], session: Session): Arguments {
+  const { agent, ...rest } = repairArguments(raw);
+  const { catalog } = session.setups.current;
+  // The parent's guards must see the role that will run, which an option may imply.
+  const name = (findEntry(catalog, agent) ?? findEntry(catalog, session.impliedRole?.(rest.others ?? {}) ?? ""))?.name;
+  if (name && names.includes(name)) return { agent: name, ...rest };
+  // Pi's own refusal would have no code and no details. So this passes Pi's check, and the pipeline refuses it.
+  return { agent: names[0] ?? "", ...rest, unlisted: agent };
+}
 
 export function executeSubagent({
   runs,

@@ -8,8 +8,8 @@ import { type Child, toolCall } from "../../../kernel/child/child.ts";
 import { conversationOf } from "../../../kernel/child/conversation.ts";
 import { secretFilesIn } from "../../secrets/secret-files.ts";
 import { listFiles } from "../files.ts";
-import { CODE_SEARCH } from "../name.ts";
 import { filesNamedIn } from "../named-files.ts";
+import { CODE_SEARCH } from "../tool.ts";
 
 const MAX_FILES = 3;
 

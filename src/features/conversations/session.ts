@@ -1,0 +1,28 @@
+import { rmSync } from "node:fs";
+import { listFolder } from "../../kernel/files.ts";
+import { runFile } from "../../kernel/paths.ts";
+import type { Session } from "../../kernel/session/open.ts";
+import { normalizeName } from "../../kernel/text/names.ts";
+import { findHistory, runIdIn } from "./histories.ts";
+import { dropConversations } from "./persistent.ts";
+
+export function prepareConversations(session: Session): void {
+  session.impliedRole = roleToResume;
+  dropUnsaved(session);
+}
+
+function roleToResume(others: Record<string, unknown>): string | undefined {
+  const [, typed] = Object.entries(others).find(([key]) => normalizeName(key) === "resume") ?? [];
+  return findHistory(runIdIn(String(typed)) ?? "")?.agent;
+}
+
+/** The conversations of a parent that is not saved end with it. */
+function dropUnsaved({ host: { sessionManager }, log, on }: Session): void {
+  const isSaved = sessionManager.getSessionFile() !== undefined;
+  on.closed.push((reason) => {
+    if (isSaved || reason === "reload") return;
+    dropConversations(sessionManager);
+    for (const file of log.views.flatMap(({ run }) => listFolder(runFile(run), /^history\.json$|\.jsonl/)))
+      rmSync(file, { force: true });
+  });
+}

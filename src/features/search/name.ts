@@ -1,1 +1,0 @@
-export const CODE_SEARCH = "code_search";
