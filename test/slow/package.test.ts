@@ -34,7 +34,7 @@ async function installAndDelegate(world, source) {
   );
   assert.deepEqual(
     results.map(({ text }) => text),
-    ["Found.", "Boxed."],
+    ["Found.", "Boxed.\n\nNo file changed."],
   );
 }
 

@@ -86,7 +86,10 @@ test("outside a multiplexer the run goes on, with one notice; paneCommand serves
   const world = await createWorld(t, { roles: { watched: { pane: true } } });
   const pi = world.start();
   const results = await pi.delegate(world.ask("watched", "ok"), world.ask("watched", "ok"));
-  assert.deepEqual([results.map(({ text }) => text), pi.notices().length], [["ok", "ok"], 1]);
+  assert.deepEqual(
+    [results.map(({ text }) => text), pi.notices().length],
+    [Array(2).fill("ok\n\nNo file changed."), 1],
+  );
   assert.match(pi.notices()[0], /without a pane.*`paneCommand`/);
 
   world.settings({ paneCommand: "echo no room >&2; false" });
