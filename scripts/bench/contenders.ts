@@ -28,17 +28,23 @@ const exampleRoles = Object.fromEntries(
 export const OURS = {
   name: "pi-subagent",
   source: ROOT,
-  scout: "scout",
+  roleFor: { find: "scout", plan: "architect", review: "code-reviewer", fix: "worker" },
   call: (agent, task) => ["subagent", { agent, task }],
 };
 
 export const CONTENDERS = [
   OURS,
-  { ...OURS, name: "Pi's example", source: join(EXAMPLE, "index.ts"), roles: exampleRoles },
+  {
+    ...OURS,
+    name: "Pi's example",
+    source: join(EXAMPLE, "index.ts"),
+    roles: exampleRoles,
+    roleFor: { find: "scout", plan: "planner", review: "reviewer", fix: "worker" },
+  },
   {
     name: "pi-subagents",
     source: join(PEERS, "node_modules", "pi-subagents"),
-    scout: "scout",
+    roleFor: { find: "scout", plan: "scout", review: "reviewer", fix: "worker" },
     call: (agent, task) => ["subagent", { agent, task, async: false }],
     // It takes one call in a turn.
     batch: (tasks) => [["subagent", { workflow: "parallel", args: { tasks }, async: false }]],
@@ -46,7 +52,7 @@ export const CONTENDERS = [
   {
     name: "@tintinweb/pi-subagents",
     source: join(PEERS, "node_modules", "@tintinweb", "pi-subagents"),
-    scout: "Explore",
+    roleFor: { find: "Explore", plan: "Plan", review: "Explore", fix: "general-purpose" },
     call: (subagent_type, prompt) => [
       "Agent",
       { subagent_type, prompt, description: "Task", run_in_background: false },

@@ -3,9 +3,10 @@ import { cpus, totalmem } from "node:os";
 import { installPeers } from "./contenders.ts";
 import { batch, cache, guards, latency, roles, scale, slowBatch, start, tokens } from "./measures.ts";
 import { search } from "./search.ts";
+import { tasks } from "./tasks.ts";
 import { worktree } from "./worktree.ts";
 
-const measures = { tokens, latency, batch, slowBatch, cache, start, scale, roles, guards, search, worktree };
+const measures = { tasks, tokens, latency, batch, slowBatch, cache, start, scale, roles, guards, search, worktree };
 
 const asked = process.argv.slice(2);
 const unknown = asked.find((name) => !(name in measures));

@@ -41,7 +41,9 @@ export async function tokens() {
   for (const contender of CONTENDERS) {
     await within(contender, {}, async (world) => {
       const task = world.server.script("found");
-      await world.start().prompt(world.server.script({ calls: [contender.call(contender.scout, task)] }, "done"));
+      await world
+        .start()
+        .prompt(world.server.script({ calls: [contender.call(contender.roleFor.find, task)] }, "done"));
       const [parent, child] = [world.server.requests[0], world.server.seen(task)[0]].map(promptTokens);
       rows.push({ name: contender.name, "added to the parent": parent - bare, "scout's first request": child });
     });

@@ -51,7 +51,7 @@ export async function sourceOf(question: Question): Promise<string> {
   return folder;
 }
 
-async function download({ registry, package: name, version }: Question): Promise<string> {
+export async function download({ registry, package: name, version }: Question): Promise<string> {
   const folder = join(SOURCES, `${registry}-${encodeURIComponent(name)}-${version}`);
   if (existsSync(folder)) return folder;
   console.error(`Downloading ${name} ${version}`);

@@ -17,6 +17,7 @@ import forms from "./forms/index.ts";
 import git from "./git/index.ts";
 import gitDiff from "./git-diff/index.ts";
 import guards from "./guards/index.ts";
+import logs from "./logs/index.ts";
 import loops from "./loops/index.ts";
 import nudge from "./nudge/index.ts";
 import otherTools from "./other-tools/index.ts";
@@ -24,11 +25,13 @@ import output from "./output/index.ts";
 import panel from "./panel/index.ts";
 import panes from "./panes/index.ts";
 import questions from "./questions/index.ts";
+import reads from "./reads/index.ts";
 import records from "./records/index.ts";
 import sandbox from "./sandbox/index.ts";
 import search from "./search/index.ts";
 import secrets from "./secrets/index.ts";
 import servers from "./servers/index.ts";
+import syntax from "./syntax/index.ts";
 import toolHandlers from "./tool-handlers/index.ts";
 import transcript from "./transcript/index.ts";
 import warmProcess from "./warm-process/index.ts";
@@ -57,6 +60,7 @@ registerFeatures(
     git,
     gitDiff,
     guards,
+    logs,
     loops,
     nudge,
     otherTools,
@@ -64,11 +68,13 @@ registerFeatures(
     panel,
     panes,
     questions,
+    reads,
     records,
     sandbox,
     search,
     secrets,
     servers,
+    syntax,
     toolHandlers,
     transcript,
     warmProcess,

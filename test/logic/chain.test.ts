@@ -68,9 +68,9 @@ test("a chain that is broken, or gets round trust or manual, is reported on load
 test("a chain takes from its steps only the tools that it rules out", async (t) => {
   const scout = "read grep find ls code_search";
   const cases = [
-    [{ disallowedTools: "write" }, scout, "read bash edit"],
-    [{ tools: "-bash" }, scout, "read edit write"],
-    [{ tools: "*" }, scout, "read bash edit write"],
+    [{ disallowedTools: "write" }, scout, "read bash edit code_search"],
+    [{ tools: "-bash" }, scout, "read edit write code_search"],
+    [{ tools: "*" }, scout, "read bash edit write code_search"],
     [{ readonly: true }, scout, "read"],
     [{ tools: "grep, bash" }, "grep", "bash"],
     [{ disallowedTools: "ls", steps: ["inner"] }, "read grep find code_search", "read edit write"],

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { test } from "node:test";
-import { usefulOutput } from "../../src/features/checks/useful-output.ts";
+import { usefulOutput } from "../../src/features/logs/excerpt.ts";
 import { call, gate, HANG, varied } from "../support/model-server.ts";
 import { openParent } from "../support/parent.ts";
 import { createWorld, eventually, role } from "../support/world.ts";

@@ -8,7 +8,7 @@ const BIG = Array.from({ length: 1500 }, (_, index) => `line ${index + 1} of a r
 
 test("a model with a small window reads a large file in parts, and has room to answer", async (t) => {
   const world = await createWorld(t, { roles: { a: { model: "8k" }, b: { model: "16k" } }, files: { big: BIG } });
-  const asks = ["a", "b"].map((agent) => world.ask(agent, call("read", { path: "big" }), "a full answer"));
+  const asks = ["a", "b"].map((agent) => world.ask(agent, call("read", { path: "big", offset: 1 }), "a full answer"));
   const shell = world.ask("a", call("bash", { command: "cat big; echo; echo VERDICT" }), "a full answer");
   const results = await (await openParent(world)).delegate(...asks, shell);
 

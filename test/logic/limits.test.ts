@@ -10,7 +10,7 @@ test("a child that gets nothing new is warned and then stopped, and one that get
   const [a, b] = [call("read", { path: "a" }), call("read", { path: "b" })];
   const same = world.ask("scout", a);
   const circling = world.ask("scout", ({ results }) => (results.length % 2 ? a : b));
-  const heeding = world.ask("scout", ({ users }) => (users.length > 1 ? "heeded" : a));
+  const heeding = world.ask("scout", ({ last }) => (last.includes("repeating") ? "heeded" : a));
   const polling = world.ask("worker", ({ results }) =>
     results.length < 12 ? call("bash", { command: "echo >> log; wc -l log" }) : "polled",
   );
@@ -22,7 +22,7 @@ test("a child that gets nothing new is warned and then stopped, and one that get
   );
   for (const { task } of [same, circling]) {
     assert.ok(world.server.seen(task).length <= 10);
-    assert.match(world.server.seen(task).at(-1).users.at(-1), /repeating the same call/);
+    assert.match(world.server.seen(task).at(-1).results.join(), /repeating the same call/);
   }
 });
 

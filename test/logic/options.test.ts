@@ -55,7 +55,10 @@ test("a call narrows its role, and never widens it", async (t) => {
     assert.match(text, /cannot widen a role, so boxed kept within its own tools, sandbox, timeout\.\]$/);
   }
   const { role } = await plan("worker", { sandbox: true, disallowedTools: "bash", timeout: 5 });
-  assert.deepEqual([role.tools, role.sandbox, role.timeout], [["read", "edit", "write"], { allowedDomains: [] }, 5]);
+  assert.deepEqual(
+    [role.tools, role.sandbox, role.timeout],
+    [["read", "edit", "write", "code_search"], { allowedDomains: [] }, 5],
+  );
   assert.deepEqual((await plan("boxed", { sandbox: { allowedDomains: ["b.test"] } })).role.sandbox.allowedDomains, []);
   assert.match((await plan("scout", { tools: ["bash"] })).text, /^\[BAD_CALL\].*none of those `tools`/);
   assert.match((await plan("scout", { tools: ["raed"] })).text, /^\[BAD_CALL\].*Did you mean `read`/);

@@ -39,7 +39,7 @@ test("an answer that does not fit gets one correction, which the server holds to
     requests.map(({ body }) => body.response_format?.json_schema.schema),
     [undefined, undefined, output],
   );
-  assert.match(requests[2].users.at(-1), /required property 'name'.*`line` must be integer/);
+  assert.match(requests[2].last, /required property 'name'.*`line` must be integer/);
 });
 
 test("a server that refuses the schema is asked again without it", async (t) => {

@@ -195,7 +195,7 @@ test("what a run of the tests leaves behind is no change, and any other file tha
         { role },
       );
       await result;
-      return requests[2].users.at(-1).includes("total = a - b");
+      return requests[2].last.includes("total = a - b");
     };
     assert.equal(await isHelpedAfter("mkdir __pycache__; echo >__pycache__/lib.pyc"), true);
     assert.equal(await isHelpedAfter("echo >lib.pyc; echo >helper.py"), false);

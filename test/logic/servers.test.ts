@@ -249,6 +249,6 @@ test("`worker` gets `powershell` from a parent that has it in place of `bash`", 
   for (const shells of [["powershell"], ["bash", "powershell"]]) {
     const pi = await openParent(world, { tools: ["read", "edit", "write", ...shells] });
     const { role, diagnostics } = pi.setups.load().catalog.entries.get("worker");
-    assert.deepEqual([role.tools, diagnostics], [["read", shells[0], "edit", "write"], []]);
+    assert.deepEqual([role.tools, diagnostics], [["read", shells[0], "edit", "write", "code_search"], []]);
   }
 });

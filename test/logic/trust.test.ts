@@ -36,7 +36,7 @@ test("an untrusted role gets no tool that the role it replaces lacks", async (t)
     ["read", {}, { scout: {} }],
     ["", { scout: { tools: [] } }, { scout: all }],
     ["read grep bash write", { scout: all }, { scout: all }],
-    ["read", {}, { scout: { steps: ["worker"] } }],
+    ["read code_search", {}, { scout: { steps: ["worker"] } }],
     ["read grep", {}, { scout: all }, { scout: all }],
     ["grep", {}, { scout: { tools: "grep, bash" } }, { scout: all }],
     ["read grep", {}, { scout: { maxTurns: "many" } }, { scout: all }],

@@ -89,6 +89,7 @@ export class ModelServer extends EventEmitter {
       system: [...said("system"), ...said("developer")].join("\n"),
       users: said("user"),
       results: said("tool"),
+      last: textOf(body.messages.at(-1).content),
       tools: (body.tools ?? []).map((tool) => tool.function.name),
       closed: new Promise((resolve) => response.on("close", resolve)),
     };

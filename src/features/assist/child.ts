@@ -1,7 +1,6 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import type { Child } from "../../kernel/child/child.ts";
 import { forgiveEdits } from "./forgiving-edits.ts";
-import { numberLines } from "./line-numbers.ts";
 import { repairMisreadCalls } from "./misread-calls.ts";
 import { suggestPaths } from "./missing-paths.ts";
 import { addEarlierReport, remindOfPromise, requireRealCall } from "./reminders.ts";
@@ -14,7 +13,6 @@ export function assist(pi: ExtensionAPI, child: Child): void {
   runWrittenCalls(pi, child);
   forgiveEdits(pi, child);
   refuseShrinkingWrites(pi, child);
-  numberLines(pi, child);
   suggestPaths(pi, child);
   child.checks.push(["calls", requireRealCall], ["wording", remindOfPromise], ["wording", addEarlierReport]);
 }

@@ -8,8 +8,8 @@ import { accessOf } from "../../kernel/roles/tool-table.ts";
 import { isRecord } from "../../kernel/schema.ts";
 import { clip } from "../../kernel/text/printable.ts";
 import { mayShowIn } from "../tool-handlers/may-show.ts";
+import { textAt } from "../tool-handlers/text-at.ts";
 import type { Edit } from "./loose-edit.ts";
-import { textAt } from "./text-at.ts";
 
 /** The names that models have learnt from other agents' tools. */
 const KEYS: [RegExp, string][] = [

@@ -1,7 +1,7 @@
 /** A model may `write` only the part of a file that it has changed. Such a write is refused once, by the count of lines. */
 import { type ExtensionAPI, isToolCallEventType } from "@earendil-works/pi-coding-agent";
 import type { Child } from "../../kernel/child/child.ts";
-import { textAt } from "./text-at.ts";
+import { textAt } from "../tool-handlers/text-at.ts";
 
 /** A file must shrink by this many lines, and by this share of them. */
 const LEAST_LINES = 10;

@@ -4,8 +4,10 @@ import type { BashOperations, ExtensionAPI, ExtensionContext } from "@earendil-w
 import type { AnswerCheck, Child } from "../../kernel/child/child.ts";
 import { type ErrorData, RunError } from "../../kernel/errors.ts";
 import { STATUS_ENTRY, type Status } from "../../kernel/protocol.ts";
+import { canWrite } from "../../kernel/roles/tool-table.ts";
 import { oneLine } from "../../kernel/text/printable.ts";
 import { hasLookedAndAnswered, whatHasChanged } from "../changes/child.ts";
+import { withoutLogFile } from "../logs/excerpt.ts";
 import { CHECK_ENTRY, whyCommandFails } from "./command.ts";
 import type { CheckResult } from "./index.ts";
 
@@ -15,6 +17,12 @@ const LIVE_EVERY_MS = 1000;
 const TRIES = 3;
 
 export function requireCheck(_pi: ExtensionAPI, child: Child): void {
+  const { role, roleDirectory, instructions } = child;
+  const where = roleDirectory ? ` in ${roleDirectory}` : "";
+  if (canWrite(role.tools))
+    instructions.push(
+      `This command tests the work. When you answer, it is run${where} for you, and must pass:\n${role.check}`,
+    );
   child.checks.push(["work", checkCommand]);
 }
 
@@ -64,7 +72,7 @@ export async function whyCheckFails(
 const checkCommand: AnswerCheck = async (answer, facts, child, ctx, pi) => {
   const failure = await whyCheckFails(pi, child, ctx);
   if (!failure) return undefined;
-  const error = (what: string): ErrorData => ({ code: "CHECK_FAILED", message: `${what} ${failure}` });
+  const error = (what: string): ErrorData => ({ code: "CHECK_FAILED", message: `${what} ${withoutLogFile(failure)}` });
   // It may have found that the code is right. More reminders would only press it into a harmful edit.
   if (hasLookedAndAnswered(answer, facts, child) && (await whatHasChanged(facts, child)) !== "files") {
     return {

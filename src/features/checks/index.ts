@@ -25,7 +25,7 @@ export interface CheckResult {
 
 const feature: Feature = {
   name: "checks",
-  needs: ["changes"],
+  needs: ["changes", "logs"],
   keys: {
     check: Type.String({
       description: "A shell command that must succeed before the child is done",

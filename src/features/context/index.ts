@@ -3,6 +3,7 @@ import type { Feature } from "../../kernel/feature.ts";
 
 const feature: Feature = {
   name: "context",
+  needs: ["logs"],
   child: { fit: { load: async () => (await import("./fit.ts")).fitContext } },
 };
 

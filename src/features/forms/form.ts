@@ -58,7 +58,7 @@ export function asForm(payload: Record<string, unknown>, api: string | undefined
     { role: "user", content: question },
   ];
   const isFree = isCodeBlock(form);
-  const request = { ...(isFree ? withoutTools(payload) : heldToSchema(payload, api, schema)), messages };
+  const request = { ...(isFree ? withoutTools(payload) : heldToSchema(withoutTools(payload), api, schema)), messages };
   if (api !== NATIVE_OLLAMA) return { ...request, temperature };
   const limits = payload.think ? {} : { num_predict: MAX_REPLY_TOKENS, ...(isFree && { stop: ["\n```\n"] }) };
   return { ...request, options: { ...Object(payload.options), temperature, ...limits } };

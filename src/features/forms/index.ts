@@ -16,7 +16,7 @@ function canEdit({ role }: { role: Role }): boolean {
 
 const feature: Feature = {
   name: "forms",
-  needs: ["assist", "changes", "checks", "output", "search", "secrets", "tool-handlers"],
+  needs: ["assist", "changes", "checks", "logs", "output", "search", "secrets", "tool-handlers"],
   stages: { process: { when: canEdit, load: async () => (await import("./rollback.ts")).rollBackAfterKill } },
   child: {
     intercept: {

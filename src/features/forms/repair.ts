@@ -2,6 +2,7 @@
  * Gets an edit out of a model that has stopped without one. Code does the looking and the testing, and the model supplies
  * only the change: first freely, once it has been shown the code, and then in a form that it cannot get wrong.
  */
+
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { type AssistantMessage, contentText } from "@earendil-works/pi-ai";
@@ -17,6 +18,7 @@ import { ANSWER_ENTRY, type Answer, ASIDE_ENTRY, NOTE_ENTRY } from "../../kernel
 import { clip } from "../../kernel/text/printable.ts";
 import { withoutThinking } from "../../kernel/text/thinking.ts";
 import { whyCheckFails } from "../checks/child.ts";
+import { withoutLogFile } from "../logs/excerpt.ts";
 import { canHoldToSchema } from "../output/schema-request.ts";
 import { findExcerpts, showExcerpts } from "./excerpts.ts";
 import { asForm, type Form, isCodeBlock, type Proposal, readProposal } from "./form.ts";
@@ -176,7 +178,8 @@ export class Repair {
       child,
       {
         code: "CHECK_FAILED",
-        message: `${what}. Narrow the task, or use a stronger model. ${this.#question?.failure ?? ""}`.trim(),
+        message:
+          `${what}. Narrow the task, or use a stronger model. ${withoutLogFile(this.#question?.failure ?? "")}`.trim(),
       },
       this.#earlier.text,
     );

@@ -8,6 +8,12 @@ const feature: Feature = {
   name: "git-diff",
   needs: ["git", "secrets", "tool-handlers"],
   tools: [{ name: "git_diff", access: "search", load: async () => (await import("./tool.ts")).createTool }],
+  child: {
+    judge: {
+      when: (child) => child.addedTools.includes("git_diff"),
+      load: async () => (await import("./parts.ts")).noteUnseenFiles,
+    },
+  },
   programs: [{ ...GIT_PROGRAM, isNeededBy: ({ tools }) => tools.includes("git_diff") }],
 };
 

@@ -8,6 +8,7 @@ import { loadParts } from "../../kernel/registry.ts";
 import { clip } from "../../kernel/text/printable.ts";
 import { inertOptions, git as runGit } from "../git/git.ts";
 import { filterAsRead, mayShowIn } from "../tool-handlers/may-show.ts";
+import { type PartDetails, partOf } from "./parts.ts";
 import { withoutForbidden } from "./screen-diff.ts";
 
 const DIFF = [
@@ -23,14 +24,16 @@ const Parameters = Type.Object({
   ref: Type.Optional(Type.String({ description: "Compare against this commit or branch" })),
   path: Type.Optional(Type.String({ description: "Only this file or folder" })),
   run: Type.Optional(Type.String({ description: "The id of a run or worktree, to see its changes" })),
+  part: Type.Optional(Type.Integer()),
   show: Type.Optional(StringEnum(["diff", "log", "blame"])),
 });
 
-type Screen = (diff: string) => Promise<string>;
+/** `intro` goes before the diff. */
+type Diff = { intro: string; diff: string };
 type Git = (...args: string[]) => Promise<string>;
 
 export const createTool: CreateTool = (child) =>
-  defineTool({
+  defineTool<typeof Parameters, PartDetails | undefined>({
     name: "git_diff",
     label: "git diff",
     description: "Show uncommitted changes, and list new files. Or show the log, or a file's blame.",
@@ -47,16 +50,22 @@ export const createTool: CreateTool = (child) =>
       const screen = (diff: string): Promise<string> =>
         withoutForbidden(diff, cwd, path, (file, text) => filterAsRead(child, ctx, file, text));
       const history = { log: LOG, blame: BLAME }[String(show)];
-      let text: string;
-      if (history)
-        text =
+      if (history) {
+        const text =
           clip(await git(...history, ...(ref ? [ref] : []), "--", path || "."), DEFAULT_MAX_BYTES) || "No commits.";
-      else text = await (run ? diffOfRun(run, cwd, screen, path) : diffOfTree(git, screen, request));
-      return { content: [{ type: "text", text }], details: undefined };
+        return { content: [{ type: "text", text }], details: undefined };
+      }
+      const { intro, diff } = await (run ? diffOfRun(run, cwd, path) : diffOfTree(git, request));
+      const screened = (await screen(diff)).replace(
+        /^GIT binary patch\n(?:(?!diff --git ).*\n)*/gm,
+        "A binary file.\n",
+      );
+      const { text, details } = partOf(screened, request.part, ctx.model?.contextWindow || undefined);
+      return { content: [{ type: "text", text: [intro, text].filter(Boolean).join("\n\n") }], details };
     },
   });
 
-async function diffOfTree(git: Git, screen: Screen, { staged, ref, path }: Static<typeof Parameters>): Promise<string> {
+async function diffOfTree(git: Git, { staged, ref, path }: Static<typeof Parameters>): Promise<Diff> {
   // Before the first commit there is no HEAD, and everything is compared with the empty tree.
   const head = await git("rev-parse", "--verify", "HEAD").catch(() => git("hash-object", "-t", "tree", "--stdin"));
   // From the merge base, or what the other branch has added since would show as deleted. A range has no merge base.
@@ -64,33 +73,26 @@ async function diffOfTree(git: Git, screen: Screen, { staged, ref, path }: Stati
   const only = ["--", path || "."];
   const diff = await git(...DIFF, ...(staged ? ["--cached"] : []), from, ...only);
   const added = staged ? "" : await git("ls-files", "--others", "--exclude-standard", ...only);
-  const text = [added && `New files, not in the diff:\n${clip(added, 4000)}`, fitted(await screen(diff))]
-    .filter(Boolean)
-    .join("\n\n");
-  if (text) return text;
+  return {
+    diff,
+    intro: added ? `New files, not in the diff:\n${clip(added, 4000)}` : diff ? "" : whyEmpty(staged, ref),
+  };
+}
+
+function whyEmpty(staged?: boolean, ref?: string): string {
   if (staged) return "No changes are staged. Call git_diff with no arguments.";
   if (ref) return `No changes since ${ref}. For the commits that only ${ref} has, use ref "HEAD...${ref}".`;
   return 'No changes are uncommitted. For the last commit, use ref "HEAD~1"; for this branch, a ref such as "main"; for a worker\'s changes, its `run`.';
 }
 
-async function diffOfRun(run: string, cwd: string, screen: Screen, path = ""): Promise<string> {
+async function diffOfRun(run: string, cwd: string, path = ""): Promise<Diff> {
   const [find] = await loadParts((feature) => feature.diffOfRun);
   if (!find) throw new Error("The changes of runs are not kept. Leave `run` out.");
   const { diff: whole, folder } = find(run, cwd);
   const files = whole.split(/^(?=diff --git )/m);
   const diff = files.filter((part) => part.split("\n", 1)[0]?.includes(path.replace(/^\.\/?/, ""))).join("");
-  const where = folder ? `These changes have not landed. The changed files are in ${folder}\n\n` : "";
-  return (
-    where +
-    (fitted((await screen(diff)).replace(/^GIT binary patch\n(?:(?!diff --git ).*\n)*/gm, "A binary file.\n")) ||
-      "No changes.")
-  );
-}
-
-function fitted(diff: string): string {
-  if (diff.length <= DEFAULT_MAX_BYTES) return diff;
-  const files = diff.match(/(?<=^diff --git .* \w\/).*/gm)?.join("\n") ?? "";
-  return `${clip(diff, DEFAULT_MAX_BYTES)}\n\n[Cut. Call git_diff with \`path\` for one of these files:]\n${clip(files, 4000)}`;
+  const where = folder ? `These changes have not landed. The changed files are in ${folder}` : "";
+  return { diff, intro: diff ? where : "No changes." };
 }
 
 async function inertGit(cwd: string, signal?: AbortSignal): Promise<Git> {

@@ -10,9 +10,13 @@ export function withoutTools(payload: unknown): Record<string, unknown> {
   return rest;
 }
 
-/** The tools go, since a server cannot both hold the reply and let it be a call. */
+/** Any tools stay in the request, and cannot be called. Without them the prompt would start differently, and miss the cache. */
 export function heldToSchema(payload: unknown, api: string | undefined, schema: unknown): Record<string, unknown> {
-  const rest = withoutTools(payload);
+  const rest = payload as Record<string, unknown>;
   if (api === NATIVE_OLLAMA) return { ...rest, format: schema };
-  return { ...rest, response_format: { type: "json_schema", json_schema: { name: "answer", strict: true, schema } } };
+  return {
+    ...rest,
+    ...(Boolean(rest.tools) && { tool_choice: "none" }),
+    response_format: { type: "json_schema", json_schema: { name: "answer", strict: true, schema } },
+  };
 }

@@ -8,6 +8,7 @@ import type { UseList } from "./uses.ts";
 declare module "../../kernel/extension-points.ts" {
   interface RoleData {
     grounded?: boolean;
+    leads?: boolean;
   }
   interface ChildData {
     /** Absent if the role lacks code_search. */
@@ -21,6 +22,12 @@ const feature: Feature = {
   name: "search",
   needs: ["records", "secrets", "tool-handlers"],
   keys: {
+    leads: Type.Boolean({
+      default: true,
+      description: "`false`: a role with `code_search` does not start with a search for its task",
+      inChain: "default",
+      untrustedMayReplace: true,
+    }),
     grounded: Type.Boolean({
       default: false,
       description: "`true`: each place that the answer cites is checked",
@@ -31,7 +38,7 @@ const feature: Feature = {
     {
       name: "code_search",
       access: "search",
-      givesWay: (role) => !role.grounded,
+      givesWay: (role) => !role.grounded && role.leads === undefined,
       load: async () => (await import("./tool.ts")).createTool,
     },
   ],
@@ -44,7 +51,10 @@ const feature: Feature = {
   ],
   storage: { load: async () => (await import("./storage.ts")).storage },
   child: {
-    supplement: { when: (child) => child.search, load: async () => (await import("./leads.ts")).startWithLeads },
+    supplement: {
+      when: (child) => child.search && child.role.leads !== false,
+      load: async () => (await import("./leads.ts")).startWithLeads,
+    },
     judge: {
       when: (child) => child.role.grounded && !child.isInteractive,
       load: async () => (await import("./citations/verify.ts")).requireGrounding,

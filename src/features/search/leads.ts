@@ -1,11 +1,10 @@
 /** Searches for the task before the first turn, so that a model that never calls a tool still sees the right code. */
 
-import { createHash } from "node:crypto";
 import { type Api, contentText, type Model } from "@earendil-works/pi-ai";
 import type { ContextEvent, ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Child } from "../../kernel/child/child.ts";
 import { conversationOf } from "../../kernel/child/conversation.ts";
-import { assistantMessage } from "../../kernel/child/turn-order.ts";
+import { assistantMessage, withCallAndResult } from "../../kernel/child/turn-order.ts";
 import { messageOf } from "../../kernel/errors.ts";
 import { LEADS_ENTRY } from "../../kernel/protocol.ts";
 import { clip } from "../../kernel/text/printable.ts";
@@ -86,20 +85,6 @@ export function startWithLeads(pi: ExtensionAPI, child: Child): void {
 /** The model sees its leads as a call that it has made, which also shows it how to search again. */
 function asSearch(message: Message, model: Model<Api>): Message[] {
   if (message.role !== "custom" || message.customType !== LEADS_ENTRY) return [message];
-  const { timestamp } = message;
-  const text = contentText(message.content);
-  // The same on every turn, for the server's cache. Mistral's templates want nine letters or digits.
-  const id = createHash("sha256").update(`${timestamp}${text}`).digest("hex").slice(0, 9);
-  const call = { type: "toolCall", id, name: CODE_SEARCH, arguments: message.details as { query: string } } as const;
-  return [
-    { ...assistantMessage(model, [call], timestamp), stopReason: "toolUse" },
-    {
-      role: "toolResult",
-      toolCallId: id,
-      toolName: CODE_SEARCH,
-      content: [{ type: "text", text }],
-      isError: false,
-      timestamp,
-    },
-  ];
+  const reply = assistantMessage(model, [], message.timestamp);
+  return withCallAndResult(reply, CODE_SEARCH, message.details as { query: string }, contentText(message.content));
 }

@@ -1,7 +1,7 @@
 /** A file's definitions, from tree-sitter where it has a grammar for the language, and else by the look of the lines. */
 import { createRequire } from "node:module";
 import { extname } from "node:path";
-import type { Node, Parser } from "@vscode/tree-sitter-wasm";
+import type { Node, Parser, Tree } from "@vscode/tree-sitter-wasm";
 import { once } from "../../kernel/concurrency.ts";
 import { type Definition, definitionsIn } from "./definitions.ts";
 
@@ -59,15 +59,31 @@ async function parserFor(grammar: string): Promise<Parser> {
   return parser;
 }
 
-/** In the order in which they start. */
-export async function parseDefinitions(path: string, lines: string[]): Promise<Definition[]> {
-  const guessed = definitionsIn(lines);
+/** There is no tree for a language without a grammar, or for a very long file. The caller deletes it. */
+async function parse(path: string, lines: string[]): Promise<{ tree?: Tree | null; types?: string }> {
   const ending = extname(path).slice(1).toLowerCase();
-  const [grammar, [, types = ""] = []] =
+  const [grammar, [, types] = []] =
     Object.entries(GRAMMARS).find(([, [endings]]) => endings.split(" ").includes(ending)) ?? [];
   const text = lines.join("\n");
   const isTooLong = lines.length > MAX_LINES || text.length > MAX_CHARACTERS;
-  const tree = grammar && !isTooLong ? (await parserFor(grammar)).parse(text) : undefined;
+  return grammar && !isTooLong ? { tree: (await parserFor(grammar)).parse(`${text}\n`), types } : {};
+}
+
+/** The first line that the grammar cannot read, counted from 1. Undefined if there is none, or no grammar. */
+export async function firstSyntaxError(path: string, lines: string[]): Promise<number | undefined> {
+  const { tree } = await parse(path, lines);
+  let node = tree?.rootNode.hasError ? tree.rootNode : undefined;
+  for (let inner = node; inner; inner = inner.children.find((one) => one?.hasError || one?.isMissing) ?? undefined)
+    node = inner;
+  const line = node && Math.min(lines.length, node.startPosition.row + 1);
+  tree?.delete();
+  return line;
+}
+
+/** In the order in which they start. */
+export async function parseDefinitions(path: string, lines: string[]): Promise<Definition[]> {
+  const guessed = definitionsIn(lines);
+  const { tree, types = "" } = await parse(path, lines);
   if (!tree) return guessed;
   try {
     const nodes = tree.rootNode.descendantsOfType([...types.split(/\s+/), ...FUNCTION_VALUES]);

@@ -9,10 +9,11 @@ import { resolve } from "node:path";
 import { contentText } from "@earendil-works/pi-ai";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { ExecuteTool, ToolsChild } from "../../kernel/child/child.ts";
+import { isOwnExtension } from "../../kernel/paths.ts";
 import type { CallInput, ToolOutcome } from "../../kernel/protocol.ts";
 import { READ_BY_CODE } from "../../kernel/protocol.ts";
 import { linesOf, readText } from "./read-file.ts";
-import { askGuards, filterResult } from "./runner.ts";
+import { askGuards, filterResult, listGuards } from "./runner.ts";
 
 const MAX_BYTES = 16 * 1024 * 1024;
 
@@ -84,4 +85,9 @@ function countShown(lines: string[], text: string): number {
     return at < 0;
   });
   return missing < 0 ? lines.length : missing;
+}
+
+/** Whether anything but this package's own code may forbid a call, or change its result. */
+export function isGuarded({ role, parent, hasGuards }: ToolsChild, ctx: ExtensionContext): boolean {
+  return !parent || hasGuards || Boolean(role?.permissions?.length) || !listGuards(ctx).every(isOwnExtension);
 }

@@ -21,7 +21,7 @@ import { enforcePermissions } from "./permissions.ts";
 import { takeRole } from "./role.ts";
 import { escapeTask, provideModel, provideTools, registerAddedTools, registerPlaceholder } from "./start.ts";
 import { setTemperature } from "./temperature.ts";
-import { alternateTurns } from "./turn-order.ts";
+import { dropSubmitCalls, orderTurns } from "./turn-order.ts";
 
 /** A message that is already waiting arrives within this time. */
 const IPC_DELAY_MS = 2;
@@ -29,11 +29,11 @@ const IPC_DELAY_MS = 2;
 /** The kernel's own hooks come first in their phase. */
 const KERNEL_HOOKS: Partial<Record<ChildPhase, ChildHook[]>> = {
   filter: [takeRole],
-  block: [enforcePermissions, setTemperature, recogniseOverflow],
+  block: [enforcePermissions, setTemperature, recogniseOverflow, dropSubmitCalls],
   judge: [checkAnswers],
   limit: [enforceTurnLimit],
   rewrite: [endCommands],
-  send: [deliverMessages, alternateTurns],
+  send: [deliverMessages, orderTurns],
   replaceTools: [useOwnShell],
 };
 

@@ -1,37 +1,110 @@
 /**
- * Mistral's chat templates refuse a user's message straight after a tool's result, or after another user's message.
- * Reminders, steering and compaction all lead to that, so a short reply goes in between. Only the request has it.
+ * Shapes the request so that the prompt only grows, and every chat template takes it. A new message from the user makes
+ * Qwen3's template drop all earlier thinking, and Mistral's move the list of tools, and the server then reads everything again.
  */
-import type { Api, AssistantMessage, Model } from "@earendil-works/pi-ai";
+
+import { createHash } from "node:crypto";
+import {
+  type Api,
+  type AssistantMessage,
+  contentText,
+  type Model,
+  type ToolCall,
+  type ToolResultMessage,
+} from "@earendil-works/pi-ai";
 import type { ContextEvent, ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import { REMINDER_ENTRY } from "../protocol.ts";
 import { NO_USAGE } from "../usage.ts";
 
 type Message = ContextEvent["messages"][number];
 
 export const FILLER = { type: "text", text: "OK." } as const;
+/** The call whose result a reminder becomes, when it follows an answer. There is no such tool. */
+const SUBMIT = "submit_answer";
 
-export function alternateTurns(pi: ExtensionAPI): void {
-  pi.on("context", ({ messages }, { model }) => {
-    if (!model) return undefined;
-    const ordered: Message[] = [];
-    for (const message of messages.filter(isSent)) {
-      const previous = ordered.at(-1);
-      // Pi sends every other kind of message as the user's.
-      const isUsers = message.role !== "assistant" && message.role !== "toolResult";
-      if (isUsers && previous && previous.role !== "assistant") {
-        ordered.push(assistantMessage(model, [FILLER], message.timestamp));
-      }
-      ordered.push(message);
-    }
-    return { messages: ordered };
+export function orderTurns(pi: ExtensionAPI): void {
+  pi.on(
+    "context",
+    ({ messages }, { model }) => model && { messages: withFillers(withRemindersAsResults(messages), model) },
+  );
+}
+
+/** A model that has seen such a call may end its next answer with one. */
+export function dropSubmitCalls(pi: ExtensionAPI): void {
+  pi.on("message_end", ({ message }) => {
+    if (message.role !== "assistant") return undefined;
+    const content = message.content.filter((block) => block.type !== "toolCall" || block.name !== SUBMIT);
+    if (content.length === message.content.length) return undefined;
+    return {
+      message: {
+        ...message,
+        content,
+        stopReason: content.some(({ type }) => type === "toolCall") ? "toolUse" : "stop",
+      },
+    };
   });
 }
 
-/** Providers drop a reply that failed, or that has neither text nor a call. */
+/** Before the first result there is next to nothing to read again, and the model may be unable to use tools. */
+function withRemindersAsResults(messages: Message[]): Message[] {
+  const shaped: Message[] = [];
+  for (const message of messages.filter((one) => !hasFailed(one))) {
+    const previous = shaped.at(-1);
+    const isReminder = message.role === "custom" && message.customType === REMINDER_ENTRY;
+    const text = isReminder && shaped.some(({ role }) => role === "toolResult") && contentText(message.content);
+    if (text && previous?.role === "toolResult") {
+      shaped.splice(-1, 1, { ...previous, content: [...previous.content, { type: "text", text: `\n[${text}]` }] });
+    } else if (text && previous?.role === "assistant") {
+      shaped.splice(-1, 1, ...withCallAndResult(previous, SUBMIT, {}, text));
+    } else shaped.push(message);
+  }
+  return shaped;
+}
+
+/** The reply with a call that the model did not make, and the result of that call. */
+export function withCallAndResult(
+  reply: AssistantMessage,
+  name: string,
+  given: ToolCall["arguments"],
+  text: string,
+): [AssistantMessage, ToolResultMessage] {
+  const { timestamp } = reply;
+  // The same on every turn, for the server's cache. Mistral's templates want nine letters or digits.
+  const id = createHash("sha256").update(`${timestamp}${text}`).digest("hex").slice(0, 9);
+  return [
+    { ...reply, content: [...reply.content, { type: "toolCall", id, name, arguments: given }], stopReason: "toolUse" },
+    {
+      role: "toolResult",
+      toolCallId: id,
+      toolName: name,
+      content: [{ type: "text", text }],
+      isError: false,
+      timestamp,
+    },
+  ];
+}
+
+/** Mistral's templates refuse a user's message straight after a tool's result, or after another user's message. */
+function withFillers(messages: Message[], model: Model<Api>): Message[] {
+  return messages.filter(isSent).flatMap((message, at, sent) => {
+    // Pi sends every other kind of message as the user's.
+    const isUsers = message.role !== "assistant" && message.role !== "toolResult";
+    return isUsers && at > 0 && sent[at - 1]?.role !== "assistant"
+      ? [assistantMessage(model, [FILLER], message.timestamp), message]
+      : [message];
+  });
+}
+
+function hasFailed(message: Message): boolean {
+  return message.role === "assistant" && (message.stopReason === "error" || message.stopReason === "aborted");
+}
+
+/** Providers drop a reply that has neither text nor a call. */
 function isSent(message: Message): boolean {
-  if (message.role !== "assistant") return true;
-  if (message.stopReason === "error" || message.stopReason === "aborted") return false;
-  return message.content.some((block) => block.type === "toolCall" || (block.type === "text" && block.text.trim()));
+  return (
+    message.role !== "assistant" ||
+    message.content.some((block) => block.type === "toolCall" || (block.type === "text" && block.text.trim()))
+  );
 }
 
 export function assistantMessage(

@@ -1,15 +1,40 @@
-/** The part of a failed command's output that a model needs: the first failures, and the summary at the end. */
+/** The part of a command's log that a model needs: the first failures, and the summary at the end. */
+
+import { randomBytes } from "node:crypto";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { writePrivate } from "../../kernel/files.ts";
 import { clip, printable } from "../../kernel/text/printable.ts";
 
-const MAX_CHARACTERS = 2400;
+export const MAX_CHARACTERS = 2400;
 const MAX_LINE_LENGTH = 300;
 const LAST_LINES = 8;
 const LINES_AFTER_FAILURE = 8;
 const FAILURE =
   /\b(fail(s|ed|ure)?|\w*(error|exception)|panic(ked)?|not ok|traceback|expected)\b|[✖✗✕●]|^E {3}|^\s*\d+\) /i;
-const SUCCESS = /^\s*([✔✓]|ok\b|pass)|\b(passed|ok)\s*(\[.*\])?$/i;
+export const SUCCESS = /^\s*([✔✓]|ok\b|pass)|\b(passed|ok)\s*(\[.*\])?$/i;
 /** Stack frames in the runtime or in a library. */
 const FOREIGN_FRAME = /^\s+at .*(node:|node_modules)/;
+
+/** With `file`, the whole of a log that is cut is saved there, and the excerpt says so. */
+export function shortenLog(output: string, file?: string): string {
+  const excerpt = usefulOutput(output);
+  if (!file || output.length < MAX_CHARACTERS) return excerpt;
+  try {
+    return `${excerpt}\n[The whole output is in ${writePrivate(file, output)}]`;
+  } catch {
+    return excerpt; // the disk is full
+  }
+}
+
+/** In a child, the temporary folder is its own, and goes with it. */
+export function newLogFile(): string {
+  return join(tmpdir(), `output-${randomBytes(3).toString("hex")}.log`);
+}
+
+export function withoutLogFile(text: string): string {
+  return text.replace(/\n\[The whole output is in .*\]$/, "");
+}
 
 export function usefulOutput(output: string): string {
   // A progress bar draws over its own line.

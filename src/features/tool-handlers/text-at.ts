@@ -2,7 +2,7 @@ import { stat } from "node:fs/promises";
 import type { Project } from "../../kernel/child/child.ts";
 import { toolPath } from "../../kernel/host/tool-path.ts";
 import { realPath } from "../../kernel/paths.ts";
-import { readText } from "../tool-handlers/read-file.ts";
+import { readText } from "./read-file.ts";
 
 const MAX_BYTES = 2 * 1024 * 1024;
 

@@ -1,0 +1,18 @@
+/** Pi's `grep` names each file from the place that it searched, and a single file by its name alone. Neither can be read or cited. */
+
+import { existsSync, statSync } from "node:fs";
+import { dirname, join, posix, relative, sep } from "node:path";
+import { toolPath } from "../../kernel/host/tool-path.ts";
+import { isWithin } from "../../kernel/paths.ts";
+
+const PLACE = /^(.+?)(?=:\d+: |-\d+- )/gm;
+
+export async function withCitablePaths(text: string, { path }: { path?: unknown }, cwd: string): Promise<string> {
+  if (typeof path !== "string") return text;
+  const searched = await toolPath("grep", path, cwd);
+  const folder = statSync(searched, { throwIfNoEntry: false })?.isFile() ? dirname(searched) : searched;
+  const prefix = (isWithin(folder, cwd) ? relative(cwd, folder) : folder).replaceAll(sep, "/");
+  return prefix
+    ? text.replace(PLACE, (name) => (existsSync(join(folder, name)) ? posix.join(prefix, name) : name))
+    : text;
+}

@@ -1,0 +1,66 @@
+/** The edit stands, since the grammar may be older than the language, and the model's next edit may complete this one. */
+
+import { relative } from "node:path";
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { Child, Guess } from "../../kernel/child/child.ts";
+import { messageOf } from "../../kernel/errors.ts";
+import { toolPath } from "../../kernel/host/tool-path.ts";
+import { realPath } from "../../kernel/paths.ts";
+import { accessOf } from "../../kernel/roles/tool-table.ts";
+import { listOf } from "../../kernel/text/printable.ts";
+import { firstSyntaxError } from "../search/parser.ts";
+import { linesOf } from "../tool-handlers/read-file.ts";
+import { textAt } from "../tool-handlers/text-at.ts";
+
+export function reportSyntaxErrors(pi: ExtensionAPI, child: Child): void {
+  /** The text of each file before the child first changed it, by its real path. It is undefined for a new file. */
+  const originals = new Map<string, string | undefined>();
+  const fileOf = (typed: unknown, cwd: string): Promise<string> => toolPath("edit", String(typed), cwd).then(realPath);
+
+  /** A file that could not be parsed before, such as a template, says nothing about the edit. */
+  const newError = async (file: string, ctx: ExtensionContext): Promise<number | undefined> => {
+    const line = await errorIn(file, await textAt(file, ctx.cwd, child.project));
+    return line && !(await errorIn(file, originals.get(file))) ? line : undefined;
+  };
+
+  pi.on("tool_call", async ({ toolName, input }, { cwd }) => {
+    if (accessOf(toolName) !== "write") return;
+    const file = await fileOf(Object(input).path, cwd).catch(() => undefined);
+    if (file && !originals.has(file)) originals.set(file, await textAt(file, cwd, child.project));
+  });
+
+  pi.on("tool_result", async ({ toolName, input, isError, content }, ctx) => {
+    const line = accessOf(toolName) === "write" && !isError && (await newError(await fileOf(input.path, ctx.cwd), ctx));
+    if (!line) return undefined;
+    return {
+      content: [
+        ...content,
+        { type: "text", text: `\n[${input.path} now seems to have a syntax error, at or near line ${line}.]` },
+      ],
+    };
+  });
+
+  const noteBrokenFiles: Guess = async (_answer, _conversation, _child, ctx) => {
+    const places: string[] = [];
+    for (const file of originals.keys()) {
+      const line = await newError(file, ctx);
+      if (line) places.push(`${relative(child.project.root, file)}:${line}`);
+    }
+    return places.length > 0
+      ? { notes: [`[Its edits seem to have left a syntax error at ${listOf(places, 8)}.]`] }
+      : undefined;
+  };
+  child.checks.push(["effort", noteBrokenFiles]);
+}
+
+async function errorIn(file: string, text: string | undefined): Promise<number | undefined> {
+  if (text === undefined) return undefined;
+  if (!file.endsWith(".json")) return firstSyntaxError(file, linesOf(text));
+  try {
+    // Many such files may have comments.
+    return /^\s*\/[/*]/m.test(text) ? undefined : void JSON.parse(text);
+  } catch (error) {
+    const [, position = text.length] = /position (\d+)/.exec(messageOf(error)) ?? [];
+    return linesOf(text.slice(0, Number(position) + 1)).length;
+  }
+}
