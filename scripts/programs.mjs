@@ -89,3 +89,23 @@ export function pythonWith(...packages) {
   run(python, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", ...packages);
   return python;
 }
+
+/** The path of Windows' own Node, which is installed from conda-forge. It also sets up a Wine prefix in .tools/ for it. */
+export function windowsNode() {
+  if (!works("wine")) throw new Error("Install Wine. On Debian, the packages are wine and wine64.");
+  const prefix = join(TOOLS, "node-windows");
+  const run = (command, ...args) => {
+    if (spawnSync(command, args, { stdio: ["ignore", 2, 2] }).status !== 0) throw new Error(`${command} failed.`);
+  };
+  const channel = ["--platform", "win-64", "--override-channels", "-c", "conda-forge"];
+  if (!existsSync(join(prefix, "node.exe")))
+    run("micromamba", "create", "--yes", "--quiet", "--prefix", prefix, ...channel, PROGRAMS.node.spec);
+  Object.assign(process.env, {
+    WINEPREFIX: join(TOOLS, "wine"),
+    WINEDEBUG: "-all",
+    WINEDLLOVERRIDES: "mscoree=;mshtml=",
+  });
+  if (!existsSync(join(TOOLS, "wine", "system.reg"))) run("wine", "wineboot", "-i");
+  run("wine", "winecfg", "-v", "win10");
+  return join(prefix, "node.exe");
+}

@@ -3,7 +3,7 @@ import { spawnSync } from "node:child_process";
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, join } from "node:path";
-import { need, needOllamaRelease, ROOT } from "./programs.mjs";
+import { need, needOllamaRelease, ROOT, windowsNode } from "./programs.mjs";
 
 const [task, ...args] = process.argv.slice(2);
 
@@ -36,6 +36,11 @@ const TASKS = {
     need("tmux");
     tests(["test/slow"], ["--test-concurrency=3", "--test-timeout=300000"]);
   },
+  portable: () => tests(["test/portable"], ["--test-timeout=600000"]),
+  windows() {
+    process.env.PI_SUBAGENT_TEST_WINE = windowsNode();
+    TASKS.portable();
+  },
   integration: () => tests(["integration/live"]),
   servers: () => tests(["integration/servers"], ["--test-concurrency=2", "--test-timeout=300000"]),
   demo: () => script("scripts/demo.ts", ...args),
@@ -47,7 +52,7 @@ const TASKS = {
 // Last comes the folder where Pi keeps the rg and fd that it has fetched.
 const piPrograms = join(process.env.PI_CODING_AGENT_DIR ?? join(homedir(), ".pi", "agent"), "bin");
 process.env.PATH = [join(ROOT, "node_modules", ".bin"), process.env.PATH, piPrograms].join(delimiter);
-for (const program of ["node", "rg", "fd"]) need(program);
+for (const program of task === "portable" ? ["node"] : ["node", "rg", "fd"]) need(program);
 if (process.env.PI_SUBAGENT_TEST_OLLAMA) needOllamaRelease(process.env.PI_SUBAGENT_TEST_OLLAMA);
 
 const installed = join(ROOT, "node_modules", ".package-lock.json");

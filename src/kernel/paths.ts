@@ -58,6 +58,15 @@ export function realPath(path: string): string {
   }
 }
 
+/** With `/` between folders on every system, as git, patterns and models have it. */
+export function slashed(path: string): string {
+  return path.replaceAll(sep, "/");
+}
+
+export function relativePath(from: string, to: string): string {
+  return slashed(relative(from, to));
+}
+
 /** True for the folder itself too. Symlinks are not followed. */
 export function isWithin(path: string, folder: string): boolean {
   const way = relative(folder, path);

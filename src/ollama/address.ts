@@ -19,3 +19,7 @@ export function ollamaUrl(host: string): string | undefined {
   const port = /^\d+$/.test(typedPort) && Number(typedPort) < 65536 ? `:${typedPort}` : usualPort;
   return URL.parse(`${scheme ?? "http"}://${CONNECTABLE[name] ?? name}${port}${path}`)?.href.replace(/\/+$/, "");
 }
+
+export function isOnThisMachine(url: string): boolean {
+  return /^https?:\/\/(127\.|localhost\b|\[::1\])/.test(url);
+}

@@ -13,7 +13,7 @@ import { piArguments } from "../kernel/host/cli.ts";
 import { authHeaders, NATIVE_OLLAMA, type OllamaModel } from "../kernel/native-ollama.ts";
 import { agentPath } from "../kernel/paths.ts";
 import { ollamaSettings, userSettings } from "../kernel/settings.ts";
-import { ollamaUrl, ollamaVariable } from "./address.ts";
+import { isOnThisMachine, ollamaUrl, ollamaVariable } from "./address.ts";
 import { listCache } from "./list-cache.ts";
 
 /** A machine that is switched off never refuses a connection, and may hold up Pi's start only this long. */
@@ -36,7 +36,7 @@ export async function registerInstalled(pi: ExtensionAPI, provider: ProviderConf
   const isNeeded = flags.model
     ? !named || named === NATIVE_OLLAMA
     : [undefined, NATIVE_OLLAMA].includes(user.defaultProvider);
-  const isHere = /^https?:\/\/(127\.|localhost\b|\[::1\])/.test(baseUrl);
+  const isHere = isOnThisMachine(baseUrl);
   const firstList = async (): Promise<OllamaModel[]> => {
     // Most users of Pi run no Ollama, so its absence is no error.
     if (isHere && (await refuses(baseUrl))) return [];

@@ -1,16 +1,28 @@
 /** Ollama's installed models, as Pi's. */
+
+import { totalmem } from "node:os";
 import { NATIVE_OLLAMA, type OllamaModel } from "../kernel/native-ollama.ts";
 import { THINKING_LEVELS } from "../kernel/schema.ts";
 import type { OllamaSettings } from "../kernel/settings.ts";
-import { ollamaVariable } from "./address.ts";
+import { isOnThisMachine, ollamaVariable } from "./address.ts";
 import { type Ask, learnFacts, type OllamaModelInfo } from "./facts.ts";
 
-/** Ollama advises 64,000 for agents. */
-const AGENT_CONTEXT = 65_536;
-
+/** With 16 GB of memory, a model of 8B fits with the larger context, and one of 14B only with the smaller. */
+const USUAL_CONTEXT = 32_768;
+const SMALL_CONTEXT = 16_384;
+const LARGE_MODEL_BYTES = 6e9;
+const SMALL_MEMORY_BYTES = 20 * 2 ** 30;
+/** For a cloud model that does not say. */
+const CLOUD_CONTEXT = 65_536;
 const RUNNING_MS = 500;
 
-type Listed = { name: string; digest: string; remote_host?: string; details?: { context_length?: number } };
+type Listed = {
+  name: string;
+  size?: number;
+  digest: string;
+  remote_host?: string;
+  details?: { context_length?: number };
+};
 type Running = { digest: string; context_length?: number };
 
 /** Returns a function that lists the models. A model keeps its first context size, since any other would reload it. */
@@ -41,7 +53,7 @@ export function modelLister(
     ]);
     const factsOf = await learnFacts(ask, server?.version ?? "", installed.models);
 
-    return installed.models.flatMap(({ name, digest, remote_host, details }) => {
+    return installed.models.flatMap(({ name, digest, size, remote_host, details }) => {
       const facts = factsOf(digest);
       if (!facts?.capabilities.includes("completion")) return [];
       const { capabilities, weights, numPredict, trainedLength = details?.context_length } = facts;
@@ -51,9 +63,9 @@ export function modelLister(
         sizes.get(name + digest) ||
         chosenSize ||
         Math.max(0, Math.floor(Number(ollamaVariable("OLLAMA_CONTEXT_LENGTH")))) ||
-        Math.max(AGENT_CONTEXT, running?.context_length ?? 0);
+        defaultContext(running?.context_length, size, isOnThisMachine(host) ? totalmem() : undefined);
       // A cloud model always runs with its full context.
-      const contextWindow = remote_host ? (trainedLength ?? AGENT_CONTEXT) : Math.min(wanted, trainedLength ?? wanted);
+      const contextWindow = remote_host ? (trainedLength ?? CLOUD_CONTEXT) : Math.min(wanted, trainedLength ?? wanted);
       sizes.set(name + digest, contextWindow);
       return {
         id: name,
@@ -79,6 +91,12 @@ export function modelLister(
       };
     });
   };
+}
+
+/** A model that is loaded has the size that the user chose, as in Ollama's app, unless that is Ollama's own tiny default. */
+export function defaultContext(loaded = 0, modelBytes = 0, memoryBytes = Number.POSITIVE_INFINITY): number {
+  if (loaded >= SMALL_CONTEXT) return loaded;
+  return modelBytes > LARGE_MODEL_BYTES && memoryBytes < SMALL_MEMORY_BYTES ? SMALL_CONTEXT : USUAL_CONTEXT;
 }
 
 /** For each of Pi's levels, the value of `think`, or null if the model lacks the level. */

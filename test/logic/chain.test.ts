@@ -71,9 +71,9 @@ test("a chain takes from its steps only the tools that it rules out", async (t) 
     [{ disallowedTools: "write" }, scout, "read bash edit code_search"],
     [{ tools: "-bash" }, scout, "read edit write code_search"],
     [{ tools: "*" }, scout, "read bash edit write code_search"],
-    [{ readonly: true }, scout, "read"],
+    [{ readonly: true }, scout, "read code_search"],
     [{ tools: "grep, bash" }, "grep", "bash"],
-    [{ disallowedTools: "ls", steps: ["inner"] }, "read grep find code_search", "read edit write"],
+    [{ disallowedTools: "ls", steps: ["inner"] }, "read grep find code_search", "read edit write code_search"],
   ];
   const roles = Object.fromEntries(
     cases.map(([keys], index) => [`c${index}`, { steps: ["scout", "worker"], ...keys }]),

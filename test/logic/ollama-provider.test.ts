@@ -25,7 +25,7 @@ test("the models are listed by their capabilities, and described once", async (t
   const facts = ({ id, contextWindow, reasoning, input }) => [id, contextWindow, reasoning, input.join()];
   assert.deepEqual((await listed(startInProcess(world))).map(facts), [
     ["able:8b", 131_072, true, "text,image"],
-    ["plain:latest", 65_536, false, "text"],
+    ["plain:latest", 32_768, false, "text"],
   ]);
 
   world.settings({ ollama: { contextWindow: { plain: 1_000_000 } } });
@@ -59,7 +59,7 @@ test("the parent gets thinking, text, tool calls, images and usage, and hears on
   assert.deepEqual([first.stopReason, first.content[0].thinking], ["toolUse", "Hm."]);
   assert.deepEqual([second.text, second.usage.input, second.usage.output], ["一个点 👍", 30, 4]);
   const { messages, think, truncate, shift, keep_alive, options } = ollama.chats[1];
-  assert.deepEqual([think, truncate, shift, keep_alive, options], ["high", false, false, -1, { num_ctx: 65_536 }]);
+  assert.deepEqual([think, truncate, shift, keep_alive, options], ["high", false, false, -1, { num_ctx: 32_768 }]);
   assert.deepEqual(
     messages.map(({ role }) => role),
     ["system", "user", "assistant", "tool"],

@@ -163,7 +163,7 @@ test("read numbers its lines only for a role that cannot edit", async (t) => {
     (await runChild(t, [calling("read", { path: "a.txt", ...args }), "Read."], { files, tools })).requests[1].at(-1)
       .text;
   assert.equal(await read({}, ["read"]), "1: one\n2: two\n\n4: four\n5: five");
-  assert.match(await read({ offset: 2, limit: 2 }, ["read"]), /^2: two\n3: \n\n\[\d more lines in file\. Use offset=4/);
+  assert.match(await read({ offset: 2, limit: 2 }, ["read"]), /^2: two\n\n\n\[\d more lines in file\. Use offset=4/);
   assert.equal(await read({}, ["read", "edit"]), files["a.txt"]);
 });
 

@@ -1,4 +1,4 @@
-// LM Studio, llama-swap and vLLM are scripted from their docs. integration/servers/ has real Ollama and llama.cpp.
+// LM Studio, llama-swap, vLLM and the MLX servers are scripted from their docs. integration/servers/ has real Ollama and llama.cpp.
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
@@ -10,6 +10,7 @@ import { vllm } from "../../src/features/servers/kinds/vllm.ts";
 import { ParentCache } from "../../src/features/servers/parent-cache.ts";
 import { probeServer } from "../../src/features/servers/queue.ts";
 import { markOverflow } from "../../src/kernel/text/server-errors.ts";
+import { defaultContext } from "../../src/ollama/models.ts";
 import { call, freePort } from "../support/model-server.ts";
 import { openParent } from "../support/parent.ts";
 import { createWorld, provider } from "../support/world.ts";
@@ -53,6 +54,7 @@ const SERVERS = {
       ],
     },
   },
+  oMLX: { "/v1/models": { data: [{ id: "fast", owned_by: "omlx", max_model_len: 3000 }] } },
   "llama.cpp": { "/props": props(3000, 2) },
 };
 const roles = { a: { model: "fast", tools: [] }, b: { model: "deep", tools: [] } };
@@ -251,4 +253,84 @@ test("`worker` gets `powershell` from a parent that has it in place of `bash`", 
     const { role, diagnostics } = pi.setups.load().catalog.entries.get("worker");
     assert.deepEqual([role.tools, diagnostics], [["read", shells[0], "edit", "write", "code_search"], []]);
   }
+});
+
+const MLX_LM = { "/health": { status: "ok" }, "/v1/models": { data: [{ id: "fast" }] } };
+
+test("each server is told in its own way not to think", async (t) => {
+  const template = { chat_template_kwargs: { enable_thinking: false } };
+  for (const [pages, expected] of [
+    [SERVERS["LM Studio"], { reasoning_effort: "none" }],
+    [SERVERS.oMLX, template],
+    [MLX_LM, template],
+  ]) {
+    const world = await createWorld(t, { roles: { a: { ...roles.a, thinking: "off" } } });
+    world.server.pages = pages;
+    await (await openParent(world)).delegate(world.ask("a", "ok"));
+    const [key] = Object.keys(expected);
+    assert.deepEqual(world.server.requests[0].body[key], expected[key]);
+  }
+});
+
+test("the doctor does not give Pi's figure for the context as a fact", async (t) => {
+  const world = await createWorld(t, { roles: { a: roles.a }, settings: { bundledRoles: false } });
+  world.server.pages = MLX_LM;
+  const report = await (await openParent(world)).command("/subagents doctor");
+  assert.match(
+    report,
+    /on mlx_lm\.server at \S+ · context not reported.*Pi assumes 128000 tokens.*may unload the parent's/s,
+  );
+  assert.doesNotMatch(report, /No problem found/);
+});
+
+test("children that overfill the context which their slots share go on one at a time, also in the middle of their work", async (t) => {
+  const world = await createWorld(t, { roles: { a: { model: "fast", tools: "ls" } } });
+  const { server } = world;
+  server.pages = SERVERS["LM Studio"];
+  const full = () =>
+    server
+      .until(() => server.requests.length >= 4)
+      .then(() => ({ status: 400, error: "Context size has been exceeded." }));
+  const asks = [1, 2].map(() => world.ask("a", call("ls"), full, "ok"));
+  const pi = await openParent(world);
+  assert.deepEqual(
+    (await pi.delegate(...asks)).map(({ text }) => text),
+    ["ok", "ok"],
+  );
+  assert.deepEqual(
+    asks.map(({ task }) => server.seen(task).at(-1).results.length),
+    [1, 1],
+  );
+  assert.equal((await pi.delegate(world.ask("a", full)))[0].code, "CONTEXT_OVERFLOW");
+});
+
+test("a reply that is held to a schema counts when it arrives as thinking", async (t) => {
+  const world = await createWorld(t, { roles: { a: { ...roles.b, output: { type: "object", required: ["n"] } } } });
+  const [{ text }] = await (await openParent(world)).delegate(world.ask("a", '{"m": 1}', { thinking: '{"n": 1}' }));
+  assert.equal(text, '{"n": 1}');
+});
+
+test("a model that llama-swap has no router for gives way to the next, and one that is too large says what to lower", async (t) => {
+  const world = await createWorld(t, { roles: { a: { model: ["fast", "deep"], tools: [] } } });
+  const [swapped, large] = await (await openParent(world)).delegate(
+    world.ask("a", { status: 404, error: "no router for requested model" }, "ok"),
+    world.ask("a", { status: 500, error: "model requires more system memory (18.1 GiB) than is available (9.2 GiB)" }),
+  );
+  assert.match(swapped.text, /^ok\n\n\[Answered by mock\/deep/);
+  assert.match(large.text, /does not fit in memory.*Lower its context size/);
+});
+
+test("Ollama's default context is one that runs on 16 GB, or the one that the model is loaded with", () => {
+  const GB = 2 ** 30;
+  const cases = [
+    [0, 5e9, 16 * GB],
+    [4096, 9e9, 16 * GB],
+    [0, 9e9, 32 * GB],
+    [131_072, 9e9, 16 * GB],
+    [16_384, 5e9, 64 * GB],
+  ];
+  assert.deepEqual(
+    cases.map((given) => defaultContext(...given)),
+    [32_768, 16_384, 32_768, 131_072, 16_384],
+  );
 });

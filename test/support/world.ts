@@ -65,7 +65,7 @@ class World {
     for (const folder of [this.agentDir, this.cwd, this.tmp, join(CACHE, "jiti")])
       mkdirSync(folder, { recursive: true });
     // Compiled code is shared between tests, or every Pi would compile the extension again.
-    symlinkSync(join(CACHE, "jiti"), join(this.tmp, "jiti"));
+    symlinkSync(join(CACHE, "jiti"), join(this.tmp, "jiti"), "junction");
     this.env = {
       PATH: process.env.PATH,
       LANG: "C.UTF-8",

@@ -1,17 +1,18 @@
 /** The real paths that are most like one that does not exist. */
+
 import { existsSync } from "node:fs";
 import { readdir } from "node:fs/promises";
-import { join, posix, relative, sep } from "node:path";
+import { join, posix } from "node:path";
 import { distance } from "fastest-levenshtein";
 import type { Project } from "../../kernel/child/child.ts";
-import { ancestors, isWithin } from "../../kernel/paths.ts";
+import { ancestors, isWithin, relativePath } from "../../kernel/paths.ts";
 import { listFiles } from "../search/files.ts";
 
 const MAX_SUGGESTED = 3;
 
 /** Relative to the project's root if it lies within it. */
 export function displayPath(path: string, { root }: Project): string {
-  return isWithin(path, root) ? relative(root, path).replaceAll(sep, "/") : path;
+  return isWithin(path, root) ? relativePath(root, path) : path;
 }
 
 export async function nearestPaths(

@@ -1,10 +1,9 @@
 /** Finds out which files a child changes in the user's own tree. */
 
 import { randomUUID } from "node:crypto";
-import { relative } from "node:path";
 import { mutex } from "../../kernel/concurrency.ts";
 import { toolPath } from "../../kernel/host/tool-path.ts";
-import { isWithin, realPath } from "../../kernel/paths.ts";
+import { isWithin, realPath, relativePath } from "../../kernel/paths.ts";
 import type { ChildEvent } from "../../kernel/process/event-reader.ts";
 import type { Progress } from "../../kernel/process/progress.ts";
 import { accessOf, canWrite } from "../../kernel/roles/tool-table.ts";
@@ -68,7 +67,7 @@ export async function watchUsersTree(task: ChildTask, scope: Scope, next: Next<C
     if (typeof changes === "string") return "files";
     const folder = realPath(task.cwd);
     if (changes.paths.length === 0 && (await task.findRemoteTools?.())) return "files";
-    return kindOfChange(changes.paths.map((path) => relative(folder, path)));
+    return kindOfChange(changes.paths.map((path) => relativePath(folder, path)));
   };
   const diff = async (): Promise<string> => {
     const changes = await watch.look();
@@ -103,5 +102,5 @@ export function kindOfChange(names: string[]): Changed {
 }
 
 export function shownPath(path: string, { base }: ChildTask): string {
-  return isWithin(path, realPath(base)) ? relative(realPath(base), path) : path;
+  return isWithin(path, realPath(base)) ? relativePath(realPath(base), path) : path;
 }

@@ -2,6 +2,7 @@
 
 import type { BashOperations, ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { AnswerCheck, Child } from "../../kernel/child/child.ts";
+import { commandShell } from "../../kernel/child/child.ts";
 import { type ErrorData, RunError } from "../../kernel/errors.ts";
 import { STATUS_ENTRY, type Status } from "../../kernel/protocol.ts";
 import { canWrite } from "../../kernel/roles/tool-table.ts";
@@ -32,7 +33,7 @@ export async function whyCheckFails(
   child: Child,
   ctx: ExtensionContext,
 ): Promise<string | undefined> {
-  const { role, shell, roleDirectory: cwd = ctx.cwd } = child;
+  const { role, roleDirectory: cwd = ctx.cwd } = child;
   const { check, commandTimeout } = role;
   if (!check) return undefined;
   const phase = `running the check: ${oneLine(check, 80)}`;
@@ -44,7 +45,7 @@ export async function whyCheckFails(
         end = Buffer.concat([end, data]).subarray(-LIVE_BYTES);
         options.onData(data);
       };
-      return shell.exec(command, folder, { ...options, onData, timeout: commandTimeout || undefined });
+      return commandShell(child).exec(command, folder, { ...options, onData, timeout: commandTimeout || undefined });
     },
   };
   const timer = setInterval(() => {

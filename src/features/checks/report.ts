@@ -1,7 +1,6 @@
 /** Whether the checks of a run have passed, and still count. */
 
-import { relative } from "node:path";
-import { realPath } from "../../kernel/paths.ts";
+import { realPath, relativePath } from "../../kernel/paths.ts";
 import type { ChildEvent } from "../../kernel/process/event-reader.ts";
 import { type Report, withReports } from "../../kernel/run/attempt.ts";
 import { type ChildTask, type Stage, withObserver } from "../../kernel/run/scope.ts";
@@ -30,7 +29,7 @@ export const reportCheck: Stage<ChildTask> = async (task, { setup }, next) => {
   const command = task.role.check ?? "";
   const named = withChanges(attempt, { checks: [command] });
   if (!last) return named;
-  const folder = relative(realPath(setup.cwd), realPath(task.roleDirectory ?? task.cwd)) || undefined;
+  const folder = relativePath(realPath(setup.cwd), realPath(task.roleDirectory ?? task.cwd)) || undefined;
   const check = { command, folder, hasPassed: !last.failure && !attempt.error, doubt: last.doubt };
   return withReports(named, { checks: checkReport([check]) });
 };

@@ -61,7 +61,10 @@ async function examineSetup(session: Session, triesModels: boolean): Promise<{ r
     findings.push(await tryModel(model, needsTools, session));
 
   const problems = findings.filter(({ kind }) => kind === "problem").length;
-  const verdict = problems === 0 ? "No problem found." : `${problems} problem${problems > 1 ? "s" : ""} found.`;
+  const warnings = findings.filter(({ kind }) => kind === "warning").length;
+  const withoutProblems =
+    warnings === 0 ? "No problem found." : `No error found, but ${warnings} warning${warnings > 1 ? "s" : ""}.`;
+  const verdict = problems === 0 ? withoutProblems : `${problems} problem${problems > 1 ? "s" : ""} found.`;
   return {
     report: [...findings.map(({ kind, text }) => `${MARKS[kind]} ${text}`), verdict].join("\n"),
     isSound: problems === 0,
@@ -83,12 +86,12 @@ async function examineRole(
       const examination = await examineModel(model, host, tokens);
       const unfit = whyUnfit(examination, role.tools, tokens);
       if (unfit) throw new Error(unfit);
-      const { server, contextWindow, canCallTools, evictsParent, warnings } = examination;
+      const { server, contextWindow, isContextKnown, canCallTools, evictsParent, warnings } = examination;
       const label = modelLabel(modelName(model));
       const tools = canCallTools === undefined ? "tools not reported" : canCallTools ? "calls tools" : "no tools";
       const facts = joined(
         `${label} on ${server.name}`,
-        `${count(contextWindow)} context`,
+        isContextKnown ? `${count(contextWindow)} context` : "context not reported",
         tools,
         !evictsParent && "keeps the parent loaded",
       );

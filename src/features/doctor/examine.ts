@@ -11,6 +11,8 @@ import { findLoaded, namesOf, sizeModel } from "../servers/sizing.ts";
 export interface Examination {
   server: Pick<ServerKind, "name" | "advice">;
   contextWindow: number;
+  /** False if that is only the figure in Pi's own list of models. */
+  isContextKnown: boolean;
   canCallTools?: boolean;
   evictsParent: boolean;
   warnings: string[];
@@ -53,11 +55,19 @@ export async function examineModel(model: Model<Api>, source: ModelSource, promp
     warnings.push(
       `Ollama's OpenAI endpoint chooses the context itself, often 4096 tokens. To choose it, use ${NATIVE_OLLAMA}/${model.id}.`,
     );
-  } else if (kind.loaded && !isNativeOllama(model) && !facts.contextLength) {
-    warnings.push("it is not loaded, so that context is Pi's figure, and the server's may be smaller.");
+  }
+  const isContextKnown =
+    !address.local || isNativeOllama(model) || Boolean(facts.contextLength ?? findLoaded(names, loaded)?.contextLength);
+  if (!isContextKnown && kind !== ollama) {
+    const why = kind.loaded
+      ? "it is not loaded, so the server does not report its context size"
+      : "the server does not report its context size";
+    warnings.push(
+      `${why}. Pi assumes ${contextWindow} tokens. If the model has fewer, set its \`contextWindow\` in models.json.`,
+    );
   }
 
-  const parentNames = parent && kind.loaded ? namesOf(parent, server, source.models) : undefined;
+  const parentNames = parent && (kind.loaded || kind.hasOneModel) ? namesOf(parent, server, source.models) : undefined;
   const isResized =
     parent && isNativeOllama(sized) && !sized.ollama.allowsShift && sized.contextWindow !== parent.contextWindow;
   const isSameModel = parentNames?.includes(names[0] ?? "");
@@ -77,6 +87,7 @@ export async function examineModel(model: Model<Api>, source: ModelSource, promp
   return {
     server: { name, advice: kind.advice },
     contextWindow,
+    isContextKnown,
     canCallTools: facts.canCallTools ?? twin?.ollama.tools,
     evictsParent,
     warnings,

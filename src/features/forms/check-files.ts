@@ -1,5 +1,7 @@
 /** The files that a check consists of. An edit that is chosen because the check then passes must not be to one of them. */
-import { join, relative, sep } from "node:path";
+
+import { join } from "node:path";
+import { relativePath } from "../../kernel/paths.ts";
 import { notableFiles } from "../changes/changed-files.ts";
 import { readText } from "../tool-handlers/read-file.ts";
 
@@ -19,7 +21,7 @@ export function filesOfCheck(check: string, cwd: string): (file: string) => bool
     }
   }
   return (file) => {
-    const path = relative(cwd, file).replaceAll(sep, "/");
+    const path = relativePath(cwd, file);
     // `node verify` and `python -m tools.verify` leave the ending out.
     const stem = path.replace(/\.\w+$/, "");
     return check.includes(file) || notableFiles([path, stem, stem.replaceAll("/", ".")], {}, [...commands]).length > 0;

@@ -95,9 +95,10 @@ function readCodeBlock(reply: string, { task, failure, excerpts }: Form): Propos
   return edit && { answer: "", edit };
 }
 
+/** A server may ignore the schema, and the model then tends to put its JSON in a code block. */
 function parseObject(text: string): Record<string, unknown> {
   try {
-    const value: unknown = JSON.parse(text);
+    const value: unknown = JSON.parse(/```\w*\s*\n(\{.*\})\s*```/s.exec(text)?.[1] ?? text);
     return isRecord(value) ? value : {};
   } catch {
     return {};

@@ -1,6 +1,8 @@
 /** Gets an edit out of a model that cannot make a tool call, by asking for it in a fixed form. */
 
+import { existsSync, readdirSync } from "node:fs";
 import type { Feature } from "../../kernel/feature.ts";
+import { statePath } from "../../kernel/paths.ts";
 import type { Role } from "../../kernel/roles/role.ts";
 
 declare module "../../kernel/extension-points.ts" {
@@ -10,6 +12,10 @@ declare module "../../kernel/extension-points.ts" {
   }
 }
 
+function hasRollbacks(): boolean {
+  return existsSync(statePath("rollbacks")) && readdirSync(statePath("rollbacks")).length > 0;
+}
+
 function canEdit({ role }: { role: Role }): boolean {
   return role.tools.includes("edit");
 }
@@ -17,6 +23,7 @@ function canEdit({ role }: { role: Role }): boolean {
 const feature: Feature = {
   name: "forms",
   needs: ["assist", "changes", "checks", "logs", "output", "search", "secrets", "tool-handlers"],
+  onSession: { when: hasRollbacks, load: async () => (await import("./rollback.ts")).rollBackAbandonedEdits },
   stages: { process: { when: canEdit, load: async () => (await import("./rollback.ts")).rollBackAfterKill } },
   child: {
     intercept: {

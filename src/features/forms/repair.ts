@@ -19,7 +19,7 @@ import { clip } from "../../kernel/text/printable.ts";
 import { withoutThinking } from "../../kernel/text/thinking.ts";
 import { whyCheckFails } from "../checks/child.ts";
 import { withoutLogFile } from "../logs/excerpt.ts";
-import { canHoldToSchema } from "../output/schema-request.ts";
+import { canHoldToSchema, withJsonAsText } from "../output/schema-request.ts";
 import { findExcerpts, showExcerpts } from "./excerpts.ts";
 import { asForm, type Form, isCodeBlock, type Proposal, readProposal } from "./form.ts";
 import { keepEdit, recordEdit, rollBackEdit } from "./rollback.ts";
@@ -113,7 +113,7 @@ export class Repair {
       return undefined;
     }
     // A server that cannot hold a reply to a schema fails no run by that.
-    const proposal = readProposal(withoutThinking(contentText(message.content)), this.#form);
+    const proposal = readProposal(withoutThinking(contentText(withJsonAsText(message).content)), this.#form);
     if (!proposal && message.stopReason !== "length" && !isCodeBlock(this.#form))
       this.#samples = Number.POSITIVE_INFINITY;
     const saying = (text: string): AssistantMessage => ({

@@ -8,20 +8,35 @@ import { existsSync, readFileSync, rmSync, statSync, utimesSync, writeFileSync }
 import { basename } from "node:path";
 import { Type } from "typebox";
 import writeFileAtomic from "write-file-atomic";
-import { readStored, writePrivate } from "../../kernel/files.ts";
-import { runFile } from "../../kernel/paths.ts";
+import { isAlive, listFolder, readStored, writePrivate } from "../../kernel/files.ts";
+import { statePath } from "../../kernel/paths.ts";
 import { withNotes } from "../../kernel/run/attempt.ts";
 import { type ChildTask, type Stage, withConfig } from "../../kernel/run/scope.ts";
+import type { Session } from "../../kernel/session/open.ts";
 
 /** The contents are in Latin-1, which keeps every byte. */
 const Record = Type.Object({ file: Type.String(), before: Type.String(), edited: Type.Optional(Type.String()) });
 
 /** A child that was killed could not do this itself. */
 export const rollBackAfterKill: Stage<ChildTask> = async (task, { run }, next) => {
-  const rollbackFile = runFile(run.id, `rollback-${task.step}.json`);
+  const rollbackFile = statePath("rollbacks", `${process.pid}-${run.id}-${task.step}.json`);
   const attempt = await next(withConfig(task, { rollbackFile }));
   return withNotes(attempt, ...rollBackEdit(rollbackFile));
 };
+
+/** For a parent that was killed together with its child. A file that has been changed since is left alone. */
+export function rollBackAbandonedEdits({ host }: Session): void {
+  for (const record of listFolder(statePath("rollbacks"), /^\d+-[\w-]+\.json$/)) {
+    const { file, edited } = readStored(record, Record) ?? {};
+    if (!file || isAlive(Number.parseInt(basename(record), 10))) continue;
+    const isUntouched = existsSync(file) && readFileSync(file, "latin1") === edited;
+    if (isUntouched) rollBackEdit(record);
+    keepEdit(record);
+    host.warn(
+      `Pi was killed while a child was testing an edit to ${file}. ${isUntouched ? "That edit has been rolled back." : "The file may still have that edit."}`,
+    );
+  }
+}
 
 /** Call it before the edit is made. Returns a function to call once it has been. */
 export function recordEdit(record: string, file: string): () => void {

@@ -1,6 +1,7 @@
 /** Takes out of a diff the files that the child may not read, and files of secrets that it has not asked for by name. */
-import { join, relative, resolve } from "node:path";
-import { realPath, repositoryOf } from "../../kernel/paths.ts";
+
+import { join, resolve } from "node:path";
+import { realPath, relativePath, repositoryOf } from "../../kernel/paths.ts";
 import { secretFilesIn } from "../secrets/secret-files.ts";
 
 /** `asked` is the path that the model gave with its call. */
@@ -16,7 +17,7 @@ export async function withoutForbidden(
   const filtered = async (name: string | undefined, text: string): Promise<string | undefined> => {
     if (name === undefined) return undefined;
     const isAskedFor = asked !== undefined && resolve(here, asked) === join(root, name);
-    return isAskedFor || !isSecret(name) ? filter(relative(here, join(root, name)), text) : undefined;
+    return isAskedFor || !isSecret(name) ? filter(relativePath(here, join(root, name)), text) : undefined;
   };
 
   let shown = "";

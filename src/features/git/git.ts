@@ -1,12 +1,12 @@
 /** Runs git on the side of the user's own work: it runs no hooks, and changes no index of the user's. */
 
-import { devNull } from "node:os";
 import { runProgram } from "../../kernel/process/program.ts";
 import { oneLine } from "../../kernel/text/printable.ts";
 import { nameFromBytes, nameToBytes } from "./file-names.ts";
 
 const CONFIG = {
-  "core.hooksPath": devNull,
+  "core.hooksPath": "/dev/null",
+  "core.longpaths": "true",
   "core.fsmonitor": "false",
   "core.splitIndex": "false",
   "core.safecrlf": "false",

@@ -13,7 +13,8 @@ export function useReplacedTools(pi: ExtensionAPI, child: Child, ctx: ExtensionC
   for (const { name } of loadedHere) replacements.set(name, (call, signal) => executeTool(ctx, call, { signal }));
   for (const { name } of replacedTools) replacements.set(name, parent.services.execute);
   const bash = replacements.get("bash");
-  if (bash) child.shell = toolShell(bash, ctx.cwd);
+  // That tool decides for itself how a command starts.
+  if (bash) Object.assign(child, { shell: toolShell(bash, ctx.cwd), commandPrefix: undefined });
 
   for (const { source, ...tool } of replacedTools) {
     const rival = loadedHere.find(({ name }) => name === tool.name)?.sourceInfo.path;

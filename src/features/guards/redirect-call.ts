@@ -1,8 +1,9 @@
 /** A replaced tool may be bound to the parent's directory. So a child that works elsewhere says where in each call. */
+
 import { readFile } from "node:fs/promises";
-import { isAbsolute, join, relative } from "node:path";
+import { isAbsolute, join } from "node:path";
 import { toolPath } from "../../kernel/host/tool-path.ts";
-import { isWithin, realPath } from "../../kernel/paths.ts";
+import { isWithin, realPath, relativePath } from "../../kernel/paths.ts";
 import type { CallInput } from "../../kernel/protocol.ts";
 import { accessOf } from "../../kernel/roles/tool-table.ts";
 import { locate } from "../../kernel/run/directory.ts";
@@ -25,7 +26,7 @@ export async function redirectCall(
   if (!workspace && cwd === parentCwd) return { input, cwd };
   const [home, own] = [realPath(parentCwd), workspace ? locate(workspace, cwd) : realPath(cwd)];
   // A tool that works on another machine can follow only a relative path.
-  const fromHome = (path: string): string => (isWithin(path, home) ? relative(home, path) || "." : path);
+  const fromHome = (path: string): string => (isWithin(path, home) ? relativePath(home, path) || "." : path);
   const toolCwd = workspace ? own : parentCwd;
   if (accessOf(toolName) === "shell") {
     const folder = fromHome(own);
@@ -36,7 +37,7 @@ export async function redirectCall(
   const path = await toolPath(toolName, String(input.path ?? "."), own);
   if (!workspace) return { input: { ...input, path: fromHome(path) }, cwd: toolCwd };
   // The tool's own rules may name the user's path, so a file that the child has not changed is read there.
-  const original = isWithin(path, workspace.path) && join(workspace.repository, relative(workspace.path, path));
+  const original = isWithin(path, workspace.path) && join(workspace.repository, relativePath(workspace.path, path));
   if (toolName === "read" && original && (await haveSameBytes(path, original)))
     return { input: { ...input, path: fromHome(original) }, cwd: parentCwd };
   return { input: { ...input, path }, cwd: toolCwd, written: accessOf(toolName) === "write" ? path : undefined };

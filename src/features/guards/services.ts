@@ -4,10 +4,10 @@
  */
 
 import { existsSync } from "node:fs";
-import { isAbsolute, join, relative } from "node:path";
+import { isAbsolute, join } from "node:path";
 import type { Services } from "../../kernel/extension-points.ts";
 import { toolPath } from "../../kernel/host/tool-path.ts";
-import { isWithin, realPath } from "../../kernel/paths.ts";
+import { isWithin, realPath, relativePath } from "../../kernel/paths.ts";
 import type { CallInput } from "../../kernel/protocol.ts";
 import { accessOf } from "../../kernel/roles/tool-table.ts";
 import { locate } from "../../kernel/run/directory.ts";
@@ -31,7 +31,7 @@ export function servicesFor(task: Workplace, scope: Scope): Pick<Services, "judg
     controls,
     report,
   } = scope;
-  const place = [task.workspace && "a worktree", relative(setup.cwd, task.cwd)].filter(Boolean).join(", ");
+  const place = [task.workspace && "a worktree", relativePath(setup.cwd, task.cwd)].filter(Boolean).join(", ");
   const label = oneLine(`${task.role.name} (run ${runId}${place && `, in ${place}`})`, 200);
   const replacedAtStart = replacedToolsOf(host).map(({ name }) => name);
   /** The arguments of each running call, as the handlers have left them. */
@@ -109,7 +109,7 @@ async function asParentSeesIt(
   if (!access || (!workspace && cwd === home)) return input;
   const path = toUsersTree(await toolPath(toolName, typed, locate(workspace, cwd)));
   const isInProject = !isAbsolute(typed) && isWithin(path, realPath(home));
-  return { ...input, path: isInProject ? relative(realPath(home), path) || "." : path };
+  return { ...input, path: isInProject ? relativePath(realPath(home), path) || "." : path };
 }
 
 /** What a guard has changed holds, at the matching place in the child's tree. The rest is as the child gave it. */
@@ -129,5 +129,5 @@ async function asChildNeedsIt(
     return { ...ruled, command: workspace ? replaceFolder(changed, [workspace.repository, workspace.path]) : changed };
   const path = await toolPath(toolName, changed, realPath(home));
   const isCopied = workspace && isWithin(path, workspace.repository);
-  return { ...ruled, path: isCopied ? join(workspace.path, relative(workspace.repository, path)) : path };
+  return { ...ruled, path: isCopied ? join(workspace.path, relativePath(workspace.repository, path)) : path };
 }

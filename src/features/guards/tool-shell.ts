@@ -1,10 +1,10 @@
 /** Runs a command of ours, such as a check, through a `bash` tool that an extension has replaced. */
 
 import { randomUUID } from "node:crypto";
-import { relative } from "node:path";
 import { contentText } from "@earendil-works/pi-ai";
 import type { BashOperations } from "@earendil-works/pi-coding-agent";
 import type { ExecuteTool } from "../../kernel/child/child.ts";
+import { relativePath } from "../../kernel/paths.ts";
 import { shellQuoted } from "../../kernel/text/printable.ts";
 
 /** Such a tool need not report a failure as an error, so the command prints its own exit code. Without that, it was killed. */
@@ -27,7 +27,7 @@ export function toolShell(execute: ExecuteTool, home: string): BashOperations {
     async exec(given, cwd, { onData, signal, timeout, env }) {
       const variables = Object.entries(env ?? {}).map(([name, value]) => shellQuoted(`${name}=${value}`));
       const own = !env ? given : `env -i ${variables.join(" ")} bash -c ${shellQuoted(given)}`;
-      const command = cwd === home ? own : `cd ${shellQuoted(relative(home, cwd) || ".")} || exit\n${own}`;
+      const command = cwd === home ? own : `cd ${shellQuoted(relativePath(home, cwd) || ".")} || exit\n${own}`;
       const { output, exitCode } = await runInTool(execute, { command, timeout }, signal);
       signal?.throwIfAborted();
       onData(Buffer.from(output));

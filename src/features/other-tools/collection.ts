@@ -1,5 +1,7 @@
 /** Tells the roles in a folder from what else a collection holds: commands, pages of docs, and copies of the roles. */
-import { basename, dirname, relative, sep } from "node:path";
+
+import { basename, dirname } from "node:path";
+import { relativePath } from "../../kernel/paths.ts";
 import type { Diagnostic } from "../../kernel/roles/diagnostics.ts";
 import type { RoleFolder } from "../../kernel/roles/folders.ts";
 import type { ParsedRole } from "../../kernel/roles/parse.ts";
@@ -26,7 +28,7 @@ export function keepRoles(found: ParsedRole[], folder: RoleFolder, diagnostics: 
   let roles = found;
   /** A rule that would leave no role does not fit this folder. */
   const leaveOut = (isLeftOut: (role: ParsedRole) => boolean, why: string): void => {
-    const files = roles.filter(isLeftOut).map(({ file }) => relative(folder.path, file));
+    const files = roles.filter(isLeftOut).map(({ file }) => relativePath(folder.path, file));
     if (files.length === 0 || files.length === roles.length) return;
     roles = roles.filter((role) => !isLeftOut(role));
     const message = `${listOf(files, 3)} ${files.length > 1 ? "are" : "is"} not read: ${why}`;
@@ -36,10 +38,10 @@ export function keepRoles(found: ParsedRole[], folder: RoleFolder, diagnostics: 
     const byName = Map.groupBy(roles, ({ name }) => normalizeName(name));
     leaveOut((role) => Boolean(byName.get(normalizeName(role.name))?.some((twin) => rank(twin) < rank(role))), why);
   };
-  const foldersOf = ({ file }: ParsedRole): string[] => relative(folder.path, dirname(file)).split(sep);
+  const foldersOf = ({ file }: ParsedRole): string[] => relativePath(folder.path, dirname(file)).split("/");
   const isInAgents = (role: ParsedRole): boolean => foldersOf(role).includes("agents");
   const isToml = ({ file }: ParsedRole): boolean => /\.toml$/i.test(file);
-  const languageRank = ({ file }: ParsedRole): number => translationRank(relative(folder.path, file));
+  const languageRank = ({ file }: ParsedRole): number => translationRank(relativePath(folder.path, file));
 
   if (!folder.isAdded) {
     leaveOut((role) => hasNoKeys(role) && REPOSITORY_PAGE.test(basename(role.file)), REASONS.page);
@@ -71,7 +73,7 @@ function hasNoKeys({ file, origins, source, diagnostics }: ParsedRole): boolean 
 
 /** 0 for a path that names no language, 1 for English, and 2 for others, as `docs/fr/a.md` and `a.zh-CN.md` do. */
 function translationRank(path: string): number {
-  const folders = dirname(path).split(sep);
+  const folders = dirname(path).split("/");
   const suffixes = basename(path).split(".").slice(1);
   const language = [...folders, ...suffixes].find((part) => LANGUAGE.test(part));
   if (!language) return 0;

@@ -6,7 +6,7 @@ import { type AnswerCheck, type Child, remind } from "../../kernel/child/child.t
 import { isRecord } from "../../kernel/schema.ts";
 import { httpStatusIn, isBusy } from "../../kernel/text/server-errors.ts";
 import { compileOutput } from "./schema.ts";
-import { canHoldToSchema, heldToSchema } from "./schema-request.ts";
+import { canHoldToSchema, heldToSchema, withJsonAsText } from "./schema-request.ts";
 
 const CORRECTION = "Your answer does not fit the schema:";
 /** It has no field for a reason, since a small model would put its answer there. */
@@ -70,7 +70,8 @@ export function holdToOutput(pi: ExtensionAPI, child: Child): void {
   });
   // A server that cannot hold a reply to this schema is asked again without it. Any other fault then shows again.
   pi.on("message_end", ({ message }) => {
-    if (hold !== "on" || message.role !== "assistant" || message.stopReason !== "error") return undefined;
+    if (hold !== "on" || message.role !== "assistant") return undefined;
+    if (message.stopReason !== "error") return { message: withJsonAsText(message) };
     const error = message.errorMessage ?? "";
     if (isBusy(error) || !/^(400|422|50[01])$/.test(httpStatusIn(error) ?? "")) return undefined;
     hold = "refused";

@@ -1,4 +1,5 @@
 /** Has the server hold a reply to a JSON Schema. */
+import type { AssistantMessage } from "@earendil-works/pi-ai";
 import { NATIVE_OLLAMA } from "../../kernel/native-ollama.ts";
 
 export function canHoldToSchema(api: string | undefined): boolean {
@@ -19,4 +20,11 @@ export function heldToSchema(payload: unknown, api: string | undefined, schema: 
     ...(Boolean(rest.tools) && { tool_choice: "none" }),
     response_format: { type: "json_schema", json_schema: { name: "answer", strict: true, schema } },
   };
+}
+
+/** With some models, LM Studio returns a reply that is held to a schema as thinking. */
+export function withJsonAsText(message: AssistantMessage): AssistantMessage {
+  const [only, ...others] = message.content.filter((block) => block.type !== "text" || block.text.trim());
+  const text = only?.type === "thinking" && others.length === 0 ? only.thinking.trim() : "";
+  return /^(\{.*\}|\[.*\])$/s.test(text) ? { ...message, content: [{ type: "text", text }] } : message;
 }

@@ -1,4 +1,5 @@
 /** Has tmux, zellij or the user's `paneCommand` run a program in a new pane. */
+import { IS_WINDOWS } from "../../kernel/platform.ts";
 import { runProgram } from "../../kernel/process/program.ts";
 import { shellQuoted } from "../../kernel/text/printable.ts";
 
@@ -13,6 +14,10 @@ async function run(command: string, args: string[]): Promise<string> {
 
 /** Throws outside any multiplexer. */
 export function findMultiplexer(paneCommand: string | undefined): Split {
+  if (IS_WINDOWS)
+    throw new Error(
+      "Runs go on without a pane, since panes do not work on Windows. /subagents shows their transcripts.",
+    );
   if (paneCommand) return (program) => runPaneCommand(paneCommand, program);
   if (process.env.TMUX) return splitTmux;
   if (process.env.ZELLIJ !== undefined) {

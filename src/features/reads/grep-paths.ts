@@ -1,9 +1,9 @@
 /** Pi's `grep` names each file from the place that it searched, and a single file by its name alone. Neither can be read or cited. */
 
 import { existsSync, statSync } from "node:fs";
-import { dirname, join, posix, relative, sep } from "node:path";
+import { dirname, join, posix } from "node:path";
 import { toolPath } from "../../kernel/host/tool-path.ts";
-import { isWithin } from "../../kernel/paths.ts";
+import { isWithin, relativePath, slashed } from "../../kernel/paths.ts";
 
 const PLACE = /^(.+?)(?=:\d+: |-\d+- )/gm;
 
@@ -11,7 +11,7 @@ export async function withCitablePaths(text: string, { path }: { path?: unknown 
   if (typeof path !== "string") return text;
   const searched = await toolPath("grep", path, cwd);
   const folder = statSync(searched, { throwIfNoEntry: false })?.isFile() ? dirname(searched) : searched;
-  const prefix = (isWithin(folder, cwd) ? relative(cwd, folder) : folder).replaceAll(sep, "/");
+  const prefix = isWithin(folder, cwd) ? relativePath(cwd, folder) : slashed(folder);
   return prefix
     ? text.replace(PLACE, (name) => (existsSync(join(folder, name)) ? posix.join(prefix, name) : name))
     : text;

@@ -1,8 +1,9 @@
 /** Which paths a sandboxed child may read and write. Its shell and its file tools both go by this. */
+
 import { existsSync } from "node:fs";
-import { basename, delimiter, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { basename, delimiter, dirname, isAbsolute, join, resolve } from "node:path";
 import { getAgentDir } from "@earendil-works/pi-coding-agent";
-import { isWithin, realPath } from "../../kernel/paths.ts";
+import { isWithin, realPath, relativePath } from "../../kernel/paths.ts";
 import { keyStores } from "../secrets/secret-files.ts";
 import { ledgersFolder } from "./stand-ins.ts";
 
@@ -48,6 +49,6 @@ export function maySearch(boundary: Boundary, path: string): boolean {
 export function mayWrite(boundary: Boundary, path: string, guarded: string[]): boolean {
   const root = boundary.writable.find((one) => isWithin(path, one));
   if (!root || !mayRead(boundary, path) || boundary.readOnly.some((one) => isWithin(path, one))) return false;
-  const within = `/${relative(root, path).replaceAll(sep, "/")}/`.toLowerCase();
+  const within = `/${relativePath(root, path)}/`.toLowerCase();
   return !guarded.some((name) => within.includes(`/${name.toLowerCase()}/`));
 }

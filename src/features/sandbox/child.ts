@@ -20,9 +20,11 @@ import {
   type ToolCallEvent,
 } from "@earendil-works/pi-coding-agent";
 import type { Child } from "../../kernel/child/child.ts";
+import { commandShell } from "../../kernel/child/child.ts";
 import { messageOf, RunError } from "../../kernel/errors.ts";
 import { toolPath } from "../../kernel/host/tool-path.ts";
 import { isWithin, realPath } from "../../kernel/paths.ts";
+import { IS_LINUX } from "../../kernel/platform.ts";
 import { accessOf, addedTools } from "../../kernel/roles/tool-table.ts";
 import { oneLine } from "../../kernel/text/printable.ts";
 import { type Boundary, boundaryOf, mayRead, maySearch, mayWrite } from "./boundary.ts";
@@ -34,8 +36,7 @@ const HARMLESS =
 const GUARDED = [".git", CONFIG_DIR_NAME, ...DANGEROUS_FILES, ...getDangerousDirectories()];
 /** Each with the folder above it, as in .claude/agents. macOS needs no stand-ins. */
 const GUARDED_FOLDERS = [CONFIG_DIR_NAME, ...getDangerousDirectories().flatMap((path) => [dirname(path), path])];
-const STAND_INS =
-  process.platform === "linux" ? [...DANGEROUS_FILES, ...GUARDED_FOLDERS.map((path) => `${path}/`)] : [];
+const STAND_INS = IS_LINUX ? [...DANGEROUS_FILES, ...GUARDED_FOLDERS.map((path) => `${path}/`)] : [];
 
 /** The library runs a helper inside the sandbox, and may be installed in Pi's folder, which the sandbox hides. */
 const LIBRARY = dirname(createRequire(import.meta.url).resolve("@anthropic-ai/sandbox-runtime/package.json"));
@@ -53,7 +54,6 @@ export async function applySandbox(pi: ExtensionAPI, child: Child, { cwd }: Exte
     if (!mayRead(boundary, realPath(cwd))) throw new Error(`${cwd} is a folder that the sandbox hides`);
     await SandboxManager.initialize(configure(boundary, cwd, allowedDomains));
 
-    const commandPrefix = pi.getSettings().shellCommandPrefix;
     const operations = sandboxed(child.shell, allowedDomains);
     // Bubblewrap can be installed, and still be denied its namespaces.
     let output = "";
@@ -64,16 +64,21 @@ export async function applySandbox(pi: ExtensionAPI, child: Child, { cwd }: Exte
     });
     if (exitCode !== 0) throw new Error(output || `a test command exited with code ${exitCode}`);
 
+    child.shell = operations;
     // One call at a time, or a command could swap a symlink between the check of a path and its use.
-    pi.registerTool({ ...createBashToolDefinition(cwd, { operations, commandPrefix }), executionMode: "sequential" });
+    pi.registerTool({
+      ...createBashToolDefinition(cwd, { operations: commandShell(child) }),
+      executionMode: "sequential",
+    });
     pi.on("tool_call", async (event) => {
       const reason = await refusal(event, cwd, boundary);
       return reason ? { block: true, reason } : undefined;
     });
-    child.shell = operations;
     child.project.mayRead = (path) => mayRead(boundary, path);
   } catch (error) {
-    const fix = "On Linux it needs bubblewrap, socat, ripgrep and user namespaces.";
+    const fix = IS_LINUX
+      ? "It needs bubblewrap, socat, ripgrep and user namespaces."
+      : "Correct that, or remove `sandbox`.";
     const cause = oneLine(messageOf(error), 400).replace(/\.$/, "");
     throw new RunError("ISOLATION_FAILED", `the sandbox could not be set up: ${cause}. ${fix}`);
   }

@@ -1,8 +1,11 @@
 /** `sandbox`: confines a child's commands and file tools to its directory. */
 
 import { Type } from "typebox";
+import { RunError } from "../../kernel/errors.ts";
 import type { Feature } from "../../kernel/feature.ts";
-import type { Role } from "../../kernel/roles/role.ts";
+import { IS_WINDOWS } from "../../kernel/platform.ts";
+import type { ReportProblem } from "../../kernel/roles/reader.ts";
+import type { Role, RoleKeys } from "../../kernel/roles/role.ts";
 import { Text } from "../../kernel/schema.ts";
 
 declare module "../../kernel/extension-points.ts" {
@@ -16,6 +19,17 @@ export interface Sandbox {
 }
 
 type Written = boolean | Partial<Sandbox> | undefined;
+
+const NOT_ON_WINDOWS = "the sandbox does not work on Windows. Run Pi in WSL, or use `worktree` in its place.";
+
+function readSandbox(role: RoleKeys, report: ReportProblem): void {
+  role.sandbox = asSandbox(role.sandbox);
+  if (role.sandbox && IS_WINDOWS) report("warning", "sandbox", `it will not run: ${NOT_ON_WINDOWS}`);
+}
+
+function refuse(): never {
+  throw new RunError("ISOLATION_FAILED", NOT_ON_WINDOWS);
+}
 
 function asSandbox(written: Written): Sandbox | undefined {
   return written ? { allowedDomains: [], ...(written !== true && written) } : undefined;
@@ -74,9 +88,10 @@ const feature: Feature = {
       isNeededBy,
     },
   ],
-  roles: { load: async () => ({ build: (role) => Object.assign(role, { sandbox: asSandbox(role.sandbox) }) }) },
+  roles: { load: async () => ({ build: readSandbox }) },
   placeholders: { load: async () => (await import("./stand-ins.ts")).currentStandIns },
   stages: {
+    admit: { when: ({ role }) => role.sandbox && IS_WINDOWS, load: async () => refuse },
     equip: {
       when: ({ role }) => role.sandbox,
       load: async () => (await import("./stand-ins.ts")).removeStandInsAfterwards,

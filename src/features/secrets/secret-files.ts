@@ -1,8 +1,9 @@
 /** The files that exist to hold keys and passwords. Code never shows one to a model that has not asked for it. */
+
 import { homedir } from "node:os";
-import { join, relative, sep } from "node:path";
+import { join } from "node:path";
 import { CONFIG_DIR_NAME } from "@earendil-works/pi-coding-agent";
-import { agentPath, isWithin, realPath } from "../../kernel/paths.ts";
+import { agentPath, isWithin, realPath, relativePath } from "../../kernel/paths.ts";
 
 const STORES_IN_HOME = `${CONFIG_DIR_NAME} .ssh .gnupg .aws .azure .kube .docker .netrc .npmrc .pypirc .git-credentials
   .password-store .config/gcloud .config/gh .config/git/credentials .cargo/credentials.toml .local/share/keyrings
@@ -41,7 +42,7 @@ export function secretFilesIn(root: string): (path: string) => boolean {
   // A worktree lies deep in Pi's folder, and is no part of the store.
   const stores = keyStores()
     .filter((store) => isWithin(store, real))
-    .map((store) => relative(real, store).replaceAll(sep, "/"));
+    .map((store) => relativePath(real, store));
   return (path) => {
     // Code and prose may be about secrets, and hold none as a rule.
     if (isSourceCode(path) || /\.(mdx?|rst)$/i.test(path)) return false;

@@ -18,6 +18,10 @@ declare module "../../kernel/extension-points.ts" {
   interface SessionData {
     parentCache: ParentCache;
   }
+  interface Services {
+    /** Waits until no other child uses the server. False if none did. */
+    waitUntilAlone(nothing?: undefined, signal?: AbortSignal): Promise<boolean>;
+  }
   interface ConfigData {
     /** Set if the server is an Ollama that may cut the prompt without saying so. */
     watchForCuts?: Address;
@@ -63,6 +67,7 @@ const feature: Feature = {
     queue: { load: async () => (await import("./slot.ts")).inSlot },
   },
   child: {
+    block: { load: async () => (await import("./crowding.ts")).retryWhenCrowded },
     send: { when: (child) => child.watchForCuts, load: async () => (await import("./cut-prompt.ts")).watchForCuts },
   },
 };

@@ -157,7 +157,7 @@ export class Queue {
       model: nameOn(loaded, names),
       slots: this.oneAtATime ? 1 : slots,
       modelSlots: countsByModel ? (findLoaded(names, loaded)?.slots ?? server.slots) : NO_LIMIT,
-      models: limits.models ?? (swapsModels ? "loaded" : NO_LIMIT),
+      models: limits.models ?? (swapsModels ? "loaded" : server.kind.hasOneModel ? 1 : NO_LIMIT),
       parent: parentNames && nameOn(loaded, parentNames),
     };
   }

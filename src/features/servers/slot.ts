@@ -2,12 +2,10 @@
 
 import type { Api, Model } from "@earendil-works/pi-ai";
 import { isNativeOllama, NATIVE_OLLAMA } from "../../kernel/native-ollama.ts";
-import type { ChildEvent } from "../../kernel/process/event-reader.ts";
-import type { Progress } from "../../kernel/process/progress.ts";
+import type { Observer } from "../../kernel/process/observer.ts";
 import { planLaunch } from "../../kernel/run/launch.ts";
 import type { Scope } from "../../kernel/run/scope.ts";
 import { type ChildTask, type Stage, withConfig, withObserver } from "../../kernel/run/scope.ts";
-import { isSharedContextFull } from "../../kernel/text/server-errors.ts";
 import { addressOf, addressWithAuth, spillNotice } from "./kinds/identify.ts";
 import type { Address } from "./kinds/kind.ts";
 import { send } from "./kinds/kind.ts";
@@ -22,23 +20,30 @@ const BOOT_AHEAD = 2;
 export const inSlot: Stage<ChildTask> = async (task, scope, next) => {
   const { setup, host, session, callId } = scope;
   const launch = await planLaunch(task, setup, host);
-  const slot = await takeSlot(task.model, scope, () => session.launcher?.expect?.(callId, launch)).catch((error) => {
+  let slot = await takeSlot(task.model, scope, () => session.launcher?.expect?.(callId, launch)).catch((error) => {
     session.launcher?.cancel?.(callId);
     throw error;
   });
+  let hasEnded = false;
+  const waitUntilAlone = async (): Promise<boolean> => {
+    if (!slot.wasShared) return false;
+    slot.goOneAtATime();
+    slot.release();
+    slot = await takeSlot(task.model, scope, () => {});
+    if (hasEnded) slot.release();
+    return true;
+  };
+  const observer: Observer = ({ withoutTimeout }) => ({
+    services: { waitUntilAlone: () => withoutTimeout(waitUntilAlone) },
+  });
+
   const { kind } = slot.server;
   const watchForCuts = kind === ollama && !isNativeOllama(task.model) ? slot.address : undefined;
-  let lastError = "";
-  const onEvent = (_event: ChildEvent, { last }: Progress): void => {
-    lastError = last?.error ?? "";
-  };
   const server = { isOllama: kind === ollama, context: kind.advice.context };
-  const attempt = await next({ ...withObserver(withConfig(task, { watchForCuts }), () => ({ onEvent })), server });
-  const wasCrowdedOut = slot.wasShared && isSharedContextFull(lastError);
-  if (wasCrowdedOut) slot.goOneAtATime();
+  const attempt = await next({ ...withObserver(withConfig(task, { watchForCuts }), observer), server });
+  hasEnded = true;
   slot.release();
-  // The context can run out in the middle of a first reply. No tool has run by then.
-  return wasCrowdedOut && attempt.turns === 0 ? inSlot(task, scope, next) : attempt;
+  return attempt;
 };
 
 interface RunSlot extends Slot {
@@ -110,7 +115,7 @@ async function takeSlot(model: Model<Api>, scope: Scope, onNextInLine: () => voi
     },
     goOneAtATime(): void {
       queue.oneAtATime = true;
-      const fix = `Set \`servers.${provider}.slots\` to 1, or start llama-server with \`-np\` and a larger \`-c\`.`;
+      const fix = `Set \`servers.${provider}.slots\` to 1, or ${slot.server.kind.advice.context}.`;
       host.warn(`the slots of ${address.key} share one context, and it ran out. Children now take turns. ${fix}`);
     },
   });

@@ -1,5 +1,7 @@
-/** Turns thinking off on a server where the model's chat template decides, and Pi has not been told so. */
+/** Turns thinking off in the server's own way, if Pi has not been told how. */
+
 import type { Api, Model } from "@earendil-works/pi-ai";
+import { isRecord } from "../../kernel/schema.ts";
 import type { ServerKind } from "./kinds/kind.ts";
 
 /**
@@ -8,8 +10,11 @@ import type { ServerKind } from "./kinds/kind.ts";
  */
 export function withoutThinking(model: Model<Api>, kind: ServerKind): Model<Api> {
   const isKnownToPi = model.reasoning && model.compat && "thinkingFormat" in model.compat;
-  if (!kind.takesTemplateArguments || model.api !== "openai-completions" || isKnownToPi) return model;
-  const own = model.samplingParams?.chat_template_kwargs as object | undefined;
-  const chat_template_kwargs = { enable_thinking: false, ...own };
-  return { ...model, samplingParams: { ...model.samplingParams, chat_template_kwargs } };
+  if (!kind.thinkingOff || model.api !== "openai-completions" || isKnownToPi) return model;
+  const own = model.samplingParams ?? {};
+  const merged = Object.entries(kind.thinkingOff).map(([key, off]) => [
+    key,
+    isRecord(off) ? { ...off, ...Object(own[key]) } : (own[key] ?? off),
+  ]);
+  return { ...model, samplingParams: { ...own, ...Object.fromEntries(merged) } };
 }

@@ -1,11 +1,10 @@
 /** The edit stands, since the grammar may be older than the language, and the model's next edit may complete this one. */
 
-import { relative } from "node:path";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Child, Guess } from "../../kernel/child/child.ts";
 import { messageOf } from "../../kernel/errors.ts";
 import { toolPath } from "../../kernel/host/tool-path.ts";
-import { realPath } from "../../kernel/paths.ts";
+import { realPath, relativePath } from "../../kernel/paths.ts";
 import { accessOf } from "../../kernel/roles/tool-table.ts";
 import { listOf } from "../../kernel/text/printable.ts";
 import { firstSyntaxError } from "../search/parser.ts";
@@ -44,7 +43,7 @@ export function reportSyntaxErrors(pi: ExtensionAPI, child: Child): void {
     const places: string[] = [];
     for (const file of originals.keys()) {
       const line = await newError(file, ctx);
-      if (line) places.push(`${relative(child.project.root, file)}:${line}`);
+      if (line) places.push(`${relativePath(child.project.root, file)}:${line}`);
     }
     return places.length > 0
       ? { notes: [`[Its edits seem to have left a syntax error at ${listOf(places, 8)}.]`] }

@@ -1,8 +1,10 @@
 /** Fills a new worktree with what the user sees. */
+
 import { existsSync } from "node:fs";
 import fs from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { isWithin } from "../../kernel/paths.ts";
+import { createLink } from "../../kernel/platform.ts";
 import { findDifferences, isUnreadable, privateGit, sizeOf, statsOf, writeTree } from "../changes/snapshot.ts";
 import type { Place } from "../changes/trees.ts";
 import { nameToBytes } from "../git/file-names.ts";
@@ -118,6 +120,6 @@ async function copyFile(from: string, to: string, name: string): Promise<void> {
   const [source, target] = [nameToBytes(join(from, name)), nameToBytes(join(to, name))];
   await fs.mkdir(nameToBytes(dirname(join(to, name))), { recursive: true });
   await fs.rm(target, { recursive: true, force: true });
-  if (statsOf(from, name)?.isSymbolicLink()) await fs.symlink(await fs.readlink(source, "buffer"), target);
+  if (statsOf(from, name)?.isSymbolicLink()) await createLink(await fs.readlink(source, "buffer"), target);
   else await fs.copyFile(source, target, fs.constants.COPYFILE_FICLONE);
 }

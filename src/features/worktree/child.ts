@@ -2,11 +2,11 @@
 
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
-import { join, relative } from "node:path";
+import { join } from "node:path";
 import { type ExtensionAPI, isToolCallEventType, loadProjectContextFiles } from "@earendil-works/pi-coding-agent";
 import type { Child } from "../../kernel/child/child.ts";
 import { toolPath } from "../../kernel/host/tool-path.ts";
-import { agentPath, isWithin, realPath, userPath } from "../../kernel/paths.ts";
+import { agentPath, isWithin, realPath, relativePath, userPath } from "../../kernel/paths.ts";
 import { accessOf } from "../../kernel/roles/tool-table.ts";
 import { namesFolder } from "../../kernel/text/folders.ts";
 import { isIgnored } from "../git/git.ts";
@@ -21,13 +21,13 @@ export function stayInWorktree(pi: ExtensionAPI, child: Child): void {
   child.runCheck = (...check) => runCheck(pi, worktree, ...check);
   const { path, repository } = worktree;
   const inWorktree = (file: string): string =>
-    isWithin(file, repository) ? join(path, relative(repository, file)) : file;
+    isWithin(file, repository) ? join(path, relativePath(repository, file)) : file;
   pi.on("before_agent_start", ({ systemPromptOptions: prompt }, { cwd }) => {
     prompt.sections.worktree = `You work in a copy of ${repository}. Where the task names that folder, use ${path}.`;
     if (role.contextFiles === false) return;
     // Those of the user's directory, since some may lie above the repository.
     const rules = loadProjectContextFiles({
-      cwd: join(repository, relative(path, realPath(cwd))),
+      cwd: join(repository, relativePath(path, realPath(cwd))),
       agentDir: agentPath(),
     });
     prompt.contextFiles = rules.map((file) => ({ ...file, path: inWorktree(file.path) }));

@@ -2,9 +2,10 @@
 
 import { existsSync, lstatSync, writeFileSync } from "node:fs";
 import fs from "node:fs/promises";
-import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
+import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import { CONFIG_DIR_NAME } from "@earendil-works/pi-coding-agent";
-import { isWithin, realPath } from "../../kernel/paths.ts";
+import { isWithin, realPath, relativePath } from "../../kernel/paths.ts";
+import { CP_FLAGS, createLink } from "../../kernel/platform.ts";
 import { runProgram } from "../../kernel/process/program.ts";
 import { replaceFolder } from "../../kernel/text/folders.ts";
 import { isUnreadable } from "../changes/snapshot.ts";
@@ -14,8 +15,6 @@ import { HOLDS_PATHS, readScript, walk } from "./links.ts";
 import { objectStoreOf } from "./object-store.ts";
 
 const RULES = /^(AGENTS(\.override)?|CLAUDE)\.md$/i;
-/** `cp` is several times as fast as Node's own copy, and clones files where the disk can. */
-const CP_FLAGS: Partial<Record<NodeJS.Platform, string[]>> = { linux: ["-a", "--reflink=auto"], darwin: ["-ac"] };
 
 export interface Untracked {
   /** Each `node_modules` and virtual environment, whether git ignores it or not. */
@@ -67,7 +66,7 @@ export async function copyInto({ path, repository }: WorktreeFacts, name: string
   if (copied.status === "rejected") throw copied.reason;
   if (found.status === "rejected") throw found.reason;
   for (const [entry, repair] of found.value) {
-    await fs.rm(join(target, entry), { force: true });
+    await fs.rm(join(target, entry), { force: true, recursive: true });
     await repair(join(target, entry));
   }
 }
@@ -75,17 +74,21 @@ export async function copyInto({ path, repository }: WorktreeFacts, name: string
 type Move = [from: string, to: string];
 
 async function copyTree(source: string, target: string, signal?: AbortSignal): Promise<void> {
-  const flags = CP_FLAGS[process.platform];
-  const copied = flags && (await runProgram("cp", [...flags, source, target], { signal }).catch(() => undefined));
+  const copied = CP_FLAGS && (await runProgram("cp", [...CP_FLAGS, source, target], { signal }).catch(() => undefined));
   if (copied?.code === 0) return;
   // Node's copy leaves out what cannot be read, and gives any other failure a code.
   await fs.rm(target, { recursive: true, force: true, maxRetries: 3 });
-  const filter = (file: string): boolean => {
+  const links: [from: string, to: string][] = [];
+  const filter = (file: string, copy: string): boolean => {
     signal?.throwIfAborted();
-    return !isUnreadable(file, "");
+    const isLink = lstatSync(file).isSymbolicLink();
+    if (isLink) links.push([file, copy]);
+    return !isLink && !isUnreadable(file, "");
   };
   const mode = fs.constants.COPYFILE_FICLONE;
-  await fs.cp(source, target, { recursive: true, preserveTimestamps: true, verbatimSymlinks: true, mode, filter });
+  await fs.cp(source, target, { recursive: true, preserveTimestamps: true, mode, filter });
+  // Last, since where links are not allowed, the file that one leads to is copied.
+  for (const [from, to] of links) await createLink(await fs.readlink(from), to);
 }
 
 /** A virtual environment names itself by the path through which it was made, which may have a link in it. */
@@ -106,7 +109,7 @@ async function findRepairs(
   const repairs = new Map<string, (file: string) => Promise<void>>();
   const moved = (file: string): string | undefined => {
     const [from, to = ""] = moves.find(([folder]) => isWithin(file, folder)) ?? [];
-    return from && join(to, relative(from, file));
+    return from && join(to, relativePath(from, file));
   };
   for await (const [entry, kind] of walk(source, ".", signal)) {
     const file = join(source, entry);
@@ -115,7 +118,7 @@ async function findRepairs(
       const leadsTo = resolve(dirname(file), written);
       if (!isAbsolute(written) && isWithin(leadsTo, source)) continue;
       const destination = moved(leadsTo) ?? moved(await fs.realpath(file).catch(() => leadsTo)) ?? leadsTo;
-      if (destination !== written) repairs.set(entry, (link) => fs.symlink(destination, link));
+      if (destination !== written) repairs.set(entry, (link) => createLink(destination, link));
     } else if (kind.isFile() && HOLDS_PATHS.test(entry)) {
       const text = await readScript(file);
       const rewritten = replaceFolder(text, ...moves);

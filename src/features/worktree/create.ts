@@ -2,9 +2,9 @@
 
 import { randomBytes } from "node:crypto";
 import { appendFileSync, existsSync, statSync } from "node:fs";
-import { join, relative, resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { messageOf, RunError } from "../../kernel/errors.ts";
-import { isWithin, realPath } from "../../kernel/paths.ts";
+import { isWithin, realPath, relativePath } from "../../kernel/paths.ts";
 import { locate } from "../../kernel/run/directory.ts";
 import { oneLine } from "../../kernel/text/printable.ts";
 import type { Change } from "../changes/content.ts";
@@ -221,7 +221,7 @@ export async function runSetups(
 
 function pathsToLink({ link = [], cwd }: Needs, repository: string): string[] {
   return link.map((name) => {
-    const path = relative(repository, resolve(realPath(cwd), name));
+    const path = relativePath(repository, resolve(realPath(cwd), name));
     if (path && isWithin(join(repository, path), repository) && !/^\.git($|[/\\])/.test(path)) return path;
     throw new RunError(
       "ROLE_INVALID",
@@ -239,5 +239,5 @@ function outermost(paths: string[], links: string[]): string[] {
 /** The child inherits an activated environment. Without a copy, its `pip` would write to the user's. */
 function activeVenv(repository: string): string[] {
   const folder = process.env.VIRTUAL_ENV && realPath(process.env.VIRTUAL_ENV);
-  return folder && folder !== repository && isWithin(folder, repository) ? [relative(repository, folder)] : [];
+  return folder && folder !== repository && isWithin(folder, repository) ? [relativePath(repository, folder)] : [];
 }

@@ -1,8 +1,8 @@
 /** A call that joins the work which waits in another run's worktree: with `in`, or with that worktree as its `cwd`. */
 
-import { join, relative } from "node:path";
+import { join } from "node:path";
 import { messageOf, RunError } from "../../kernel/errors.ts";
-import { isWithin, realPath, userPath } from "../../kernel/paths.ts";
+import { isWithin, realPath, relativePath, userPath } from "../../kernel/paths.ts";
 import type { Call } from "../../kernel/run/call.ts";
 import type { CallOptions, Overrides } from "../../kernel/run/options.ts";
 import type { Stage } from "../../kernel/run/scope.ts";
@@ -28,7 +28,7 @@ function joinedWork(
   try {
     const id = idOf(waitingWorktree(name, cwd));
     if (!holder) return { id, choices, limits: { ...limits, worktree: true } };
-    const inner = folder === holder.path ? undefined : join(holder.repository, relative(holder.path, folder));
+    const inner = folder === holder.path ? undefined : join(holder.repository, relativePath(holder.path, folder));
     return {
       id,
       choices: { ...choices, cwd: choices.cwd && inner },

@@ -3,10 +3,12 @@
  * node_modules. What leads from there back into the user's code, as a workspace's package or an editable install does,
  * is made to lead into the worktree. Otherwise a check would test the user's copy.
  */
+
 import type { Dirent } from "node:fs";
 import fs from "node:fs/promises";
-import { dirname, join, relative, resolve } from "node:path";
-import { isWithin, realPath } from "../../kernel/paths.ts";
+import { dirname, join, resolve } from "node:path";
+import { isWithin, realPath, relativePath } from "../../kernel/paths.ts";
+import { createLink } from "../../kernel/platform.ts";
 import { namesFolder, replaceFolder } from "../../kernel/text/folders.ts";
 import { foldersAbove, nameFromBytes, nameToBytes } from "../git/file-names.ts";
 import type { Worktree } from "./store.ts";
@@ -42,7 +44,7 @@ export async function linkInto(worktree: Worktree, name: string, signal?: AbortS
     if (CACHE.test(entry)) return;
     const kind = WRITTEN_BY_INSTALLERS.test(entry) ? await fs.lstat(source) : undefined;
     if (kind?.isFile()) return fs.copyFile(source, target);
-    if (!folders.has(entry) && !kind?.isDirectory()) return fs.symlink(nameToBytes(source), nameToBytes(target));
+    if (!folders.has(entry) && !kind?.isDirectory()) return createLink(nameToBytes(source), nameToBytes(target));
     await fs.mkdir(target);
     for (const inner of await fs.readdir(source, "buffer")) await mirror(`${entry}/${nameFromBytes(inner)}`);
   };
@@ -62,8 +64,8 @@ async function ownVersions(worktree: Worktree, name: string, signal?: AbortSigna
       const written = resolve(dirname(source), await fs.readlink(source));
       const leadsTo = isWithin(written, repository) ? written : await fs.realpath(source).catch(() => written);
       if (!isWithin(leadsTo, repository)) continue;
-      const inRepository = relative(repository, leadsTo);
-      own.set(entry, (target) => fs.symlink(join(path, inRepository), target));
+      const inRepository = relativePath(repository, leadsTo);
+      own.set(entry, (target) => createLink(join(path, inRepository), target));
       if (!links.some((link) => isWithin(inRepository, link))) leadingBack.push(entry);
     } else if (kind.isFile()) {
       files.push(entry);

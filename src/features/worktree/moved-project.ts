@@ -1,7 +1,8 @@
 /** Waiting work and landings name their repository by its path. They follow a project that was renamed or moved. */
+
 import { existsSync, statSync } from "node:fs";
-import { join, relative } from "node:path";
-import { isWithin, realPath, repositoryOf } from "../../kernel/paths.ts";
+import { join } from "node:path";
+import { isWithin, realPath, relativePath, repositoryOf } from "../../kernel/paths.ts";
 import { git } from "../git/git.ts";
 import { listLandings, saveLandingRecord } from "./landing/store.ts";
 import { idleWorktrees, saveWorktree, type Worktree } from "./store.ts";
@@ -24,7 +25,7 @@ export async function adoptMovedWork(cwd: string): Promise<void> {
     return {
       ...worktree,
       repository,
-      gitDir: isWithin(gitDir, earlier) ? join(repository, relative(earlier, gitDir)) : gitDir,
+      gitDir: isWithin(gitDir, earlier) ? join(repository, relativePath(earlier, gitDir)) : gitDir,
     };
   };
   for (const worktree of idleWorktrees()) if (await belongsHere(worktree)) saveWorktree(moved(worktree));

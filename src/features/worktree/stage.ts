@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { RunError } from "../../kernel/errors.ts";
 import type { Reports } from "../../kernel/extension-points.ts";
-import { localShell } from "../../kernel/process/shell.ts";
+import { localShell, shellSettings, withPrefix } from "../../kernel/process/shell.ts";
 import type { Workspace } from "../../kernel/protocol.ts";
 import { membersOf } from "../../kernel/roles/find.ts";
 import type { Role } from "../../kernel/roles/role.ts";
@@ -132,12 +132,15 @@ async function preparing<Result>(
   const { setup, host, controls, report } = scope;
   const bindingsIn: SetupPreparation["bindingsIn"] = (worktree, cwd) => {
     const { judge, filter, execute } = servicesFor({ role, cwd, workspace: worktree }, scope);
+    const { shellPath, commandPrefix } = shellSettings(host.link.pi);
     const isReplaced = replacedToolsOf(host).some(({ name }) => name === "bash");
     return {
       judge,
       filter,
       shell: (onSpawn) =>
-        isReplaced ? toolShell(execute, locate(worktree, cwd)) : localShell(setup.shellPath, onSpawn),
+        isReplaced
+          ? toolShell(execute, locate(worktree, cwd))
+          : withPrefix(localShell(shellPath, onSpawn), commandPrefix),
     };
   };
   const deadline = new AbortController();

@@ -1,7 +1,6 @@
 /** Watches a child in its worktree, whose patch lists its changes. */
 
-import { relative } from "node:path";
-import { isWithin } from "../../kernel/paths.ts";
+import { isWithin, relativePath } from "../../kernel/paths.ts";
 import type { ChildEvent } from "../../kernel/process/event-reader.ts";
 import { hasKeyThat } from "../../kernel/roles/role.ts";
 import { type Attempt, withNotes } from "../../kernel/run/attempt.ts";
@@ -45,7 +44,7 @@ export async function watchWorktree(task: ChildTask, scope: Scope, next: Next<Ch
   const outside = await watch?.finish();
   const written = edited.filter((path) => isWithin(path, worktree.path));
   worktree.written = [
-    ...new Set([...(worktree.written ?? []), ...written.map((path) => relative(worktree.path, path))]),
+    ...new Set([...(worktree.written ?? []), ...written.map((path) => relativePath(worktree.path, path))]),
   ];
 
   // Only in a chain does anything depend on the answer.

@@ -12,6 +12,7 @@ import type {
 } from "@earendil-works/pi-coding-agent";
 import type { ErrorData } from "../errors.ts";
 import type { ChildData } from "../extension-points.ts";
+import { localShell, type ShellSettings, withPrefix } from "../process/shell.ts";
 import { type CallInput, type ChildConfig, ERROR_ENTRY, REMINDER_ENTRY, type ToolOutcome } from "../protocol.ts";
 import type { Conversation } from "./conversation.ts";
 import type { ParentLink } from "./parent-link.ts";
@@ -42,8 +43,9 @@ export interface Child extends ChildConfig, ChildData {
   addedTools: string[];
   /** What runs in place of one of Pi's own tools. */
   replacements: Map<string, ExecuteTool>;
-  /** What runs its commands. */
+  /** What runs its commands. Use `commandShell`. */
   shell: BashOperations;
+  commandPrefix?: string;
   /** Runs a command of ours past whatever guards the model's. `run` says why the command failed, if it did. */
   guardCommand?(
     command: string,
@@ -77,12 +79,18 @@ export type CreateTool = (child: ToolsChild) => ToolDefinition;
 /** A Pi that takes a role itself has these tools too, and only a project. */
 export type ToolsChild = Pick<Child, "project"> & Partial<Child>;
 
-export function createChild(config: ChildConfig, parent: ParentLink, root: string, shell: BashOperations): Child {
+export function createChild(
+  config: ChildConfig,
+  parent: ParentLink,
+  root: string,
+  { shellPath, commandPrefix }: ShellSettings,
+): Child {
   const { role, task } = config;
   const child: Child = {
     ...config,
     parent,
-    shell,
+    shell: localShell(shellPath),
+    commandPrefix,
     prompt: `${role.body}\n${task}`,
     instructions: [role.body],
     project: { root, mayRead: () => true },
@@ -92,6 +100,10 @@ export function createChild(config: ChildConfig, parent: ParentLink, root: strin
   };
   parent.onChanges((changes) => Object.assign(child, changes));
   return child;
+}
+
+export function commandShell({ shell, commandPrefix }: Child): BashOperations {
+  return withPrefix(shell, commandPrefix);
 }
 
 /** `answer` is the model's text without its thinking. Undefined passes it. */

@@ -1,7 +1,9 @@
 /** Every command ends: when its shell exits, or at `commandTimeout`. The child is told, and goes on. */
+
 import { createBashToolDefinition, type ExtensionAPI, type ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { accessOf } from "../roles/tool-table.ts";
 import type { Child } from "./child.ts";
+import { commandShell } from "./child.ts";
 
 export function endCommands(pi: ExtensionAPI, { role, isInteractive }: Child): void {
   if (isInteractive) return;
@@ -12,9 +14,8 @@ export function endCommands(pi: ExtensionAPI, { role, isInteractive }: Child): v
 }
 
 /** Another extension's `bash` stays. */
-export function useOwnShell(pi: ExtensionAPI, { role, shell }: Child, { cwd }: ExtensionContext): void {
+export function useOwnShell(pi: ExtensionAPI, child: Child, { cwd }: ExtensionContext): void {
   const isPis = pi.getAllTools().find(({ name }) => name === "bash")?.sourceInfo.source === "builtin";
-  if (!isPis || !role.tools.includes("bash")) return;
-  const { shellCommandPrefix: commandPrefix } = pi.getSettings();
-  pi.registerTool(createBashToolDefinition(cwd, { operations: shell, commandPrefix }));
+  if (!isPis || !child.role.tools.includes("bash")) return;
+  pi.registerTool(createBashToolDefinition(cwd, { operations: commandShell(child) }));
 }

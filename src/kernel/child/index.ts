@@ -6,7 +6,7 @@ import { toErrorData } from "../errors.ts";
 import { CHILD_PHASES, type ChildPhase, TOOL_PHASES } from "../feature.ts";
 import { overridePiSettings } from "../host/settings-overrides.ts";
 import { realPath } from "../paths.ts";
-import { localShell } from "../process/shell.ts";
+import { shellSettings } from "../process/shell.ts";
 import { type ChildConfig, ERROR_ENTRY } from "../protocol.ts";
 import { loadParts } from "../registry.ts";
 import { checkAnswers } from "./answers.ts";
@@ -56,7 +56,7 @@ export async function installChild(
   config: ChildConfig,
   parent: ParentLink,
 ): Promise<Child> {
-  const child = createChild(config, parent, realPath(ctx.cwd), localShell(pi.getSettings().shellPath));
+  const child = createChild(config, parent, realPath(ctx.cwd), shellSettings(pi));
   await registerAddedTools(pi, config.role.tools, child);
   await installHooks(CHILD_PHASES, pi, child, ctx);
   return child;

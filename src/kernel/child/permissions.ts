@@ -1,9 +1,11 @@
 /** Enforces a role's `permission` patterns, which allow a tool for some paths or commands only. */
+
 import { homedir } from "node:os";
-import { relative } from "node:path";
+import { isAbsolute } from "node:path";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { toolPath } from "../host/tool-path.ts";
-import { isWithin, realPath, repositoryOf } from "../paths.ts";
+import { isWithin, realPath, relativePath, repositoryOf, slashed } from "../paths.ts";
+import { IGNORES_CASE } from "../platform.ts";
 import type { RoleKeys } from "../roles/role.ts";
 import { accessOf, OUTSIDE_PROJECT, type PermissionRule } from "../roles/tool-table.ts";
 import { oneLine } from "../text/printable.ts";
@@ -60,9 +62,16 @@ export async function refusedPart(
   const guarded =
     guard.tool === OUTSIDE_PROJECT ? paths.filter((path) => !isWithin(path, top)) : guard.tool === tool ? paths : [];
   const isMatch = (pattern: string, path: string): boolean => {
-    const expanded = pattern.replace(/^(~|\$HOME)(?=\/)/, homedir());
-    const name = expanded.startsWith("/") ? path : relative(top, path);
-    return matchesWildcard(expanded, name) || (expanded.startsWith("**/") && matchesWildcard(expanded.slice(3), name));
+    const expanded = slashed(pattern).replace(/^(~|\$HOME)(?=\/)/, () => slashed(homedir()));
+    const [wanted = "", name = ""] = [expanded, isAbsolute(expanded) ? slashed(path) : relativePath(top, path)].map(
+      comparable,
+    );
+    return matchesWildcard(wanted, name) || (wanted.startsWith("**/") && matchesWildcard(wanted.slice(3), name));
   };
   return guarded.every((path) => decide((pattern) => isMatch(pattern, path))) ? undefined : input.path;
+}
+
+/** macOS finds a file whether the accents in its name are composed or not. */
+function comparable(name: string): string {
+  return IGNORES_CASE ? name.normalize().toLowerCase() : name.normalize();
 }

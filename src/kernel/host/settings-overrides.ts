@@ -2,8 +2,9 @@
  * Three of Pi's settings suit a cloud model and fail a local one. No flag or variable sets them for one process, so the
  * child overrides their getters. The user's settings.json is never touched.
  */
+
 import { type ExtensionAPI, SettingsManager } from "@earendil-works/pi-coding-agent";
-import { isBusy } from "../text/server-errors.ts";
+import { isBusy, isSharedContextFull } from "../text/server-errors.ts";
 
 export function overridePiSettings(pi: ExtensionAPI): void {
   const settings = SettingsManager.prototype;
@@ -38,6 +39,7 @@ export function overridePiSettings(pi: ExtensionAPI): void {
     window = model.contextWindow;
   });
   pi.on("message_end", ({ message }) => {
-    if (message.role === "assistant") busy = isBusy(message.errorMessage ?? "");
+    if (message.role === "assistant")
+      busy = [isBusy, isSharedContextFull].some((test) => test(message.errorMessage ?? ""));
   });
 }

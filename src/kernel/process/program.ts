@@ -1,13 +1,14 @@
-/** Runs another program to its end, and stops programs with all that they have started. */
+/** Runs another program to its end. */
 
-import { spawn, spawnSync } from "node:child_process";
+import { spawn } from "node:child_process";
 import { addAbortListener, once } from "node:events";
 import { createWriteStream } from "node:fs";
-import { delimiter, join } from "node:path";
+import { delimiter } from "node:path";
 import { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import { agentPath } from "../paths.ts";
+import { IN_OWN_GROUP, killTree } from "../platform.ts";
 
 export interface ProgramOptions {
   cwd?: string;
@@ -28,9 +29,6 @@ export interface ProgramResult {
   stdout: Buffer;
   stderr: string;
 }
-
-/** A process that leads a group of its own can be stopped with its descendants. Windows has no groups. */
-export const IN_OWN_GROUP = { detached: process.platform !== "win32", windowsHide: true };
 
 /** Throws if the program cannot be started. */
 export async function runProgram(
@@ -60,20 +58,6 @@ export async function runProgram(
   ]).finally(() => listener?.[Symbol.dispose]());
   signal?.throwIfAborted();
   return { code, stdout: Buffer.concat(chunks), stderr };
-}
-
-/** For a process that was started with `IN_OWN_GROUP`. Returns whether any of its group was left. With 0, it only asks. */
-export function killTree(pid: number, signal: NodeJS.Signals | 0): boolean {
-  try {
-    if (process.platform !== "win32") return process.kill(-pid, signal);
-    process.kill(pid, 0);
-    const taskkill = join(process.env.SystemRoot ?? "C:\\Windows", "System32", "taskkill.exe");
-    if (signal !== 0 && spawnSync(taskkill, ["/F", "/T", "/PID", `${pid}`], { windowsHide: true }).status !== 0)
-      process.kill(pid);
-    return true;
-  } catch {
-    return false;
-  }
 }
 
 /** As in Pi's own shell, the `rg` and `fd` that Pi has fetched are found. */

@@ -7,14 +7,36 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { constants } from "node:os";
 import { setImmediate, setTimeout as sleep } from "node:timers/promises";
-import { type BashOperations, createLocalBashOperations, getShellConfig } from "@earendil-works/pi-coding-agent";
-import { killTree, withPisPrograms } from "./program.ts";
+import {
+  type BashOperations,
+  createLocalBashOperations,
+  type ExtensionAPI,
+  getShellConfig,
+  SettingsManager,
+} from "@earendil-works/pi-coding-agent";
+import { IN_OWN_GROUP, IS_WINDOWS, killTree } from "../platform.ts";
+import { withPisPrograms } from "./program.ts";
 
 /** For what the command wrote just before it exited. */
 const LAST_OUTPUT_MS = 200;
 
+export interface ShellSettings {
+  shellPath?: string;
+  commandPrefix?: string;
+}
+
+export function shellSettings(pi: ExtensionAPI): ShellSettings {
+  const { shellPath, shellCommandPrefix } = pi.getSettings();
+  return { shellPath: SettingsManager.inMemory({ shellPath }).getShellPath(), commandPrefix: shellCommandPrefix };
+}
+
+/** The model's commands, a check and a set-up all start with the user's `shellCommandPrefix`. */
+export function withPrefix(shell: BashOperations, prefix: string | undefined): BashOperations {
+  return prefix ? { exec: (command, ...rest) => shell.exec(`${prefix}\n${command}`, ...rest) } : shell;
+}
+
 export function localShell(shellPath: string | undefined, onSpawn?: (pid: number) => void): BashOperations {
-  if (process.platform === "win32") return createLocalBashOperations({ shellPath });
+  if (IS_WINDOWS) return createLocalBashOperations({ shellPath });
   return {
     async exec(command, cwd, { onData, signal, timeout, env }) {
       if (signal?.aborted) throw new Error("aborted");
@@ -22,7 +44,7 @@ export function localShell(shellPath: string | undefined, onSpawn?: (pid: number
       const running = spawn(shell, [...args, command], {
         cwd,
         env: env ?? { ...process.env, ...withPisPrograms() },
-        detached: true,
+        ...IN_OWN_GROUP,
         stdio: ["ignore", "pipe", "pipe"],
       });
       if (running.pid) onSpawn?.(running.pid);

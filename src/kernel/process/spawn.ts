@@ -6,10 +6,10 @@ import type { Socket } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Services } from "../extension-points.ts";
 import { piCommand } from "../host/cli.ts";
+import { IN_OWN_GROUP, killTree } from "../platform.ts";
 import { CHILD_ENV, type ChildConfig, type ToChild, type ToParent } from "../protocol.ts";
 import { createTemporaryFolder } from "../temporary.ts";
 import { type ChildEvent, eventReader } from "./event-reader.ts";
-import { IN_OWN_GROUP, killTree } from "./program.ts";
 import { type RequestServer, serveRequests } from "./requests.ts";
 import { killStrays } from "./strays.ts";
 

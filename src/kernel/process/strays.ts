@@ -1,7 +1,8 @@
 /** Kills processes that have left their process group. On Linux, a mark in their environment gives them away. */
 
 import { PassThrough } from "node:stream";
-import { killTree, runProgram } from "./program.ts";
+import { IS_LINUX, killTree } from "../platform.ts";
+import { runProgram } from "./program.ts";
 
 const FORGET_MS = 1000;
 
@@ -21,7 +22,7 @@ const KILL_GROUPS = `while read line; do groups=$line; done
 for group in $groups; do kill -KILL -$group; done`;
 
 export async function killStrays(mark: string): Promise<void> {
-  if (process.platform === "linux") await runProgram("/bin/sh", ["-c", SWEEP, "sh", mark]);
+  if (IS_LINUX) await runProgram("/bin/sh", ["-c", SWEEP, "sh", mark]);
 }
 
 export interface Reaper {
@@ -31,7 +32,7 @@ export interface Reaper {
   reap(): Promise<boolean>;
 }
 
-/** Makes sure that some processes, and any that have `mark`, do not outlive this one. */
+/** Makes sure that some processes, and any that have `mark`, do not outlive this one. It does nothing on Windows. */
 export function startReaper(mark: string): Reaper {
   const groups = new Set<number>();
   const input = new PassThrough();

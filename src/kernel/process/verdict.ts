@@ -8,6 +8,7 @@ import { oneLine, printable } from "../text/printable.ts";
 import {
   httpStatusIn,
   isModelMissing,
+  isOutOfMemory,
   isRepeatLimit,
   isSharedContextFull,
   whyUnreachable,
@@ -78,6 +79,15 @@ function serverError(
     const isOllama = isOnOllama || /ollama/i.test(model.provider);
     const fix = isOllama ? "Start it with `ollama serve`." : "Start the server, or correct its `baseUrl`.";
     return new RunError("SERVER_UNREACHABLE", `${cause} ${URL.parse(model.baseUrl)?.origin ?? model.baseUrl}. ${fix}`);
+  }
+  if (isOutOfMemory(error)) {
+    const size = isNativeOllama(model)
+      ? `the setting \`ollama.contextWindow\`, which is now ${model.contextWindow}`
+      : "its context size on the server";
+    return new RunError(
+      "PROVIDER_ERROR",
+      `the model does not fit in memory: ${words}. Lower ${size}, or use a smaller model.`,
+    );
   }
   if (isSharedContextFull(error)) {
     const fix = `Set \`servers.${model.provider}.slots\` to 1, or ${contextAdvice}.`;

@@ -1,10 +1,9 @@
 /** Applies a call's options to its role, and to each step of a chain. A limit can narrow a role, and never widens it. */
 
 import { statSync } from "node:fs";
-import { relative, sep } from "node:path";
 import { type CallOption, callOptions } from "../call-options.ts";
 import { RunError } from "../errors.ts";
-import { isWithin, realPath, repositoryOf, userPath } from "../paths.ts";
+import { isWithin, realPath, relativePath, repositoryOf, userPath } from "../paths.ts";
 import { agentsOf, findEntry } from "../roles/find.ts";
 import type { Values } from "../roles/layer.ts";
 import type { Role } from "../roles/role.ts";
@@ -146,8 +145,8 @@ function inChosenDirectory(task: Task, called: Task, { choices, limits }: Overri
     );
   }
   // A sandbox lets the child write anywhere in its directory, but for folders such as .git and .pi below it.
-  const isHidden = relative(own, realPath(path))
-    .split(sep)
+  const isHidden = relativePath(own, realPath(path))
+    .split("/")
     .some((name) => name.startsWith("."));
   if (isConfined && isHidden) throw new RunError("BAD_CALL", "`cwd` cannot be a hidden folder for this role.");
   const isNeverApproved = host.trustOf(setup.cwd) !== "trusted";

@@ -1,9 +1,9 @@
 /** Where a child works. */
 
 import { mkdirSync, statSync } from "node:fs";
-import { join, relative } from "node:path";
+import { join } from "node:path";
 import { RunError } from "../errors.ts";
-import { isWithin, realPath, userPath } from "../paths.ts";
+import { isWithin, realPath, relativePath, userPath } from "../paths.ts";
 import type { Workspace } from "../protocol.ts";
 import type { Role } from "../roles/role.ts";
 import type { Stage } from "./scope.ts";
@@ -28,7 +28,7 @@ export function locate(workspace: Workspace | undefined, cwd: string): string {
     const fix = "Correct the step's `cwd`.";
     throw new RunError("ISOLATION_FAILED", `${cwd} is outside the repository that was copied, ${repository}. ${fix}`);
   }
-  const folder = join(path, relative(repository, realPath(cwd)));
+  const folder = join(path, relativePath(repository, realPath(cwd)));
   mkdirSync(folder, { recursive: true }); // a copy may lack empty and ignored folders
   return folder;
 }

@@ -17,7 +17,6 @@ export interface Setup extends Readonly<Environment> {
   /** The path of each installed skill, by its name. */
   readonly skills: Map<string, string>;
   readonly defaultThinking: ThinkingLevel;
-  readonly shellPath?: string;
 }
 
 export interface Setups {
@@ -48,7 +47,6 @@ export function createSetups(link: Link, host: Host): Setups {
       ...environment,
       catalog,
       skills: new Map(skills.map(({ name, sourceInfo }) => [name.slice("skill:".length), sourceInfo.path])),
-      shellPath: piSettings.shellPath,
       defaultThinking: piSettings.defaultThinkingLevel ?? "medium",
     });
   };

@@ -3,7 +3,7 @@
 /** The model is there, but is broken or too large for the machine. Such a text often says "loading model" or "not found". */
 const CANNOT_LOAD = /\b(error|fail(ed|ure)?|unable)( \w+){0,2} load/i;
 const BUSY = /loading model|model is (still |currently )?loading|server (is )?busy|maximum pending|no slot/i;
-const NO_SUCH_MODEL = /model\b.{0,200}(not.found|does not exist)|unknown model(?! arch)/i;
+const NO_SUCH_MODEL = /model\b.{0,200}(not.found|does not exist)|unknown model(?! arch)|no router for requested model/i;
 const PART_OF_MODEL_MISSING = /\b(tensor|key)\b.{0,200}not found/i;
 /** Those of Ollama and LM Studio that Pi does not know. */
 const OVERFLOW =
@@ -45,7 +45,11 @@ export function isModelMissing(error: string): boolean {
   return NO_SUCH_MODEL.test(error) && !CANNOT_LOAD.test(error) && !PART_OF_MODEL_MISSING.test(error);
 }
 
-/** llama.cpp's slots have used up the context that they share. */
+export function isOutOfMemory(error: string): boolean {
+  return /requires more (system )?memory|out of memory|insufficient (system resources|memory)/i.test(error);
+}
+
+/** The slots of llama.cpp or LM Studio have used up the context that they share. */
 export function isSharedContextFull(error: string): boolean {
   return error.includes("Context size has been exceeded");
 }
@@ -74,5 +78,5 @@ export function whyUnreachable(error: string): string | undefined {
 
 /** Pi would retry every one of these errors for 14 seconds. */
 export function isWorthRetrying(error: string): boolean {
-  return !whyUnreachable(error) && !isSharedContextFull(error) && !isRepeatLimit(error);
+  return !whyUnreachable(error) && !isSharedContextFull(error) && !isRepeatLimit(error) && !isOutOfMemory(error);
 }

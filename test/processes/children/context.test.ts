@@ -21,7 +21,10 @@ test("what cannot be dropped gets one summary, which the task survives, and none
   };
   const [{ text }] = await startWithRealChildren(world).delegate({ agent: "a", task: "Keep these exact words." });
   assert.deepEqual([text.split("\n")[0], summaries.length], ["Done.", 1]);
-  assert.match(world.server.requests.at(-1).users[0], /A summary\..*word for word:\nKeep these exact words\./s);
+  assert.match(
+    world.server.requests.findLast(({ body }) => body.model === "16k").users[0],
+    /A summary\..*word for word:\nKeep these exact words\./s,
+  );
 });
 
 test("results that can be read again never lead to a summary", async (t) => {

@@ -33,7 +33,7 @@ test("a child runs on a model pulled a moment ago, with the parent's context siz
   assert.deepEqual([fresh.text, fresh.details.model], ["ok\n\nNo file changed.", "ollama-native/new:latest"]);
   assert.deepEqual(
     ollama.chats.map(({ options }) => options),
-    [{ num_ctx: 65_536, num_predict: 32_768, temperature: 0.2 }],
+    [{ num_ctx: 32_768, num_predict: 16_384, temperature: 0.2 }],
   );
   assert.match(absent.text, /^\[MODEL_NOT_FOUND\].*`ollama pull qwen3:4b`/);
   assert.match(handless.text, /^\[ROLE_INVALID\].*this model cannot call any/);

@@ -31,12 +31,20 @@ export function citationsIn(answer: string): Citation[] {
         .slice(Math.max(0, index - MAX_PATH_LENGTH), index)
         .split("\n")
         .at(-1) ?? "";
-    const before = line.replace(/\\(?=[_*])/g, "").replaceAll("\\", "/");
+    // Before `_`, a backslash is Markdown's escape, or Windows' separator. Markdown would escape every `_` of the name.
+    const asSeparator = line.replaceAll("\\", "/");
+    const before = /(?<!\\)_\S*$/.test(line) ? asSeparator : line.replace(/\\(?=[_*])/g, "").replaceAll("\\", "/");
     const word = LAST_WORD.exec(before)?.[0];
     if (!word || !/\p{L}/u.test(word)) return [];
-    const starts = [...Array(before.length).keys()].filter((at) => at === 0 || !WITHIN_PATH.test(before[at - 1] ?? ""));
     const isInCode = outsideFences[index] === "·" && /\p{L}/u.test(before.slice(0, -word.length));
     const [first, last] = [Number(from), Math.max(Number(from), Number(to))];
-    return { spellings: starts.map((at) => before.slice(at)), word, first, last, isInCode };
+    return { spellings: [...new Set([before, asSeparator].flatMap(endsOf))], word, first, last, isInCode };
   });
+}
+
+/** Each end of the line that could be a whole path, the longest first. */
+function endsOf(line: string): string[] {
+  return [...Array(line.length).keys()].flatMap((at) =>
+    at === 0 || !WITHIN_PATH.test(line[at - 1] ?? "") ? line.slice(at) : [],
+  );
 }

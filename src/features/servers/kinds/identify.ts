@@ -1,4 +1,5 @@
 /** Where a model's server is, and which kind of server it is. */
+
 import { BlockList, isIP } from "node:net";
 import type { Api, Model } from "@earendil-works/pi-ai";
 import type { ModelRegistry } from "@earendil-works/pi-coding-agent";
@@ -8,11 +9,12 @@ import { type Get, prober, type ServerKind } from "./kind.ts";
 import { llamaCpp, llamaCppRouter } from "./llama-cpp.ts";
 import { llamaSwap } from "./llama-swap.ts";
 import { lmStudio } from "./lm-studio.ts";
+import { mlxLm, omlx } from "./mlx.ts";
 import { ollama } from "./ollama.ts";
 import { vllm } from "./vllm.ts";
 
 /** The first kind that recognises a server wins. llama-swap passes requests on to another server, so it comes first. */
-const KINDS: ServerKind[] = [llamaSwap, lmStudio, llamaCppRouter, llamaCpp, ollama, vllm];
+const KINDS: ServerKind[] = [llamaSwap, lmStudio, llamaCppRouter, llamaCpp, ollama, vllm, omlx, mlxLm];
 const UNKNOWN: Server = {
   kind: { name: "the server", advice: { context: "give the model a larger context" }, detect: async () => undefined },
   slots: 8,

@@ -3,6 +3,9 @@ import type { Api, Model } from "@earendil-works/pi-ai";
 
 const PROBE_MS = 1500;
 
+/** For a server that hands these arguments to the model's chat template. */
+export const TEMPLATE_THINKING_OFF = { chat_template_kwargs: { enable_thinking: false } };
+
 /** Where a model's server is. */
 export interface Address {
   /** The origin, with one spelling for this machine. */
@@ -44,8 +47,10 @@ export interface ServerKind {
   name: string;
   /** How to give a model a larger context, and how to keep two models loaded. For messages. */
   advice: { context: string; twoModels?: string };
-  /** The server hands a request's `chat_template_kwargs` to the model's chat template. */
-  takesTemplateArguments?: boolean;
+  /** The fields of a request that turn thinking off. */
+  thinkingOff?: Record<string, unknown>;
+  /** It holds one model at a time, and does not say which. */
+  hasOneModel?: boolean;
   /** Undefined if the server is of another kind. `isUnsure` means that the server should be asked again. */
   detect(get: Get): Promise<{ slots: number; maxModels?: number; isUnsure?: boolean } | undefined>;
   factsOf?(get: Get, id: string): Promise<ModelFacts>;

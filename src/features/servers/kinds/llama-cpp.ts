@@ -1,5 +1,5 @@
 /** llama.cpp's server: with one model, or as a router that loads several. */
-import { type Get, listModels, type ModelFacts, type ServerKind } from "./kind.ts";
+import { type Get, listModels, type ModelFacts, type ServerKind, TEMPLATE_THINKING_OFF } from "./kind.ts";
 
 export type Props = {
   role: string;
@@ -16,7 +16,7 @@ export function factsIn({ default_generation_settings }: Partial<Props>): ModelF
 export const llamaCpp: ServerKind = {
   name: "llama.cpp",
   advice: { context: "start llama-server with a larger `-c`" },
-  takesTemplateArguments: true,
+  thinkingOff: TEMPLATE_THINKING_OFF,
 
   async detect(get) {
     const { status, body } = await get<Props>("/props");
@@ -39,7 +39,7 @@ export const llamaCppRouter: ServerKind = {
     context: llamaCpp.advice.context,
     twoModels: "start llama-server with `--slot-save-path` and a folder, or with a higher `--models-max`",
   },
-  takesTemplateArguments: true,
+  thinkingOff: TEMPLATE_THINKING_OFF,
 
   async detect(get) {
     const { role, max_instances } = (await get<Props>("/props")).body;

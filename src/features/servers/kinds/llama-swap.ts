@@ -1,5 +1,5 @@
 /** llama-swap: a proxy that starts a server for each model, and by default keeps only one running. */
-import { type Get, type LoadedModel, listModels, type ServerKind } from "./kind.ts";
+import { type Get, type LoadedModel, listModels, type ServerKind, TEMPLATE_THINKING_OFF } from "./kind.ts";
 import { factsIn, type Props } from "./llama-cpp.ts";
 
 type Extra = { meta?: { n_ctx?: number; llamaswap?: { aliases?: string[] } } };
@@ -12,7 +12,7 @@ export const llamaSwap: ServerKind = {
     twoModels:
       "add `--slot-save-path` and a folder to each llama-server's `cmd`, or put both models in a group with `swap: false`",
   },
-  takesTemplateArguments: true,
+  thinkingOff: TEMPLATE_THINKING_OFF,
 
   detect: async (get) =>
     (await listModels(get))?.some((one) => one.owned_by === "llama-swap") ? { slots: 1 } : undefined,

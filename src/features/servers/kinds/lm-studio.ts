@@ -13,6 +13,7 @@ export const lmStudio: ServerKind = {
     twoModels: "load both models in LM Studio yourself, since it unloads only those that it has loaded on demand",
   },
 
+  thinkingOff: { reasoning_effort: "none" },
   detect: async (get) => ((await installed(get)) ? { slots: 1 } : undefined),
 
   // LM Studio accepts other spellings of a key, and calls tools also on a model that was not trained for them.

@@ -1,10 +1,10 @@
 /** vLLM. It keeps its models loaded, and batches more requests than it reports. */
-import { listModels, type ServerKind } from "./kind.ts";
+import { listModels, type ServerKind, TEMPLATE_THINKING_OFF } from "./kind.ts";
 
 export const vllm: ServerKind = {
   name: "vLLM",
   advice: { context: "start vLLM with a larger `--max-model-len`" },
-  takesTemplateArguments: true,
+  thinkingOff: TEMPLATE_THINKING_OFF,
 
   detect: async (get) => ((await listModels(get))?.some((one) => one.owned_by === "vllm") ? { slots: 8 } : undefined),
 

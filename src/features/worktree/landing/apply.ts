@@ -1,7 +1,7 @@
 /** Lands a worktree's work in the user's files: all of it, or the files that the user names. */
+
 import { existsSync, readFileSync } from "node:fs";
-import { relative } from "node:path";
-import { isWithin, realPath, userPath } from "../../../kernel/paths.ts";
+import { isWithin, realPath, relativePath, userPath } from "../../../kernel/paths.ts";
 import { listOf } from "../../../kernel/text/printable.ts";
 import { patchOf, statOf, type TreeChange, treeWith, withContents } from "../../changes/trees.ts";
 import { restoreFirstAttempt } from "../checkpoint.ts";
@@ -124,9 +124,9 @@ function select(
   const named = new Set<string>();
   const selected = paths.flatMap((typed) => {
     for (const base of [realPath(cwd), repository]) {
-      const wanted = relative(repository, userPath(typed, base));
+      const wanted = relativePath(repository, userPath(typed, base));
       const found = all.filter((path) => !wanted.startsWith("..") && isWithin(path.toWellFormed(), wanted));
-      for (const path of found) if (relative(wanted, path.toWellFormed()) === "") named.add(path);
+      for (const path of found) if (relativePath(wanted, path.toWellFormed()) === "") named.add(path);
       if (found.length > 0) return found;
     }
     throw new Error(

@@ -2,7 +2,8 @@
 
 import { writePrivate } from "../../../kernel/files.ts";
 import { piCommand } from "../../../kernel/host/cli.ts";
-import { agentPath, packagePath, statePath } from "../../../kernel/paths.ts";
+import { agentPath, packagePath, slashed, statePath } from "../../../kernel/paths.ts";
+import { IS_WINDOWS } from "../../../kernel/platform.ts";
 import { shellQuoted } from "../../../kernel/text/printable.ts";
 
 export const RUN_TO_APPLY_ENV = "PI_SUBAGENT_APPLY";
@@ -15,6 +16,7 @@ export function applyCommand(id: string): string {
     ...["--agent-dir", agentPath(), "--offline", "--no-session", "--no-approve", "--no-extensions"],
     ...["--extension", packagePath("src", "apply.ts"), "-p"],
   ];
+  if (IS_WINDOWS) return `node "${slashed(writePrivate(statePath("apply.cjs"), nodeScript(pi)))}" ${id}`;
   const script = `#!/bin/sh
 # Lands a run's work, as /subagents apply does. pi-subagent writes this file.
 [ $# -eq 1 ] || { echo "Give the id of one run, and nothing else." >&2; exit 2; }
@@ -22,4 +24,15 @@ export ${SHELL_DIRECTORY_ENV}="$PWD"
 cd / && ${RUN_TO_APPLY_ENV}=$1 exec ${pi.map(shellQuoted).join(" ")} </dev/null
 `;
   return `sh ${shellQuoted(writePrivate(statePath("apply"), script))} ${id}`;
+}
+
+/** Git Bash, PowerShell and cmd have no kind of script in common, and read this one command alike. */
+function nodeScript([command, ...args]: string[]): string {
+  return `// Applies a run's work, as /subagents apply does. pi-subagent writes this file.
+const [run, extra] = process.argv.slice(2);
+if (!run || extra) throw new Error("Give the id of one run, and nothing else.");
+const env = { ...process.env, ${RUN_TO_APPLY_ENV}: run, ${SHELL_DIRECTORY_ENV}: process.cwd() };
+const options = { cwd: __dirname, env, stdio: ["ignore", "inherit", "inherit"] };
+process.exit(require("node:child_process").spawnSync(${JSON.stringify(command)}, ${JSON.stringify(args)}, options).status ?? 1);
+`;
 }

@@ -3,9 +3,11 @@
  * temporary names. From then on there are only renames, and what is replaced is moved aside. So rolling back needs no
  * free space, and works from what is on disk alone, as it must after a kill.
  */
+
 import fs from "node:fs/promises";
 import { join } from "node:path";
 import { messageOf } from "../../../kernel/errors.ts";
+import { renameWhenFree } from "../../../kernel/platform.ts";
 import type { Change } from "../../changes/content.ts";
 import { createContent, isFolder, isIdentical, isSame, lstatIfThere, readContent } from "../../changes/content.ts";
 import { foldersAbove, nameToBytes } from "../../git/file-names.ts";
@@ -29,7 +31,7 @@ export async function writeChanges(transaction: Transaction): Promise<void> {
   const steps = stepsOf(transaction);
   await forEach(steps, async ({ staged, after }) => after && createContent(staged, after));
   await forEach(steps, async ({ path, before, after, target, staged, aside, asidePath }) => {
-    if (before) await fs.rename(target, aside);
+    if (before) await renameWhenFree(target, aside);
     // Compared after the move, so that an editor's save cannot slip in between.
     const found = await readContent(transaction.root, before ? asidePath : path);
     // On a disk that ignores case, the rename would also replace a file of another spelling.
@@ -37,7 +39,7 @@ export async function writeChanges(transaction: Transaction): Promise<void> {
     const isUnchanged =
       !isTaken && isIdentical(found, before) && !(isFolder(before) && (await fs.readdir(aside)).length > 0);
     if (!isUnchanged) throw new Error("something else changed it at the same moment");
-    if (after) await fs.rename(staged, target);
+    if (after) await renameWhenFree(staged, target);
   });
 }
 
@@ -66,7 +68,7 @@ async function restore(root: string, { path, before, after, target, staged, asid
   if (before && !isAside) await createContent(aside, before); // a `git clean` has removed it
   if (isFolder(current)) await fs.rmdir(target);
   else if (current && (!before || isFolder(before))) await fs.unlink(target);
-  if (before) await fs.rename(aside, target);
+  if (before) await renameWhenFree(aside, target);
   return true;
 }
 

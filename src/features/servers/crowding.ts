@@ -1,0 +1,16 @@
+/** When the slots of a server have filled the context that they share, every request fails. Each child then repeats its request, alone. */
+
+import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import type { Child } from "../../kernel/child/child.ts";
+import { isSharedContextFull } from "../../kernel/text/server-errors.ts";
+
+/** Words for which Pi repeats a request. */
+const TRY_AGAIN = "503 The server is busy.";
+
+export function retryWhenCrowded(pi: ExtensionAPI, { parent }: Child): void {
+  pi.on("message_end", async ({ message }, { signal }) => {
+    if (message.role !== "assistant" || !isSharedContextFull(message.errorMessage ?? "")) return undefined;
+    const isAlone = await parent.services.waitUntilAlone(undefined, signal).catch(() => false);
+    return isAlone ? { message: { ...message, content: [], errorMessage: TRY_AGAIN } } : undefined;
+  });
+}
