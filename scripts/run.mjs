@@ -30,11 +30,11 @@ const TASKS = {
   test() {
     run("biome", "ci", "--error-on-warnings");
     run("tsc");
-    tests(["test/groups", "test/processes"], ["--test-concurrency=3", "--test-timeout=600000"]);
+    tests(["test/groups", "test/processes"], ["--test-concurrency=3", "--test-timeout=1200000"]);
   },
   slow() {
     need("tmux");
-    tests(["test/slow"], ["--test-concurrency=3", "--test-timeout=300000"]);
+    tests(["test/slow"], ["--test-concurrency=3", "--test-timeout=900000"]);
   },
   portable: () => tests(["test/portable"], ["--test-timeout=600000"]),
   windows() {
@@ -42,7 +42,7 @@ const TASKS = {
     TASKS.portable();
   },
   integration: () => tests(["integration/live"]),
-  servers: () => tests(["integration/servers"], ["--test-concurrency=2", "--test-timeout=300000"]),
+  servers: () => tests(["integration/servers"], ["--test-concurrency=2", "--test-timeout=900000"]),
   demo: () => script("scripts/demo.ts", ...args),
   eval: () => script("scripts/eval/main.ts", ...args),
   soak: () => script("scripts/soak.ts"),

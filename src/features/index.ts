@@ -19,6 +19,7 @@ import gitDiff from "./git-diff/index.ts";
 import guards from "./guards/index.ts";
 import logs from "./logs/index.ts";
 import loops from "./loops/index.ts";
+import mentions from "./mentions/index.ts";
 import nudge from "./nudge/index.ts";
 import otherTools from "./other-tools/index.ts";
 import output from "./output/index.ts";
@@ -34,6 +35,7 @@ import servers from "./servers/index.ts";
 import syntax from "./syntax/index.ts";
 import toolHandlers from "./tool-handlers/index.ts";
 import transcript from "./transcript/index.ts";
+import undo from "./undo/index.ts";
 import warmProcess from "./warm-process/index.ts";
 import worktree from "./worktree/index.ts";
 
@@ -62,6 +64,7 @@ registerFeatures(
     guards,
     logs,
     loops,
+    mentions,
     nudge,
     otherTools,
     output,
@@ -77,6 +80,7 @@ registerFeatures(
     syntax,
     toolHandlers,
     transcript,
+    undo,
     warmProcess,
     worktree,
   ],

@@ -3,6 +3,8 @@ import type { Api, Model } from "@earendil-works/pi-ai";
 
 /** Not `ollama`: registering that would replace a user's own provider of that name. It names the API too. */
 export const NATIVE_OLLAMA = "ollama-native";
+/** What users type. It means the bundled provider unless they have a provider of this name. */
+export const OLLAMA = "ollama";
 /** Pi offers only the models of a provider that has a key. This key is never sent. */
 export const NO_KEY = "none";
 

@@ -86,3 +86,8 @@ export function answerFile(run: string, step?: number): string {
 export function diffFile(run: string): string {
   return runFile(run, "diff");
 }
+
+/** The repository that holds `cwd` or, outside any, that folder itself. */
+export function projectOf(cwd: string): string {
+  return repositoryOf(realPath(cwd)) ?? realPath(cwd);
+}

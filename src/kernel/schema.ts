@@ -28,16 +28,19 @@ export const RunKeys = {
     inChain: "default",
   }),
   timeout: Type.Number({
-    minimum: 0.1,
+    minimum: 0,
     maximum: 1e6,
-    description: "Seconds of running, queueing not counted",
+    isDuration: true,
+    description:
+      "The time limit, in seconds or with a unit, as in `5m`. Time in a queue does not count, and `0` is no limit",
     inChain: "default",
   }),
   commandTimeout: Type.Number({
     minimum: 0,
     maximum: 1e6,
     default: 600,
-    description: "Seconds after which a command or a check is stopped, and the child goes on; `0` is no limit",
+    isDuration: true,
+    description: "Seconds after which a command or a check is stopped, and the child continues; `0` is no limit",
     inChain: "default",
   }),
   extensions: Type.Array(Text, {
@@ -64,6 +67,8 @@ interface Shape {
   const?: unknown;
   minimum?: number;
   maximum?: number;
+  /** A number of seconds, which may be typed with a unit. */
+  isDuration?: boolean;
   items?: Shape;
   properties?: Record<string, Shape>;
   patternProperties?: Record<string, Shape>;
@@ -172,11 +177,18 @@ function asScalar(shape: Shape, value: unknown): unknown {
   if (shape.enum)
     return shape.enum.find((option) => normalizeName(option) === (truth === false ? "off" : normalizeName(text)));
   if (shape.type === "boolean") return truth;
+  if (shape.isDuration) return toSeconds(text);
   if (shape.type === "number" || shape.type === "integer") return text ? Number(text) : text;
   return text;
 }
 
+function toSeconds(text: string): number {
+  const [, amount, unit = "s"] = /^([\d.]+) *(?:([smh])(?:(?:ec(?:ond)?|in(?:ute)?|our|r)s?)?)?$/i.exec(text) ?? [];
+  return Number(amount) * 60 ** "smh".indexOf(unit.toLowerCase());
+}
+
 function expected(shape: Shape): string {
+  if (shape.isDuration) return `a number of seconds up to ${shape.maximum}, or a duration such as 90s, 5m or 2h`;
   if (shape.anyOf) return shape.anyOf.map(expected).join(", or ");
   if (shape.enum) return `one of ${shape.enum.join(", ")}`;
   if (shape.const !== undefined) return String(shape.const);

@@ -10,7 +10,7 @@ import {
 } from "@earendil-works/pi-coding-agent";
 import { load, once } from "../kernel/concurrency.ts";
 import { piArguments } from "../kernel/host/cli.ts";
-import { authHeaders, NATIVE_OLLAMA, type OllamaModel } from "../kernel/native-ollama.ts";
+import { authHeaders, NATIVE_OLLAMA, OLLAMA, type OllamaModel } from "../kernel/native-ollama.ts";
 import { agentPath } from "../kernel/paths.ts";
 import { ollamaSettings, userSettings } from "../kernel/settings.ts";
 import { isOnThisMachine, ollamaUrl, ollamaVariable } from "./address.ts";
@@ -33,9 +33,10 @@ export async function registerInstalled(pi: ExtensionAPI, provider: ProviderConf
 
   const flags = piArguments();
   const [named] = flags.provider ? [flags.provider] : (flags.model?.match(/^[^/]+(?=\/)/) ?? []);
-  const isNeeded = flags.model
-    ? !named || named === NATIVE_OLLAMA
-    : [undefined, NATIVE_OLLAMA].includes(user.defaultProvider);
+  const first = flags.model ? named : user.defaultProvider;
+  const shortName = first === OLLAMA ? await load(() => import("./short-name.ts")) : undefined;
+  const usesShortName = shortName && !(await shortName.hasOwnOllama(await readModelsJson()));
+  const isNeeded = !first || first === NATIVE_OLLAMA || usesShortName;
   const isHere = isOnThisMachine(baseUrl);
   const firstList = async (): Promise<OllamaModel[]> => {
     // Most users of Pi run no Ollama, so its absence is no error.
@@ -60,12 +61,14 @@ export async function registerInstalled(pi: ExtensionAPI, provider: ProviderConf
 
   // Pi refuses `--model id` if two providers with keys have that id.
   // So register without a key until `session_start`, and `--model` resolves to the user's provider.
-  const givesWay = flags.model && !flags.provider && named !== NATIVE_OLLAMA && (await userMayHave(models));
+  const givesWay =
+    flags.model && !flags.provider && named !== NATIVE_OLLAMA && !usesShortName && (await userMayHave(models));
   pi.registerProvider(NATIVE_OLLAMA, { ...config, models, apiKey: givesWay ? undefined : config.apiKey });
   pi.on("session_start", () => {
     if (givesWay) pi.registerProvider(NATIVE_OLLAMA, { ...config, models });
     started = true;
   });
+  if (usesShortName) shortName.registerShortName(pi, config, models);
 }
 
 /** The key and headers that the user has given this provider, in models.json or with /login, for a proxy. */

@@ -26,7 +26,7 @@ test("undo takes a landing back, keeps later edits, and the work waits again; th
   const before = treeOf(world.cwd);
   const { id } = await work("sed -i s/9/nine/ a.txt; rm -r old; mkdir -p new/deep; echo y >new/deep/b");
 
-  assert.match(await pi.command(`/subagents apply ${id}`), /^Applied:.*\nTo take it back: \/subagents undo \w{8}$/s);
+  assert.match(await pi.command(`/subagents apply ${id}`), /^Applied:.*\nTo take it back: \/subagents undo apart-1$/s);
   assert.deepEqual([readdirSync(world.cwd).sort(), readdirSync(world.path(WORKTREES))], [[".git", "a.txt", "new"], []]);
   assert.match(await pi.command(`/subagents diff ${id}`), /-9\n\+nine/);
   assert.match(await pi.command(`/subagents apply ${id}`), /applied already/);

@@ -11,7 +11,13 @@ import { ROOT } from "../support/pi.ts";
 import "../support/features.ts";
 
 const read = (path) => readFileSync(join(ROOT, path), "utf8");
-const PAGES = ["README.md", "CONTRIBUTING.md", ...readdirSync(join(ROOT, "docs")).map((name) => `docs/${name}`)];
+const PAGES = [
+  "README.md",
+  "CONTRIBUTING.md",
+  ...readdirSync(join(ROOT, "docs"))
+    .filter((name) => name.endsWith(".md"))
+    .map((name) => `docs/${name}`),
+];
 
 /** The rows of the first table below a heading, by the name in their first cell. */
 function table(page, heading) {
@@ -30,7 +36,7 @@ function table(page, heading) {
 test("the tables of keys and settings are true to the schemas", () => {
   for (const [rows, { properties }] of [
     [table("docs/roles.md", "Keys"), { properties: roleKeys() }],
-    [table("README.md", "Settings"), settingsSchema()],
+    [table("docs/settings.md", "All settings"), settingsSchema()],
   ]) {
     assert.deepEqual([...rows.keys()].sort(), Object.keys(properties).sort());
     for (const [key, [meaning, usual]] of rows) {

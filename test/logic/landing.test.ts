@@ -26,7 +26,7 @@ test("two patches to one file both land, a third leaves conflict markers, and th
   assert.match(await pi.command(`/subagents apply ${clash.id}`), /applied already/);
   assert.deepEqual(readFileSync(world.path(".git/index")), index);
 
-  assert.match(await pi.command("/subagents"), new RegExp(`\nWork is waiting: /subagents apply ${unwanted.id}$`));
+  assert.match(await pi.command("/subagents"), /\nWork is waiting: \/subagents apply apart-4$/);
   assert.equal(await pi.command(`/subagents discard ${unwanted.id}`), ""); // the dialog is refused
   for (const { id } of [clash, unwanted])
     assert.match(await pi.command(`/subagents discard ${id} --yes`), /^Discarded/);
@@ -143,7 +143,7 @@ test("a reviewer reads a worktree's diff, a branch from its merge base, the log 
   );
   assert.equal((await pi.delegate(ask))[0].text, "a.txt:10 - `tenth` is wrong");
   const [run, branch, clean, log, blame, unknown] = world.server.seen(ask.task)[1].results;
-  assert.match(run, /have not landed.*\+tenth/s);
+  assert.match(run, /are not applied yet.*\+tenth/s);
   assert.deepEqual(branch.match(/^diff .*/gm), ["diff --git a/ours b/ours"]);
   assert.match(clean, /HEAD~1/);
   assert.match(`${log}\n${blame}`, /test: work\n.*test: work\n.*\(test .*\) x$/);

@@ -48,9 +48,9 @@ test("one setting governs runs and landings; waiting work, other projects' runs 
     world.write(`${STATE}/runs/notes.md`, "x"),
   ];
   age(world.path(STATE), 1);
-  assert.match(await pi.command("/subagents clean"), /old runs 0, old landings 0/);
+  assert.match(await pi.command("/subagents clean"), /old runs 0, old undo records 0/);
   age(world.path(STATE), 3);
-  assert.match(await pi.command("/subagents clean"), /old runs 1, old landings 1/);
+  assert.match(await pi.command("/subagents clean"), /old runs 1, old undo records 1/);
   assert.deepEqual(
     [...others, world.path(`${STATE}/runs/${waiting.id}/0.jsonl`)].filter((file) => !existsSync(file)),
     [],
@@ -58,7 +58,7 @@ test("one setting governs runs and landings; waiting work, other projects' runs 
   age(world.path(STATE), 400);
   assert.deepEqual(prune({ cwd: world.cwd, keepDays: 0, endingSession: pi.session.sessionId }, [storage]), {
     "old runs": 1,
-    "old landings": 0,
+    "old undo records": 0,
   });
 });
 

@@ -53,19 +53,12 @@ test("markup in a tool's name is taken off", async (t) => {
   }
 });
 
-test("a promise to begin costs one reminder, and fails no run", async (t) => {
-  for (const promise of [
-    "To find it, I will search the code for the parser.",
-    "Let me read a.ts.",
-    "我先搜索一下：",
-    "Zuerst lese ich:",
-  ]) {
-    assert.equal((await runChild(t, [promise, "It is in the parser."])).answer, "It is in the parser.");
-    const stubborn = await runChild(t, [promise, promise]);
-    assert.deepEqual([stubborn.answer, stubborn.fault, stubborn.requests.length], [promise, undefined, 2]);
+test("a line that breaks off at a colon costs one reminder, and fails no run", async (t) => {
+  for (const opening of ["Let me read a.ts:", "我先搜索一下：", "Zuerst lese ich:"]) {
+    assert.equal((await runChild(t, [opening, "It is in the parser."])).answer, "It is in the parser.");
+    const stubborn = await runChild(t, [opening, opening]);
+    assert.deepEqual([stubborn.answer, stubborn.fault, stubborn.requests.length], [opening, undefined, 2]);
   }
-  const scout = await runChild(t, ["That needs the file. First, I'll read it.", "Not found."], { grounded: true });
-  assert.equal(scout.answer, "Not found.");
 });
 
 test("a few words after a report that was written beside a call get that report as a note", async (t) => {

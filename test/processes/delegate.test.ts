@@ -21,7 +21,7 @@ test("a child works on real files, and only its final text reaches the parent", 
 
   assert.equal(result.text, "notes.txt:1");
   assert.equal(result.isError, false);
-  assert.deepEqual(Object.keys(result.details), ["run", "role", "model", "turns", "usage", "seconds"]);
+  assert.deepEqual(Object.keys(result.details), ["run", "role", "model", "turns", "usage", "seconds", "name"]);
   assert.deepEqual([result.details.role, result.details.model, result.details.turns], ["finder", "mock/deep", 2]);
 
   const [first, second] = world.server.seen(ask.task);

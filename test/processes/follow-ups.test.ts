@@ -15,7 +15,7 @@ test("a run that timed out in a command goes on in another Pi, with /sub <run>",
   await eventually(() => world.read("started"));
   timeOut();
   const { stderr } = await pi;
-  const [, run] = /^\[TIMEOUT\].*To go on: \/sub (\w{8})/s.exec(stderr);
+  const [, run] = /^\[TIMEOUT\].*To continue: \/sub (worker-1)/s.exec(stderr);
   const again = world.server.script(({ results }) => `${results.length} ${results[0]}`);
   assert.equal((await world.run(["-p", `/sub ${run} ${again}`])).stdout, "2 found\n\nNo file changed.");
 });

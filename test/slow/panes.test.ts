@@ -28,7 +28,7 @@ test("a pane shows the run live and sends what is typed; closing it stops nothin
   await terminal.sees(/● watched.*→ read a\.txt\n← text/s);
   assert.doesNotMatch(terminal.title(), /hijacked/);
   terminal.enter("Be brief, 漢字.");
-  await terminal.sees(/Sent: it gets this/);
+  await terminal.sees(/Sent\. The child reads it/);
   terminal.tmux("kill-pane");
 
   await openPanel(terminal);
@@ -75,7 +75,7 @@ test("the user takes a run over, with its conversation, worktree, tools and sand
   assert.deepEqual([world.server.seen(own)[0].tools, existsSync(world.path("~/escaped"))], [["bash"], false]);
   terminal.press("C-d");
   await hasPanes(terminal, 1);
-  await terminal.sees(/✓ boxed .*work waiting/);
+  await terminal.sees(/✓ boxed-2 work waiting/);
   terminal.press("Up", "a");
   await terminal.sees(/Applied/);
   assert.equal(world.read("a.txt"), "one\ntwo\n");
@@ -142,8 +142,8 @@ test("from the panel: to the background, a follow-up, another try, a copy and a 
 
   const question = call("ask_parent", { question: "Which port?" });
   terminal.enter(`/sub asker ${world.server.script(question, ({ users }) => `Took ${users.at(-1)}.`)}`);
-  await terminal.sees(/asker asks: Which port\?/);
-  terminal.enter("80");
+  await terminal.sees(/Which port\?\s+To answer: \/sub asker-1 <answer>/);
+  terminal.enter("/sub asker-1 80");
   await terminal.sees(/Took 80/);
 });
 
@@ -151,7 +151,7 @@ test("a command that is typed in full runs on one Enter, flags complete, and a r
   const world = await createWorld(t);
   await world.run(["-p", `/sub sme ${world.server.script("**Bold** answer")} first`]);
   const terminal = await openTerminal(world, { args: ["--continue"] });
-  await terminal.sees(/^ sme \[script 0\] first\s+mock\/parent · \d+:\d\d · 1 turn.*Bold answer/ms);
+  await terminal.sees(/^ sme \[script 0\] first\s+sme-1 · mock\/parent · \d+:\d\d · 1 turn.*Bold answer/ms);
   terminal.type("/subagents rol");
   await terminal.sees(/→ roles/);
   terminal.type("es");

@@ -11,7 +11,7 @@ test("a run that the user sends to the background brings subagent_runs, and outl
   const heard = ({ users, results }) => `Heard: ${users.at(-1).split("\n")[0]} ${results.at(-1)}`;
   const ask = world.ask("worker", () => held, heard);
   terminal.enter(world.calling(ask));
-  await terminal.sees(/\/sub \w{8} <message> reaches it/);
+  await terminal.sees(/To send it a message: \/sub worker-1 <message>/);
   await world.server.until(() => world.server.seen(ask.task).length === 1);
   terminal.type("/subagents");
   terminal.press("Enter");
@@ -34,7 +34,7 @@ test("a run that the user sends to the background brings subagent_runs, and outl
   terminal.press("m");
   await terminal.sees(/A message for the child/);
   terminal.enter("Hurry.");
-  await terminal.sees(/Sent: it gets this/);
+  await terminal.sees(/Sent\. The child reads it/);
   terminal.press("Escape");
   held.open(call("bash", { command: "touch ran" }));
   await world.server.until(() => world.server.requests.at(-1).users.at(-1).startsWith("[worker, run"));
@@ -43,12 +43,12 @@ test("a run that the user sends to the background brings subagent_runs, and outl
   assert.match(answers[0], /Heard: Hurry\. The new guard says no\./);
 });
 
-test("after /reload at 50 columns, an earlier answer is still a card, with the whole id of its waiting work", async (t) => {
+test("after /reload at 50 columns, an earlier answer is still a card, with the whole name of its waiting work", async (t) => {
   const world = await createWorld(t);
   world.commit();
   const terminal = await openTerminal(world, { columns: 50 });
   terminal.enter(`/sub --worktree worker ${world.server.script(call("write", { path: "a", content: "a" }), "Done.")}`);
   await terminal.sees(/Work is waiting/);
   terminal.enter("/reload");
-  await terminal.sees(/Work is waiting: \/subagents diff, apply or\s+discard \w{8}.*Reloaded/s);
+  await terminal.sees(/Work is waiting: \/subagents diff, apply or\s+discard worker-1.*Reloaded/s);
 });

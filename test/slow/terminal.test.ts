@@ -70,14 +70,14 @@ test("/sub completes and does not block; the panel shows a transcript, sends, st
   terminal.enter(task);
   await world.server.until(() => world.server.seen(task).length === 2);
   terminal.enter(`/sub sme ${world.server.script(HANG)}`);
-  await terminal.sees(/● notes .*\n ● sme .*\n \/subagents to steer/);
+  await terminal.sees(/● notes-1 .*\n ● sme-1 .*\n alt\+s or \/subagents for details/);
 
   terminal.type("/subagents");
   await terminal.sees(/→ subagents/);
   terminal.press("Enter");
   await terminal.sees(/› ● sme/);
   terminal.press("s");
-  await terminal.sees(/› ✗ sme .* ABORTED/);
+  await terminal.sees(/› ✗ sme-1 .*ABORTED/);
   terminal.press("Down", "Enter");
   await terminal.sees(/行 59/);
   terminal.press(...Array(5).fill("PageUp"));
@@ -92,7 +92,7 @@ test("/sub completes and does not block; the panel shows a transcript, sends, st
   terminal.press("Escape");
   await terminal.sees(/runs +tokens in.*\n 1 .* notes on mock/);
   terminal.press("Escape");
-  await terminal.loses(/Subagents|to steer/);
+  await terminal.loses(/Subagents|for details/);
   await terminal.sees(/Heard: Be brief\./);
 
   const fresh = world.server.script("ok");
@@ -117,7 +117,7 @@ test("two workers change one file and pass their check, the reviewer reads one's
   const change = (word) =>
     world.ask("builder", call("bash", { command: `sed -i s/${word}/${word.toUpperCase()}/ math.js` }), "Done.");
   terminal.enter(world.calling(change("first"), change("last")));
-  const [, id] = /discard (\w{8})/.exec(
+  const [, id] = /discard (builder-\d)/.exec(
     await terminal.sees(/Check passed.*Work is waiting.*Check passed.*Work is waiting/s),
   );
   terminal.enter(
@@ -132,12 +132,12 @@ test("two workers change one file and pass their check, the reviewer reads one's
   terminal.press("Down", "d");
   await terminal.sees(/\+\/\/ LAST/);
   terminal.press("a");
-  const [, first] = /undo (\w{8})/.exec(await terminal.sees(/Applied:.*undo \w{8}/s));
+  const [, first] = /undo (builder-\d)/.exec(await terminal.sees(/Applied:.*undo builder-\d/s));
   terminal.press("Escape");
   await terminal.sees(/↓ select/);
   terminal.press("Down", "a");
   await terminal.loses(/work waiting|Work is waiting/i);
-  await terminal.sees(new RegExp(`Applied:.*undo (?!${first})\\w{8}`, "s"));
+  await terminal.sees(new RegExp(`Applied:.*undo (?!${first})builder`, "s"));
   assert.equal(world.read("math.js"), "// FIRST\nexports.one = 1;\n// LAST\n");
   terminal.press("u");
   await terminal.sees(/Undone: math\.js/);

@@ -3,7 +3,9 @@ import { readdirSync } from "node:fs";
 
 /** Starting a program costs more the larger the process is, so these keep away from the tokenizer and the other tests. */
 export const startsGitOften = (name) =>
-  /^(apply|changes|dependencies|git-diff|landing|own-repository|passing-on|truthful|worktree)\./.test(name);
+  /^(apply|changes|dependencies|git-diff|landing|own-repository|mentions|passing-on|truthful|undo|worktree)\./.test(
+    name,
+  );
 
 export async function importTests(folder, isWanted = () => true) {
   const url = new URL(`../${folder}/`, import.meta.url);

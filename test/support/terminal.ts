@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { PI } from "./pi.ts";
 import { eventually } from "./world.ts";
 
-export async function openTerminal(world, { columns = 100, rows = 40, args = [] } = {}) {
+export async function openTerminal(world, { columns = 100, rows = 40, args = [], model = "parent" } = {}) {
   const config = world.write("~/tmux.conf", "set -g extended-keys on\nset -g remain-on-exit on\n");
   const options = { env: world.env, cwd: world.cwd, encoding: "utf8" };
   const tmux = (...rest) =>
@@ -38,6 +38,6 @@ export async function openTerminal(world, { columns = 100, rows = 40, args = [] 
     },
   };
   world.adopt(terminal);
-  await terminal.sees(/────[\s\S]*parent/);
+  await terminal.sees(new RegExp(`────[^]*${model}`));
   return terminal;
 }

@@ -3,7 +3,7 @@ import type { Child } from "../../kernel/child/child.ts";
 import { forgiveEdits } from "./forgiving-edits.ts";
 import { repairMisreadCalls } from "./misread-calls.ts";
 import { suggestPaths } from "./missing-paths.ts";
-import { addEarlierReport, remindOfPromise, requireRealCall } from "./reminders.ts";
+import { addEarlierReport, remindToContinue, requireRealCall } from "./reminders.ts";
 import { refuseShrinkingWrites } from "./shrinking-writes.ts";
 import { runWrittenCalls } from "./written-calls.ts";
 
@@ -14,5 +14,5 @@ export function assist(pi: ExtensionAPI, child: Child): void {
   forgiveEdits(pi, child);
   refuseShrinkingWrites(pi, child);
   suggestPaths(pi, child);
-  child.checks.push(["calls", requireRealCall], ["wording", remindOfPromise], ["wording", addEarlierReport]);
+  child.checks.push(["calls", requireRealCall], ["wording", remindToContinue], ["wording", addEarlierReport]);
 }

@@ -5,9 +5,6 @@ import { clip } from "../../kernel/text/printable.ts";
 import { withoutThinking } from "../../kernel/text/thinking.ts";
 
 const USE_A_CALLER = "Use a model and chat template that can call tools.";
-/** A last sentence such as "Let me search for it." */
-const PROMISE =
-  /(^|[.!?,]\s+|\n)(\w+,? )?(let me|let['’]s|I['’]ll|I will|I need to|I['’]m going to) (?!know)(?![^\n]*\b(if|unless) you)([^.!?\n]|\.(?=\w))*[.…]*$/i;
 const MAX_SHORT_ANSWER = 80;
 const MIN_REPORT = 200;
 const MAX_REPORT = 4000;
@@ -29,17 +26,12 @@ export const requireRealCall: AnswerCheck = async (_answer, _conversation, { unr
   return { reminder, notes: ["[The tool call in this text did not run.]"] };
 };
 
-/** An answer that is all promise, or that breaks off at a colon, as before a call that never came. */
-export const remindOfPromise: Guess = async (answer, _facts, { role }) => {
-  const at = answer.length <= MIN_REPORT * 2 ? answer.search(PROMISE) : -1;
-  // A role that must cite, and has named no file, has found nothing in the sentences before it.
-  const isAllPromise =
-    at >= 0 && (!/[.!?]/.test(answer.slice(0, at + 1)) || (role.grounded && !/\w[./]\w/.test(answer.slice(0, at))));
-  const breaksOff = /[:：]$/.test(answer) && (!answer.includes("\n") || PROMISE.test(answer.slice(-MIN_REPORT)));
-  if (role.tools.length === 0 || !(isAllPromise || breaksOff)) return undefined;
+/** An answer of one line that breaks off at a colon, as before a call that never came. */
+export const remindToContinue: Guess = async (answer, _facts, { role }) => {
+  if (role.tools.length === 0 || !/^.*[:：]$/.test(answer)) return undefined;
   const reminder = "You stopped before your next step. Make the tool call now, or write your whole final answer.";
   // A right answer can end in a colon too.
-  return { reminder, keepsEarlierText: !isAllPromise };
+  return { reminder, keepsEarlierText: true };
 };
 
 /** Only the last message is returned, and a few words there may stand for a report that was written beside the last call. */

@@ -18,7 +18,10 @@ export function executeSubagentRuns({ runs, outbox, log }: Session): ToolDefinit
   /** A small model names a run by its role as often as by its id. */
   const choose = (name = ""): RunView[] => {
     const all = log.views.filter(({ run }) => outbox.ids.has(run));
-    const named = all.filter(({ run, role }) => !name || [run, normalizeName(role)].includes(normalizeName(name)));
+    const wanted = normalizeName(name.replace(/^@/, ""));
+    const named = all.filter(
+      (view) => !name || [view.run, view.role, view.name ?? ""].map(normalizeName).includes(wanted),
+    );
     if (!name || named.length > 0) return named;
     throw new RunError("BAD_CALL", `there is no such run. The runs are: ${describe(all).join("; ") || "none"}.`);
   };

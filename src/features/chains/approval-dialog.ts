@@ -1,7 +1,10 @@
 /** Asks the user whether a chain may go on. */
+
 import { mutex } from "../../kernel/concurrency.ts";
 import { isDisposed } from "../../kernel/host/disposal.ts";
+import type { Run } from "../../kernel/run/run.ts";
 import type { Link } from "../../kernel/session/link.ts";
+import { dialogLock } from "../../kernel/session/link.ts";
 import { printable } from "../../kernel/text/printable.ts";
 
 export type Approval = "go" | "stop" | { correction: string };
@@ -10,14 +13,15 @@ const [GO, CORRECT, STOP] = ["Go", "Go, with a correction", "Stop"];
 
 export async function askUser(
   link: Link,
+  run: Run,
   question: string,
   text: string,
   signal: AbortSignal,
 ): Promise<Approval | undefined> {
+  if (isDisposed(link.ctx) || !link.ctx.hasUI) return undefined;
+  await link.beforeDialog?.({ run, about: "needs your approval for its next step", signal });
   const { ctx } = link;
-  if (isDisposed(ctx) || !ctx.hasUI) return undefined;
   const ask = async (): Promise<Approval> => {
-    link.closePanel?.();
     // In the conversation, a long answer can be scrolled.
     ctx.ui.notify(printable(text), "info");
     for (;;) {
@@ -27,5 +31,5 @@ export async function askUser(
       if (correction) return { correction };
     }
   };
-  return mutex(`dialog ${ctx.sessionManager.getSessionId()}`, ask, signal);
+  return mutex(dialogLock(ctx), ask, signal);
 }

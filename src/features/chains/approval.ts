@@ -38,15 +38,21 @@ export async function awaitApproval(
   let approval: Approval | undefined;
   // Where there is a user to ask, the parent's model does not answer for them.
   if (!message || isCalledByModel(scope)) {
-    report({ type: "wait", reason: `Waiting for you to let ${roles} go on` });
+    report({ type: "wait", reason: `Waiting for your approval to run ${roles}` });
     await host.reloaded();
-    approval = await askUser(host.link, `${role.name} (run ${run.id}): go on to ${roles}?`, text, controls.signal);
+    approval = await askUser(
+      host.link,
+      run,
+      `${run.details.name ?? role.name}: continue with ${roles}?`,
+      text,
+      controls.signal,
+    );
     report({ type: "wait", reason: undefined });
     controls.signal.throwIfAborted();
   }
   if (message) approval ??= GO.test(message) ? "go" : STOP.test(message) ? "stop" : { correction: message };
   if (!approval)
-    throw new RunError("QUESTION", "may it go on from the answer below? Answer go, stop, or with a correction.");
+    throw new RunError("QUESTION", "may it continue from the answer below? Answer go, stop, or with a correction.");
   if (approval === "stop") throw new RunError("ABORTED", "the user did not approve this step.");
   const correction = approval === "go" ? "" : approval.correction;
   history.steps[key] = { role: role.name, cwd, answer: correction };

@@ -76,7 +76,7 @@ export async function watchUsersTree(task: ChildTask, scope: Scope, next: Next<C
   };
   const { attempt, edited: known, ranCommands } = await runWatched(task, scope, next, { whatHasChanged, diff });
   // Without commands, the child can have changed only what it has edited. Anything else was the user.
-  const found = await watch.finish(ranCommands ? undefined : known);
+  const found = await watch.finish(ranCommands ? undefined : known, task.readChanges);
   const seen = typeof found === "string" ? undefined : found;
 
   const shown = (path: string): string => shownPath(path, task);
@@ -91,6 +91,7 @@ export async function watchUsersTree(task: ChildTask, scope: Scope, next: Next<C
     mayHaveChanged: watch.isShared ? others : [],
     losses: Object.fromEntries(Object.entries(seen?.losses ?? {}).map(([path, loss]) => [shown(path), loss])),
     whyUnknown,
+    ranCommands,
     hasChangedFiles: own.length + others.length > 0 || whyUnknown !== undefined,
     diff: seen?.diff ?? "",
   });

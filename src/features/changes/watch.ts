@@ -8,7 +8,7 @@ import { createTemporaryFolder } from "../../kernel/temporary.ts";
 import { type GitOptions, git, gitList } from "../git/git.ts";
 import type { Losses } from "./changed-files.ts";
 import { findDifferences, listPlaceholders, privateGit, sizeOf, statsOf, writeTree } from "./snapshot.ts";
-import { diffTrees, lossesOf, treeWith } from "./trees.ts";
+import { diffTrees, lossesOf, type Place, type TreeChange, treeWith } from "./trees.ts";
 import { noteWriter, watches } from "./writers.ts";
 
 /** With more files to look at than this, recording them would hold up the child for too long. */
@@ -26,6 +26,13 @@ export interface Changes {
   diff: string;
   /** Whether a change to this path would have been seen. */
   covers(path: string): boolean;
+  /** In a repository: both sides of each change, which can be read until the watch has finished. */
+  recorded?: RecordedChanges;
+}
+
+export interface RecordedChanges {
+  place: Place;
+  changes: TreeChange[];
 }
 
 /** With `only`, no other path is looked for. */
@@ -36,8 +43,8 @@ export interface Watch {
   isShared: boolean;
   /** The changes since the start, or why they cannot be known. */
   look(only?: string[]): Promise<Changes | string>;
-  /** The same, for the last time. */
-  finish(only?: string[]): Promise<Changes | string>;
+  /** The same, for the last time. `read` must not throw. */
+  finish(only?: string[], read?: (recorded: RecordedChanges) => Promise<void>): Promise<Changes | string>;
 }
 
 /** An onlooker, such as a child in a worktree, is not expected to write there, and so casts no doubt on other watches. */
@@ -49,8 +56,9 @@ export async function watchChanges(cwd: string, signal: AbortSignal, { isOnlooke
   const watch: Watch = {
     isShared: !isOnlooker && noteWriter(root),
     look: (only) => recording.then((compare) => compare(only)).catch(messageOf),
-    async finish(only) {
+    async finish(only, read) {
       const changes = await watch.look(only);
+      if (typeof changes !== "string" && changes.recorded) await read?.(changes.recorded);
       watches.delete(watch);
       if (folder) rmSync(folder, { recursive: true, force: true });
       return changes;
@@ -102,6 +110,7 @@ async function recordWithGit(root: string, folder: string, signal: AbortSignal):
     return {
       paths: names.map((name) => join(root, name)),
       losses: Object.fromEntries(losses.map(([name, loss]) => [join(root, name), loss])),
+      recorded: { place, changes },
       diff: (sizeOf(folder, "diff") ?? 0) <= MAX_DIFF_BYTES ? readFileSync(output, "utf8") : "",
       covers: (path) => seen.has(path) || !existsSync(path),
     };

@@ -1,7 +1,7 @@
 /** Who is writing where: the lock that children take, and the writers that it cannot hold back. */
 
 import { isLocked, mutex, shared } from "../../kernel/concurrency.ts";
-import { isWithin, realPath, repositoryOf } from "../../kernel/paths.ts";
+import { isWithin, projectOf, realPath } from "../../kernel/paths.ts";
 import { canWrite, WRITE_TOOLS } from "../../kernel/roles/tool-table.ts";
 import type { Attempt } from "../../kernel/run/attempt.ts";
 import type { ChildTask, Scope, Stage } from "../../kernel/run/scope.ts";
@@ -32,7 +32,7 @@ export const oneWriterAtATime: Stage<ChildTask> = (task, scope, next) => {
   }
   if (workspace || !role.tools.some((tool) => WRITE_TOOLS.includes(tool))) return next(task);
   const reason = "Waiting: another child is writing in this repository. To run both at once, set `worktree: true`";
-  return holding(repositoryOf(realPath(cwd)) ?? realPath(cwd), reason, scope, () => next(task));
+  return holding(projectOf(cwd), reason, scope, () => next(task));
 };
 
 function holding(

@@ -41,7 +41,8 @@ function subcommands(): Map<string, Subcommand> {
 function showHelp({ ctx }: Session): Promise<void> {
   const lines = [
     "/sub [flags] <role> <task>: runs a role; type -- to see the flags",
-    "/sub <run> <message>: steers a run, or follows it up",
+    "/sub <run> <message>: sends a running child a message, or continues a finished run",
+    "A <run> is a name such as scout-2, an id, or @scout for that role's latest run",
     ...[...subcommands()].map(([name, { usage, about }]) => `${`/subagents ${name} ${usage}`.trim()}: ${about}`),
   ];
   return show(ctx, lines.join("\n"));
@@ -55,8 +56,7 @@ function splitFirstWord(text: string): [word: string, rest: string] {
 async function runSubcommand(args: string, session: Session): Promise<void> {
   const [name, text] = splitFirstWord(args.trimEnd());
   const subcommand = subcommands().get(/^(--help|-h)$/.test(name) ? "help" : name);
-  if (!subcommand || (text && !subcommand.usage))
-    throw new Error("That is no command of /subagents. /subagents help lists them.");
+  if (!subcommand || (text && !subcommand.usage)) throw new Error("Unknown command. /subagents help lists them.");
   if (!text && subcommand.usage.startsWith("<")) throw new Error(`Use /subagents ${name} ${subcommand.usage}.`);
   session.setups.load({ isSilent: Boolean(subcommand.reportsProblems) });
   await (await load(subcommand.load)).run(session, text);
@@ -65,8 +65,9 @@ async function runSubcommand(args: string, session: Session): Promise<void> {
 async function completeSubcommand(prefix: string, session: Session): Promise<AutocompleteItem[]> {
   const [name, text] = splitFirstWord(prefix);
   const chosen = name && /\s/.test(prefix.trimStart()) ? subcommands().get(name) : undefined;
-  const completions: Completion[] = chosen
-    ? ((await load(chosen.load)).complete?.(session, text) ?? []).map(([value, about]) => [`${name} ${value}`, about])
+  const code = chosen && (await load(chosen.load));
+  const completions: Completion[] = code
+    ? (code.complete?.(session, text) ?? []).map(([value, about]) => [`${name} ${value}`, about])
     : [...subcommands()].flatMap(([word, { usage, about }]): Completion[] =>
         word ? [[usage.startsWith("<") ? `${word} ` : word, about]] : [],
       );
@@ -76,6 +77,7 @@ async function completeSubcommand(prefix: string, session: Session): Promise<Aut
     description: oneLine(about, 80),
   }));
   // While a list is open, Enter chooses from it, and does not run a command that is typed in full.
+  if (text && code?.isComplete?.(session, text)) return [];
   if (items.some(({ value }) => value === prefix.trimStart() && !value.endsWith(" "))) return [];
   const earlierWords = (line: string): string => line.trimStart().split(/\s+/).slice(0, -1).join(" ");
   const candidates = items.filter(({ label }) => earlierWords(label) === earlierWords(prefix));

@@ -1,23 +1,32 @@
 /** Starts the user's own runs, and brings their answers into the conversation. */
 
-import { mutex } from "../../kernel/concurrency.ts";
 import { isDisposed } from "../../kernel/host/disposal.ts";
+import { loadParts } from "../../kernel/registry.ts";
 import type { Call } from "../../kernel/run/call.ts";
-import type { Outcome } from "../../kernel/run/details.ts";
 import { readOptions } from "../../kernel/run/options.ts";
 import { answerMessage, replyCap } from "../../kernel/run/reply.ts";
 import type { Run } from "../../kernel/run/run.ts";
 import type { Session } from "../../kernel/session/open.ts";
-import { oneLine, printable } from "../../kernel/text/printable.ts";
+import { oneLine } from "../../kernel/text/printable.ts";
 import { saveSessionNow } from "../conversations/session-file.ts";
+import { confirmBeforeLeaving } from "./stop.ts";
+
+export const SENT = "Sent. The child reads it before its next turn.";
 
 export function deliverUsersRuns(session: Session): void {
   session.runs.onStart((run) => deliverToUser(run, session));
+  if (session.ctx.mode === "tui") confirmBeforeLeaving(session);
 }
 
 export function followUp(run: string, task: string, session: Session, extras: Partial<Call> = {}): Run {
   session.setups.load();
   return startForUser({ agent: "", task, options: readOptions({ resume: run }), ...extras }, session);
+}
+
+/** Gives a running child a message from the user. Returns false if the run has ended. */
+export async function steer(run: Run, message: string, session: Session, typed = message): Promise<boolean> {
+  const attachers = await loadParts(({ attach }) => attach);
+  return run.send([message, ...attachers.flatMap((attach) => attach(typed, session))].join("\n\n"), "user");
 }
 
 export function startForUser(call: Omit<Call, "origin">, { ctx, runs, setups }: Session): Run {
@@ -38,15 +47,4 @@ async function deliverToUser(run: Run, session: Session): Promise<void> {
   const cap = replyCap(setups.current.settings, ctx.getContextUsage(), 1);
   pi.sendMessage(answerMessage(heading, { ...outcome, task }, cap), { triggerTurn: false });
   saveSessionNow(ctx);
-  if (outcome.error?.code === "QUESTION" && ctx.hasUI) await putToUser(outcome, session);
-}
-
-/** A dialog would take the place of the panel, which shows the question itself. */
-function putToUser({ run, role, error }: Outcome, session: Session): Promise<void> {
-  const { ctx, host } = session;
-  return mutex(`dialog ${host.sessionManager.getSessionId()}`, async () => {
-    if (isDisposed(ctx) || session.link.closePanel) return;
-    const answer = await ctx.ui.input(printable(`${role} asks: ${error?.message}`));
-    if (answer?.trim() && !isDisposed(ctx)) followUp(run, answer, session);
-  });
 }

@@ -6,8 +6,8 @@ import { oneLine } from "../../kernel/text/printable.ts";
 import type { Line, RunView, StepView } from "../transcript/run-view.ts";
 
 export const TICK_MS = 250;
-/** In a narrow row, the task and the state each keep this many columns. */
-const LEAST_COLUMNS = { task: 14, state: 12 };
+/** In a narrow row, the task and the state each keep this many columns, and the turns and the context are left out. */
+const LEAST_COLUMNS = { task: 14, state: 12, progress: 70 };
 
 export const LINE_STYLES: Record<Line["kind"], [mark: string, color: ThemeColor]> = {
   task: [">", "accent"],
@@ -84,12 +84,14 @@ export interface RowOptions {
   among?: RunView[];
 }
 
-/** A run on one line. Its id and its task, which tell it from other runs, are cut last, and its model first. */
+/** A run on one line. Its name and its task, which tell it from other runs, are cut last, and its model first. */
 export function runRow(view: RunView, theme: Theme, { width, work, among = [] }: RowOptions): string {
   const cut = (text: string, columns: number): string => truncateToWidth(text, Math.max(1, columns), "…");
-  const head = `${mark(view, theme)} ${theme.bold(cut(oneLine(view.role, 64), Math.max(8, width / 4)))} ${theme.fg("dim", view.run)} `;
-  const room = width - visibleWidth(head);
-  const whole = work && view.endedAt ? joined(view.error && stateOf(view), work) : stateOf(view);
+  const [, role = view.role, suffix = ` ${view.run}`] = /^(.+)(-\d+)$/.exec(view.name ?? "") ?? [];
+  const head = `${mark(view, theme)} ${theme.bold(cut(oneLine(role, 64), Math.max(8, width / 4)) + suffix)} `;
+  const progress = width >= LEAST_COLUMNS.progress && progressOf(view);
+  const room = width - visibleWidth(head) - (progress ? progress.length + 3 : 0);
+  const whole = work && view.endedAt ? joined(view.error && stateOf(view), work) : activityOf(view);
   const state = cut(
     whole,
     Math.max(LEAST_COLUMNS.state, Math.min(room - LEAST_COLUMNS.task, Math.floor(room * 0.6)) - 3),
@@ -98,7 +100,21 @@ export function runRow(view: RunView, theme: Theme, { width, work, among = [] }:
   const task = cut(taskAmong(view, among, left), left);
   const extras = [clock(view), !view.steps && oneLine(modelLabel(view.model), 100)].filter(Boolean);
   const fitting = extras.filter((_, at) => visibleWidth(joined(task, ...extras.slice(0, at + 1))) <= left);
-  return `${head}${work ? theme.fg("warning", state) : state} ${theme.fg("dim", `· ${joined(task, ...fitting)}`)}`;
+  return `${head}${work ? theme.fg("warning", state) : state} ${theme.fg("dim", `· ${joined(progress, task, ...fitting)}`)}`;
+}
+
+/** What a child at work did last says more than that it waits for its model. */
+function activityOf(view: RunView): string {
+  return stateOf(view.lastCall && !view.endedAt ? { ...view, state: view.lastCall } : view);
+}
+
+function progressOf({ endedAt, turns, context, contextWindow }: RunView): string {
+  if (endedAt || turns === 0) return "";
+  return joined(turnCount(turns), contextWindow && `${Math.round((100 * context) / contextWindow)}% context`);
+}
+
+export function turnCount(turns: number): string {
+  return `${turns} turn${turns === 1 ? "" : "s"}`;
 }
 
 /** A task that does not fit loses the first words, if it shares those with another of its role's. */

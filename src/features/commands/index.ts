@@ -12,7 +12,7 @@ import type { RowProvider } from "./row.ts";
 
 declare module "../../kernel/extension-points.ts" {
   interface CallData {
-    /** For a run of the user's: what stands for the task in the parent's conversation. */
+    /** The task as it was typed, without its attachments. It stands for the task in the parent's conversation. */
     title?: string;
     /** What the user did, if that was not to ask. */
     action?: string;
@@ -24,6 +24,8 @@ declare module "../../kernel/extension-points.ts" {
     flagValues?: Record<string, Part<(session: Session) => Completion[]>>;
     /** The models that a role names outside its `model` key. */
     modelsOf?(role: Role): string[];
+    /** The texts to attach to a message for a running child. */
+    attach?: Part<(message: string, session: Session) => string[]>;
     /** What it adds to the list of runs, and to the card of a run. */
     rows?: Part<RowProvider>;
     cardLines?: Part<(details: Details) => string[]>;
@@ -43,6 +45,8 @@ export interface SubcommandCode {
   /** `text` is all that follows the subcommand's name. */
   run(session: Session, text: string): Promise<void>;
   complete?(session: Session, text: string): Completion[];
+  /** Whether `text` can run as it is, although no completion has that spelling. */
+  isComplete?(session: Session, text: string): boolean;
 }
 
 const COMMANDS = {
@@ -91,9 +95,10 @@ const feature: Feature = {
     },
     edit: {
       usage: "<role>",
-      about: "edits a role, or makes one",
+      about: "edits or creates a role",
       load: async () => (await import("./edit.ts")).editCommand,
     },
+    stop: { usage: "<run>|all", about: "stops a run", load: async () => (await import("./stop.ts")).stopCommand },
     clean: { usage: "", about: "removes expired files", load: async () => (await import("./clean.ts")).cleanCommand },
   },
   onLoad: registerCommands,

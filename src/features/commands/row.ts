@@ -17,6 +17,7 @@ export interface Row {
   work?: string;
   hint?: string;
   /** For work whose run is not listed. */
+  name?: string;
   task?: string;
 }
 

@@ -5,14 +5,15 @@ import { callOptions } from "../../kernel/call-options.ts";
 import { loadParts } from "../../kernel/registry.ts";
 import { listRoles } from "../../kernel/roles/find.ts";
 import { knownTools } from "../../kernel/roles/tool-table.ts";
-import { modelName } from "../../kernel/run/resolve-model.ts";
+import { modelNames } from "../../kernel/run/resolve-model.ts";
 import { THINKING_LEVELS } from "../../kernel/schema.ts";
 import type { Session } from "../../kernel/session/open.ts";
 import { likelyTypoOf } from "../../kernel/text/names.ts";
 import { oneLine } from "../../kernel/text/printable.ts";
 
 const FLAG = /^--([\w-]+)(=)?/;
-const WORD = /^\s*(?:"([^"]*)"|'([^']*)'|(\S+))\s*/;
+/** A word that starts with a quote is read as a shell reads it. Any other is taken as it is, backslashes included. */
+const QUOTED_PART = /"((?:\\"|[^"])*)"|'([^']*)'|\\(["'])|([^\s"'])/gy;
 const MAX_RUNS_OFFERED = 10;
 
 export interface SubLine {
@@ -30,9 +31,9 @@ export function parseSubLine(text: string): SubLine {
   const options = callOptions();
   const names = Object.keys(options);
   const takeWord = (): string | undefined => {
-    const [whole = "", ...forms] = WORD.exec(line.task) ?? [];
-    line.task = line.task.slice(whole.length);
-    return forms.find((form) => form !== undefined);
+    const { word, rest } = firstWord(line.task);
+    line.task = rest;
+    return word;
   };
   while (line.task) {
     const [flag = "", typed, equals] = FLAG.exec(line.task) ?? [];
@@ -52,6 +53,16 @@ export function parseSubLine(text: string): SubLine {
   return line;
 }
 
+function firstWord(text: string): { word?: string; rest: string } {
+  const [bare] = /^[^\s"']\S*/.exec(text) ?? [];
+  if (bare || !text) return { word: bare, rest: text.slice(bare?.length).trimStart() };
+  const parts = [...text.matchAll(QUOTED_PART)];
+  const rest = text.slice(parts.reduce((length, [whole]) => length + whole.length, 0));
+  if (/^\S/.test(rest)) throw new Error(`A quote is not closed in: ${oneLine(text, 80)}`);
+  const word = parts.map(([, double, ...others]) => double?.replaceAll('\\"', '"') ?? others.join("")).join("");
+  return { word, rest: rest.trimStart() };
+}
+
 /** The words that can come after `before`, which is empty or ends in a space. */
 export async function nextWords(before: string, word: string, session: Session): Promise<AutocompleteItem[]> {
   const { host, log, setups } = session;
@@ -69,13 +80,13 @@ export async function nextWords(before: string, word: string, session: Session):
   const recent = log.views
     .slice(-MAX_RUNS_OFFERED)
     .reverse()
-    .map(({ run, role, lines }) => item(run, `follow up ${role}: ${lines[0]?.text}`));
+    .map(({ run, name = run, lines }) => item(name, `continue: ${lines[0]?.text}`));
 
   if (line.unfinished === "resume") return recent;
   const [valuesOf] = await loadParts(({ flagValues }) => flagValues?.[line.unfinished ?? ""]);
   if (valuesOf) return valuesOf(session).map(([value, about]) => item(value, about));
   if (line.unfinished) {
-    const models = host.models.getAvailable().map(modelName);
+    const models = modelNames(host.models);
     const values: Partial<Record<string, readonly string[]>> = {
       model: models,
       thinking: THINKING_LEVELS,

@@ -3,14 +3,15 @@
 import type { ImageContent } from "@earendil-works/pi-ai";
 import { isDisposed } from "../../kernel/host/disposal.ts";
 import { show, showError, warn } from "../../kernel/host/output.ts";
-import { findEntry, listRoles } from "../../kernel/roles/find.ts";
+import { listRoles } from "../../kernel/roles/find.ts";
 import { readOptions } from "../../kernel/run/options.ts";
 import { fittedReply } from "../../kernel/run/reply.ts";
 import type { Session } from "../../kernel/session/open.ts";
+import { normalizeName } from "../../kernel/text/names.ts";
 import { listOf, oneLine } from "../../kernel/text/printable.ts";
-import { RUN_ID } from "../records/store.ts";
+import { findRun } from "../records/names.ts";
 import { attachmentsOf } from "./attachments.ts";
-import { startForUser } from "./deliver.ts";
+import { SENT, startForUser, steer } from "./deliver.ts";
 import { parseSubLine } from "./sub-line.ts";
 
 /** What came with the command on Pi's command line: piped text, and `@file` arguments. */
@@ -24,8 +25,10 @@ export async function sub(args: string, session: Session, input: Input = { text:
   const { catalog, cwd } = setups.load();
   const { flags, target, task: typed, unfinished } = parseSubLine(args);
   if (unfinished) throw new Error(`--${unfinished} needs a value.`);
-  const isRun = RUN_ID.test(target) && !findEntry(catalog, target);
-  const options = readOptions(isRun ? { ...flags, resume: target } : flags);
+  const isRole = !target.startsWith("@") && catalog.entries.has(normalizeName(target));
+  const targetRun = isRole ? undefined : findRun(target, ctx);
+  const resume = targetRun ?? (flags.resume && findRun(flags.resume, ctx));
+  const options = readOptions(resume ? { ...flags, resume } : flags);
   if (!(target || options.resume) || !(typed || input.text)) {
     const names = listRoles(catalog, "user").map(({ name }) => name);
     throw new Error(`Use /sub <role> <task>. The roles are: ${oneLine(names.join(", "), 1000) || "none"}.`);
@@ -36,9 +39,9 @@ export async function sub(args: string, session: Session, input: Input = { text:
   const task = [typed, ...texts, input.text].filter(Boolean).join("\n\n");
   const going = runs.running.find(({ id }) => id === options.resume);
   const isPlainMessage = Object.keys(flags).every((name) => name === "resume") && images.length === 0;
-  if (isPlainMessage && going?.send(task, "user")) return show(ctx, "Sent: it gets this before its next turn.");
+  if (isPlainMessage && going && (await steer(going, task, session, typed))) return show(ctx, SENT);
 
-  const call = { agent: isRun ? "" : target, task, images: [...images, ...(input.images ?? [])], options };
+  const call = { agent: targetRun ? "" : target, task, images: [...images, ...(input.images ?? [])], options };
   const run = startForUser({ ...call, title: typed || task }, session);
   if (ctx.hasUI) return;
   const outcome = await run.outcome;

@@ -11,7 +11,9 @@ import { validateTask } from "../../kernel/run/call.ts";
 import type { Scope, Stage } from "../../kernel/run/scope.ts";
 import type { Setup } from "../../kernel/session/setups.ts";
 import { oneLine } from "../../kernel/text/printable.ts";
+import { findRun } from "../records/names.ts";
 import { findHistory, type History, historyFile, runIdIn, saveHistory } from "./histories.ts";
+import { followUpCommand, setAnswered } from "./open-ends.ts";
 
 const WAITING = "Waiting: an earlier follow-up is using this run's conversation";
 
@@ -39,24 +41,25 @@ export const withHistory: Stage<Call> = async (call, scope, next) => {
     const history = { ...earlier, isComplete, runs: [...earlier.runs, run.id], options: [...earlier.options, options] };
     const { agent, inline, task } = earlier;
     const followUp = { message: call.task, choices };
-    return recorded(
-      history,
-      await next({ ...call, agent, inline, task, earlierOptions: earlier.options, history, followUp }),
-      scope,
-    );
+    const asker = Object.values(earlier.steps).some(({ error }) => error === "QUESTION") && earlier.runs.at(-1);
+    if (asker) setAnswered(asker, true);
+    const attempt = await next({ ...call, agent, inline, task, earlierOptions: earlier.options, history, followUp });
+    if (asker && isRefused(attempt)) setAnswered(asker, false);
+    return recorded(history, attempt, scope);
   };
   const onWait = (): void => report({ type: "wait", reason: WAITING });
   return withLock(historyFile(historyToContinue(resume, call, setup)), continueIt, { signal: controls.signal, onWait });
 };
 
 /** A small model names the run to continue by its role, or as "last", as often as by its id. */
-function runToContinue(typed: string, { run, session }: Scope): string {
+function runToContinue(typed: string, { run, session, setup, host }: Scope): string {
   const meansLatest =
     /^(true|yes|last|latest|previous)$/i.test(typed) || typed.toLowerCase() === run.role.toLowerCase();
   const latest = meansLatest
     ? session.log.views.findLast(({ role, turns }) => role === run.role && turns > 0)?.run
     : undefined;
-  const id = latest ?? runIdIn(typed) ?? typed;
+  const lookup = { cwd: setup.cwd, sessionManager: host.sessionManager };
+  const id = latest ?? findRun(typed, lookup) ?? runIdIn(typed) ?? typed;
   if (session.runs.running.some((one) => one.id === id))
     throw new RunError("BAD_CALL", `run \`${id}\` has not ended yet. Wait for its answer.`);
   return id;
@@ -81,9 +84,13 @@ function historyToContinue(run: string, { agent, origin }: Call, { cwd, catalog 
   return history;
 }
 
+function isRefused({ error, turns }: Attempt): boolean {
+  return error?.code === "BAD_CALL" && turns === 0;
+}
+
 function recorded(history: History, attempt: Attempt, scope: Scope): Attempt {
   // A call that was refused must leave nothing behind, least of all an option that every later follow-up would inherit.
-  if (Object.keys(history.steps).length === 0 || (attempt.error?.code === "BAD_CALL" && attempt.turns === 0)) {
+  if (Object.keys(history.steps).length === 0 || isRefused(attempt)) {
     return attempt;
   }
   try {
@@ -92,16 +99,16 @@ function recorded(history: History, attempt: Attempt, scope: Scope): Attempt {
     scope.host.warn(`a run could not be kept for a follow-up: ${messageOf(error)}`);
     return attempt;
   }
-  return withNotes(attempt, ...howToContinue(attempt, scope));
+  const hints = howToContinue(attempt, scope);
+  if (hints.length > 0) scope.run.annotations.followUpHints = hints;
+  return withNotes(attempt, ...hints);
 }
 
-function howToContinue({ error }: Attempt, { call: { origin }, run: { id: runId }, setup }: Scope): string[] {
-  const isQuestion = error?.code === "QUESTION";
+function howToContinue({ error }: Attempt, { call: { origin }, run, setup }: Scope): string[] {
   if (origin === "api") return [];
-  if (origin === "user") {
-    if (isQuestion) return [`To answer: /sub ${runId} <answer>`];
-    return error?.code === "TURN_LIMIT" || error?.code === "TIMEOUT" ? [`To go on: /sub ${runId} <message>`] : [];
+  if (origin === "user") return [followUpCommand({ ...run.details, error }) ?? []].flat();
+  if (error?.code === "QUESTION") {
+    return [`To answer, call subagent again with "resume": "${run.id}", and your answer as the task.`];
   }
-  if (isQuestion) return [`To answer, call subagent again with "resume": "${runId}", and your answer as the task.`];
-  return setup.settings.callOptions?.includes("resume") ? [`[For a follow-up, set "resume": "${runId}".]`] : [];
+  return setup.settings.callOptions?.includes("resume") ? [`[For a follow-up, set "resume": "${run.id}".]`] : [];
 }

@@ -28,6 +28,10 @@ declare module "../../kernel/extension-points.ts" {
     /** What a child that goes on must know of its files. */
     followUpNews?: string;
   }
+  interface DetailsData {
+    /** The lines of the reply that tell its caller how to continue the run. */
+    followUpHints?: string[];
+  }
   interface ConfigData {
     /** The file that the child's conversation goes on from, if it exists, and is kept in. */
     conversation?: string;

@@ -3,17 +3,19 @@ import { listFolder } from "../../kernel/files.ts";
 import { runFile } from "../../kernel/paths.ts";
 import type { Session } from "../../kernel/session/open.ts";
 import { normalizeName } from "../../kernel/text/names.ts";
+import { findRun } from "../records/names.ts";
 import { findHistory, runIdIn } from "./histories.ts";
 import { dropConversations } from "./persistent.ts";
 
 export function prepareConversations(session: Session): void {
-  session.impliedRole = roleToResume;
+  session.impliedRole = (others) => roleToResume(others, session);
   dropUnsaved(session);
 }
 
-function roleToResume(others: Record<string, unknown>): string | undefined {
+function roleToResume(others: Record<string, unknown>, { ctx }: Session): string | undefined {
   const [, typed] = Object.entries(others).find(([key]) => normalizeName(key) === "resume") ?? [];
-  return findHistory(runIdIn(String(typed)) ?? "")?.agent;
+  if (typed === undefined) return undefined;
+  return findHistory(findRun(String(typed), ctx) ?? runIdIn(String(typed)) ?? "")?.agent;
 }
 
 /** The conversations of a parent that is not saved end with it. */

@@ -11,7 +11,7 @@ import { decode } from "../../kernel/roles/parse.ts";
 import type { Role } from "../../kernel/roles/role.ts";
 import { type RoleEntry, runnableRole } from "../../kernel/roles/validate.ts";
 import { firstPromptTokens } from "../../kernel/run/fit.ts";
-import { type Choice, modelName, refreshModels, resolveModel } from "../../kernel/run/resolve-model.ts";
+import { type Choice, isAvailable, modelNames, refreshModels, resolveModel } from "../../kernel/run/resolve-model.ts";
 import type { Session } from "../../kernel/session/open.ts";
 import { SETTINGS_KEY } from "../../kernel/settings.ts";
 import type { SubcommandCode } from "../commands/index.ts";
@@ -30,9 +30,12 @@ export const modelCommand: SubcommandCode = {
   },
   complete(session, text) {
     const [, role] = /^(\S+)\s/.exec(text) ?? [];
-    return role
-      ? session.host.models.getAvailable().map((model) => [`${role} ${modelName(model)}`])
-      : roleCompletions(session);
+    return role ? modelNames(session.host.models).map((model) => [`${role} ${model}`]) : roleCompletions(session);
+  },
+  isComplete({ host, setups: { current } }, text) {
+    const [name = "", model] = text.split(/\s+/);
+    const role = findEntry(current.catalog, name)?.role;
+    return Boolean(role && model && isAvailable(model, { ...role, isModelChosen: true }, current.settings, host));
   },
 };
 
@@ -46,8 +49,7 @@ async function setModel(session: Session, name: string, typed: string): Promise<
   if (!typed && !ctx.hasUI) throw new Error("Without a UI, name the model: /subagents model <role> <model>.");
 
   if (!typed) await refreshModels(host.models);
-  const model =
-    typed || (await pick(ctx, `Model for ${entry.name}`, ["inherit", ...host.models.getAvailable().map(modelName)]));
+  const model = typed || (await pick(ctx, `Model for ${entry.name}`, ["inherit", ...modelNames(host.models)]));
   if (!model) return;
   const choice = await requireFit(model, entry, entry.role, session);
   const levels =

@@ -26,7 +26,7 @@ export function whyUnfit(
 ): string | undefined {
   if (tools.length > 0 && canCallTools === false) return NO_TOOLS;
   if (contextWindow >= promptTokens * 2) return undefined;
-  return `its context holds only ${contextWindow} tokens. To mend that, ${server.advice.context}.`;
+  return `its context holds only ${contextWindow} tokens. To fix that, ${server.advice.context}.`;
 }
 
 /** Throws, with the fix, if the model cannot be reached. */

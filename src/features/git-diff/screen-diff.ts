@@ -1,7 +1,7 @@
 /** Takes out of a diff the files that the child may not read, and files of secrets that it has not asked for by name. */
 
 import { join, resolve } from "node:path";
-import { realPath, relativePath, repositoryOf } from "../../kernel/paths.ts";
+import { projectOf, realPath, relativePath } from "../../kernel/paths.ts";
 import { secretFilesIn } from "../secrets/secret-files.ts";
 
 /** `asked` is the path that the model gave with its call. */
@@ -12,7 +12,7 @@ export async function withoutForbidden(
   filter: (file: string, text: string) => Promise<string | undefined>,
 ): Promise<string> {
   const here = realPath(cwd);
-  const root = repositoryOf(here) ?? here;
+  const root = projectOf(cwd);
   const isSecret = secretFilesIn(root);
   const filtered = async (name: string | undefined, text: string): Promise<string | undefined> => {
     if (name === undefined) return undefined;

@@ -91,7 +91,7 @@ async function diffOfRun(run: string, cwd: string, path = ""): Promise<Diff> {
   const { diff: whole, folder } = find(run, cwd);
   const files = whole.split(/^(?=diff --git )/m);
   const diff = files.filter((part) => part.split("\n", 1)[0]?.includes(path.replace(/^\.\/?/, ""))).join("");
-  const where = folder ? `These changes have not landed. The changed files are in ${folder}` : "";
+  const where = folder ? `These changes are not applied yet. The changed files are in ${folder}` : "";
   return { diff, intro: diff ? where : "No changes." };
 }
 

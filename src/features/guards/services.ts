@@ -43,6 +43,7 @@ export function servicesFor(task: Workplace, scope: Scope): Pick<Services, "judg
     input,
   });
   const askerOf = ({ toolName }: CallInput, signal = controls.signal): Asker => ({
+    run: scope.run,
     label,
     // A command's own relative paths cannot be rewritten.
     cwd: accessOf(toolName) === "shell" ? task.cwd : setup.cwd,
@@ -61,12 +62,7 @@ export function servicesFor(task: Workplace, scope: Scope): Pick<Services, "judg
         return { block: true, reason: `The user has replaced ${toolName} since you started. Say what is left to do.` };
       }
       const shown = await asParentSeesIt(call, task, setup.cwd);
-      const ruling = await judgeInParent(
-        host.link.ctx,
-        inParent(call, structuredClone(shown)),
-        askerOf(call, signal),
-        () => host.link.closePanel?.(),
-      );
+      const ruling = await judgeInParent(host.link, inParent(call, structuredClone(shown)), askerOf(call, signal));
       report({ type: "wait", reason: undefined });
       if (ruling.block) return ruling;
       judged.set(call.toolCallId, ruling.input);

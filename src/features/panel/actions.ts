@@ -4,22 +4,28 @@ import { existsSync, readFileSync, rmSync } from "node:fs";
 import { copyToClipboard } from "@earendil-works/pi-coding-agent";
 import { isLocked } from "../../kernel/concurrency.ts";
 import { answerFile } from "../../kernel/paths.ts";
+import type { Session } from "../../kernel/session/open.ts";
 import { printable } from "../../kernel/text/printable.ts";
-import { followUp, startForUser } from "../commands/deliver.ts";
+import { followUp, SENT, startForUser, steer } from "../commands/deliver.ts";
 import type { PanelServices, Row, RowAction } from "../commands/row.ts";
 import { conversationsOf } from "../conversations/persistent.ts";
+import { type Screen, screenOf } from "./dialogs.ts";
 import { whatWasSent } from "./sent.ts";
 
 export const PANEL_ACTIONS: RowAction[] = [
   {
     key: "m",
+    label: "answer",
+    appliesTo: dialogOf,
+    perform: async (row, { session }) => void dialogOf(row, session)?.open(),
+  },
+  {
+    key: "m",
     label: "message",
-    appliesTo: ({ run }) => run,
-    async perform({ run }, { ask }) {
+    appliesTo: (row, session) => row.run && !dialogOf(row, session),
+    async perform({ run }, { ask, session }) {
       const text = await ask("A message for the child:");
-      return (
-        text && (run?.send(text, "user") ? "Sent: it gets this before its next turn." : "Not sent: the run has ended.")
-      );
+      return text && (run && (await steer(run, text, session)) ? SENT : "Not sent: the run has ended.");
     },
   },
   {
@@ -44,7 +50,7 @@ export const PANEL_ACTIONS: RowAction[] = [
     key: "t",
     label: "try again",
     appliesTo: ({ id, view }, { log }) =>
-      log.ended(id)?.failedCall && view?.error?.code !== "QUESTION" && !view?.handOver,
+      log.ended(id)?.failedCall && view?.error && view.error.code !== "QUESTION" && !view.handOver,
     async perform({ id }, { session, select }) {
       const call = session.log.ended(id)?.failedCall;
       session.setups.load();
@@ -72,7 +78,7 @@ export const PANEL_ACTIONS: RowAction[] = [
   },
   {
     key: "i",
-    label: "what it was sent",
+    label: "show prompt",
     appliesTo: ({ view }) => view,
     async perform({ id, role, run, step }, { session, showLines }) {
       const lines = whatWasSent(
@@ -93,10 +99,14 @@ export const PANEL_ACTIONS: RowAction[] = [
       const files = conversationsOf(session.host.sessionManager, role);
       if (files.some(isLocked)) return `${role} is running. Stop it first.`;
       for (const file of files) rmSync(file, { force: true });
-      return `${role} starts afresh.`;
+      return `${role} starts a new conversation on its next run.`;
     },
   },
 ];
+
+function dialogOf({ id }: Row, { link }: Session): Screen["waiting"][number] | undefined {
+  return screenOf(link).waiting.find(({ run }) => run.id === id);
+}
 
 async function askAndFollowUp(
   question: string,

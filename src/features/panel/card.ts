@@ -8,6 +8,7 @@ import {
   keyHint,
   type MessageRenderer,
   type Theme,
+  type ThemeColor,
 } from "@earendil-works/pi-coding-agent";
 import {
   Box,
@@ -39,7 +40,9 @@ import {
   stateOf,
   stepRow,
   TICK_MS,
+  turnCount,
 } from "../commands/format.ts";
+import { followUpCommand, isAnswered } from "../conversations/open-ends.ts";
 import type { RunView } from "../transcript/run-view.ts";
 
 const RECENT = 3;
@@ -121,14 +124,17 @@ function liveLines(view: RunView, theme: Theme, width: number): string[] {
   return [
     theme.fg(
       "dim",
-      oneLine(joined(`run ${view.run}`, view.isInWorktree && "worktree", model, model && view.thinking), 300),
+      oneLine(
+        joined(view.name, `run ${view.run}`, view.isInWorktree && "worktree", model, model && view.thinking),
+        300,
+      ),
     ),
     ...(view.steps ?? []).map((step) => stepRow(step, theme)),
     theme.fg("dim", figures(view)),
     theme.fg("accent", stateOf(view)),
     ...recent,
     ...Array<string>(RECENT - recent.length).fill(""),
-    theme.fg("dim", `/sub ${view.run} <message> reaches it · /subagents`),
+    theme.fg("dim", `To send it a message: /sub ${view.name ?? view.run} <message>`),
   ];
 }
 
@@ -153,21 +159,25 @@ function resultCard(
   const { run, model, turns, usage, error, seconds, steps = [], handOver } = details;
   const cost = `child used ${count(usage.totalTokens)} tokens, parent got ${count(estimateTokens(reply))}`;
   const about = joined(
+    details.name,
     steps.length === 0 && joined(modelLabel(model), view?.thinking),
     seconds !== undefined && duration(seconds),
-    turns && `${turns} turn${turns > 1 ? "s" : ""}`,
+    turns && turnCount(turns),
     turns && cost,
     turns && `run ${run}`,
   );
   card.addChild(new Text(theme.fg("dim", oneLine(about, 400)), 0, 0));
   card.addChild(lines(() => steps.map((step) => stepRow(step, theme))));
-  const color = error?.code === "QUESTION" ? "warning" : "error";
   if (handOver) card.addChild(new Text(theme.fg("muted", HAND_OVERS[handOver]), 0, 0));
-  else if (error) card.addChild(new Text(theme.fg(color, printable(`[${error.code}] ${error.message}`)), 0, 0));
-
+  else if (error) card.addChild(lines((width) => errorLines(details, expanded, theme, width)));
   // After a failure's own lines comes what the child had written.
   const failureLines = error ? printable(error.message).split("\n").length : 0;
-  const body = printable(reply).split("\n").slice(failureLines).join("\n").trim();
+  const body = printable(reply)
+    .split("\n")
+    .slice(failureLines)
+    .filter((line) => !details.followUpHints?.includes(line))
+    .join("\n")
+    .trim();
   if (expanded) {
     // The reply of a cut answer names the file, and then gives any notes.
     const [, notes] = body.split(/^\[Cut\. .*\.md\]$/m);
@@ -181,10 +191,7 @@ function resultCard(
     const start = new Markdown(shown.slice(0, 4000), 0, 0, getMarkdownTheme());
     card.addChild(
       lines((width) => {
-        const all = start.render(width).filter((line) => printable(line).trim());
-        return all.length > FIRST_LINES
-          ? [...all.slice(0, FIRST_LINES), `… ${keyHint("app.tools.expand", "to expand")}`]
-          : all;
+        return folded(start.render(width).filter((line) => printable(line).trim()));
       }),
     );
   }
@@ -194,9 +201,27 @@ function resultCard(
   return card;
 }
 
+/** The output of a failed check follows the first line, which has the cause and the advice. */
+function errorLines(details: Details, expanded: boolean, theme: Theme, width: number): string[] {
+  const { code, message = "" } = details.error ?? {};
+  const [label, color]: [unknown, ThemeColor] = isAnswered(details)
+    ? ["answered", "muted"]
+    : [code, code === "QUESTION" ? "warning" : "error"];
+  const [first = "", ...rest] = printable(`[${label}] ${message}`).replaceAll("\t", "  ").split("\n");
+  const draw = (line: string): string[] => wrapTextWithAnsi(line, width).map((row) => theme.fg(color, row));
+  const output = rest.flatMap(draw);
+  return [...draw(first), ...(expanded || code === "QUESTION" ? output : folded(output))];
+}
+
+function folded(all: string[]): string[] {
+  if (all.length <= FIRST_LINES) return all;
+  return [...all.slice(0, FIRST_LINES), `… ${keyHint("app.tools.expand", "to expand")}`];
+}
+
 /** A collapsed card may hide the end of the reply, which says this too. */
 function workLines(details: Details, collapsedReply: string, width: number, extras: CardLines): string[] {
-  const waiting = extras.flatMap((linesOf) => linesOf(details));
+  const followUp = details.handOver || isAnswered(details) ? undefined : followUpCommand(details);
+  const waiting = [...extras.flatMap((linesOf) => linesOf(details)), ...(followUp ? [followUp] : [])];
   const files = (details.changed && collapsedReply.match(/^Changed: .*$/gm)?.slice(-1)) || [];
   return [...files, ...waiting.flatMap((line) => wrapTextWithAnsi(line, width))];
 }

@@ -1,6 +1,7 @@
 /** What the terminal shows of runs: their cards, the widget above the editor, and the panel. */
 import { load, shared } from "../../kernel/concurrency.ts";
 import type { Feature } from "../../kernel/feature.ts";
+import { PANEL_KEY } from "./key.ts";
 
 const terminal = shared("terminal", () => ({ isReloading: false }));
 
@@ -10,7 +11,14 @@ const feature: Feature = {
   subcommands: {
     "": { usage: "", about: "opens the panel of runs", load: async () => (await import("./panel.ts")).panelCommand },
   },
-  async onLoad(pi) {
+  async onLoad(pi, entry) {
+    pi.registerShortcut(PANEL_KEY, {
+      description: "Answer a subagent's dialog, or show the runs",
+      async handler(ctx) {
+        const session = await entry.use(ctx);
+        await (await load(() => import("./panel.ts"))).answerOrShowRuns(session);
+      },
+    });
     pi.on("session_shutdown", ({ reason }, { mode }) => {
       terminal.isReloading = reason === "reload" && mode === "tui";
     });

@@ -22,6 +22,7 @@ import type { SubcommandCode } from "../commands/index.ts";
 import type { Row, RowAction } from "../commands/row.ts";
 import type { Line } from "../transcript/run-view.ts";
 import { PANEL_ACTIONS } from "./actions.ts";
+import { screenOf } from "./dialogs.ts";
 import { keyOf, matchesFilter, rowSource, rowText } from "./rows.ts";
 import { runTable, usageTable } from "./table.ts";
 import { diffRows, lineRows, transcriptRows } from "./transcript.ts";
@@ -29,6 +30,11 @@ import { diffRows, lineRows, transcriptRows } from "./transcript.ts";
 const MAX_USAGE_ROWS = 5;
 
 export const panelCommand: SubcommandCode = { run: showRuns };
+
+export async function answerOrShowRuns(session: Session): Promise<void> {
+  const [dialog] = screenOf(session.link).waiting;
+  return dialog ? dialog.open() : showRuns(session);
+}
 
 async function showRuns(session: Session): Promise<void> {
   const { ctx, log } = session;
@@ -38,10 +44,10 @@ async function showRuns(session: Session): Promise<void> {
   if (ctx.mode === "tui") {
     await ctx.ui.custom((tui, theme, keys, done) => {
       const close = (): void => {
-        session.link.closePanel = undefined;
+        screenOf(session.link).closePanel = undefined;
         done(undefined);
       };
-      session.link.closePanel = close;
+      screenOf(session.link).closePanel = close;
       return new Panel({ session, rows, actions, tui, theme, keys, close });
     });
     return;

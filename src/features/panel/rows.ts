@@ -6,6 +6,7 @@ import type { Session } from "../../kernel/session/open.ts";
 import { oneLine } from "../../kernel/text/printable.ts";
 import { runRow, stepRow } from "../commands/format.ts";
 import type { Row, RowProvider } from "../commands/row.ts";
+import { isAnswered } from "../conversations/open-ends.ts";
 import { conversationsOf } from "../conversations/persistent.ts";
 import { readRecords } from "../records/store.ts";
 import type { RunView } from "../transcript/run-view.ts";
@@ -17,6 +18,7 @@ export function rowSource(session: Session, providers: RowProvider[]): () => Row
   return () => {
     const runRows = [...recorded, ...log.views]
       .reverse()
+      .map((view) => (isAnswered(view) ? { ...view, error: undefined, state: "answered" } : view))
       .map(
         (view): Row => ({ id: view.run, role: view.role, view, run: runs.running.find(({ id }) => id === view.run) }),
       );
@@ -34,7 +36,7 @@ export function rowSource(session: Session, providers: RowProvider[]): () => Row
 /** Whether each word is in the row's role, state, model, task or id. */
 export function matchesFilter({ id, role, view, task, work }: Row, filter: string): boolean {
   const state = [view?.state, work, view?.error && "failed"];
-  const text = [id, role, ...state, view?.model, view?.lines[0]?.text ?? task].join(" ").toLowerCase();
+  const text = [id, view?.name, role, ...state, view?.model, view?.lines[0]?.text ?? task].join(" ").toLowerCase();
   return filter
     .toLowerCase()
     .split(/\s+/)
@@ -46,11 +48,11 @@ export function keyOf({ id, step }: Row): string {
 }
 
 export function rowText(row: Row, theme: Theme, width: number, among: RunView[] = []): string {
-  const { id, role, view, step, work, task } = row;
+  const { role, view, step, work, task } = row;
   if (step) return `  ${stepRow(step, theme)}`;
   if (view) return runRow(view, theme, { width, among, work: row.work });
-  const name = theme.bold(oneLine(role, 64));
+  const name = theme.bold(oneLine(row.name ?? role, 80));
   if (work)
-    return `± ${name} ${theme.fg(work === "applied" ? "success" : "warning", work)} ${theme.fg("dim", oneLine(`· ${id} · ${task}`, 300))}`;
+    return `± ${name} ${theme.fg(work === "applied" ? "success" : "warning", work)} ${theme.fg("dim", oneLine(`· ${task}`, 300))}`;
   return `↻ ${name} ${theme.fg("dim", "persistent conversation")}`;
 }

@@ -38,7 +38,7 @@ function startOf(file: string): Line[] {
     if (entry.type === "message" && entry.message.role === "user")
       return section("Task", contentText(entry.message.content));
     if (entry.type === "custom_message" && entry.customType === LEADS_ENTRY)
-      return section("Leads", contentText(entry.content));
+      return section("Initial search results", contentText(entry.content));
     if (entry.type !== "custom") return [];
     return features()
       .flatMap(({ describeEntry }) => describeEntry?.(entry) ?? [])

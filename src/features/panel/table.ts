@@ -8,14 +8,14 @@ import type { RunView } from "../transcript/run-view.ts";
 export function runTable(views: RunView[]): string[] {
   const rows = views.map((view) => [
     view.run,
-    view.role,
+    view.name ?? view.role,
     modelLabel(view.model),
     stateOf(view),
     clock(view),
     count(view.usage.totalTokens),
     oneLine(view.lines[0]?.text ?? "", 60),
   ]);
-  return columns([["run", "role", "model", "state", "time", "tokens", "task"], ...rows]);
+  return columns([["id", "name", "model", "state", "time", "tokens", "task"], ...rows]);
 }
 
 /** A heading, and one row for each role and model. A child counts once it has ended. */

@@ -5,11 +5,14 @@ import type { Run } from "../../kernel/run/run.ts";
 import type { Session } from "../../kernel/session/open.ts";
 import { lines, runRow, TICK_MS } from "../commands/format.ts";
 import type { RunView } from "../transcript/run-view.ts";
+import { holdBackDialogs } from "./dialogs.ts";
+import { PANEL_KEY } from "./key.ts";
 
 const KEY = "pi-subagent";
 const MAX_ROWS = 5;
 
 export function showWidgets(session: Session): void {
+  holdBackDialogs(session.link);
   session.runs.onStart((run) => showWidget(run, session));
 }
 
@@ -23,7 +26,7 @@ async function showWidget(run: Run, { runs, log, ctx }: Session): Promise<void> 
       const all = views();
       const more = all.length > MAX_ROWS ? `${all.length - MAX_ROWS} more · ` : "";
       const rows = all.slice(0, MAX_ROWS).map((view) => ` ${runRow(view, theme, { width: width - 1, among: all })}`);
-      return [...rows, theme.fg("dim", ` ${more}/subagents to steer`)];
+      return [...rows, theme.fg("dim", ` ${more}${PANEL_KEY} or /subagents for details`)];
     });
     return { ...list, dispose: () => clearInterval(timer) };
   });

@@ -16,7 +16,7 @@ async function run(command: string, args: string[]): Promise<string> {
 export function findMultiplexer(paneCommand: string | undefined): Split {
   if (IS_WINDOWS)
     throw new Error(
-      "Runs go on without a pane, since panes do not work on Windows. /subagents shows their transcripts.",
+      "Runs continue without a pane, since panes do not work on Windows. /subagents shows their transcripts.",
     );
   if (paneCommand) return (program) => runPaneCommand(paneCommand, program);
   if (process.env.TMUX) return splitTmux;
@@ -24,7 +24,7 @@ export function findMultiplexer(paneCommand: string | undefined): Split {
     return (program) => run("zellij", ["run", "--close-on-exit", "--name", "subagent", "--", program]);
   }
   throw new Error(
-    "Runs go on without a pane, since Pi is in neither tmux nor zellij. For another multiplexer, set `paneCommand`.",
+    "Runs continue without a pane, since Pi is in neither tmux nor zellij. For another multiplexer, set `paneCommand`.",
   );
 }
 

@@ -12,8 +12,8 @@ import { transcriptRows } from "../panel/transcript.ts";
 import { openPane } from "./link.ts";
 
 const HINTS = {
-  going: "enter sends this to the child · ↑↓ scroll · ctrl+c closes the pane, and the run goes on",
-  sent: "Sent: it gets this before its next turn.",
+  going: "enter sends this to the child · ↑↓ scroll · ctrl+c closes the pane, and the run continues",
+  sent: "Sent. The child reads it before its next turn.",
   ended: "The run has ended. enter sends this as a follow-up · ctrl+c closes the pane",
 };
 

@@ -9,6 +9,10 @@ declare module "../../kernel/extension-points.ts" {
   interface SettingsData {
     keepRunsDays?: number;
   }
+  interface DetailsData {
+    /** What the user can type in place of the id, such as `architect-2`. */
+    name?: string;
+  }
   interface Contributions {
     storage?: Part<StoredFiles>;
   }

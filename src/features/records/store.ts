@@ -24,6 +24,9 @@ const StoredOwner = Type.Object({
   /** The parent's process and session. */
   pid: Type.Optional(Type.Integer()),
   session: Type.Optional(Type.String()),
+  /** Such as `architect-2`. It is unique among the stored runs of the project. */
+  name: Type.Optional(Type.String()),
+  project: Type.Optional(Type.String()),
 });
 export type Owner = Static<typeof StoredOwner>;
 
@@ -81,5 +84,10 @@ export function readRecords(cwd: string): RunView[] {
     return owner?.cwd === cwd ? { run, startedAt: owner.startedAt } : [];
   });
   const latest = owned.sort((a, b) => a.startedAt - b.startedAt).slice(-MAX_SHOWN);
-  return latest.flatMap(({ run }) => (readStored(runFile(run, "record.json"), StoredRecord)?.view as RunView) ?? []);
+  return latest.flatMap(({ run }) => readRecord(run) ?? []);
+}
+
+/** Undefined until the run has ended. */
+export function readRecord(run: string): RunView | undefined {
+  return readStored(runFile(run, "record.json"), StoredRecord)?.view as RunView | undefined;
 }

@@ -19,6 +19,8 @@ const TO_READ: Partial<Record<Line["kind"], string>> = { task: " to read the tas
 /** What one child is doing, and the lines that it has added to the transcript. */
 export interface Transcript {
   phase: string;
+  /** Unset while the phase is something unusual, which says more. */
+  lastCall?: string;
   lines: Line[];
   /** The end of the block that is streaming now. */
   live?: Line;
@@ -57,9 +59,10 @@ export function observe(transcript: Transcript, event: ChildEvent, now: number):
       }
       return event.message.role === "assistant" ? finish(transcript, event.message, now) : transcript;
     case "tool_execution_start": {
-      const called = withLine(transcript, "call", describeCall(event.toolName, event.args));
+      const lastCall = describeCall(event.toolName, event.args);
+      const called = withLine(transcript, "call", lastCall);
       const written = event.toolName === "write" ? String(event.args?.content ?? "").slice(0, MAX_TEXT) : "";
-      return { ...withLine(called, "edit", written.replace(/^(?=.)/gm, "+")), phase: "running a tool" };
+      return { ...withLine(called, "edit", written.replace(/^(?=.)/gm, "+")), phase: "running a tool", lastCall };
     }
     case "tool_execution_update":
       return { ...transcript, output: lastLines(contentText(event.partialResult?.content ?? [])) };
@@ -77,16 +80,20 @@ export function observe(transcript: Transcript, event: ChildEvent, now: number):
     }
     case "auto_retry_start": {
       const busy = /loading/i.test(event.errorMessage) ? "loading the model" : "waiting for a busy server";
-      return { ...transcript, phase: isBusy(event.errorMessage) ? busy : "trying again after a server error" };
+      return {
+        ...transcript,
+        lastCall: undefined,
+        phase: isBusy(event.errorMessage) ? busy : "trying again after a server error",
+      };
     }
     case "compaction_start":
-      return { ...transcript, phase: "compacting its context" };
+      return { ...transcript, lastCall: undefined, phase: "compacting its context" };
     case "entry_appended": {
       const { entry } = event;
       if (entry.type === "custom_message") return withLine(transcript, "note", contentText(entry.content));
       if (entry.type !== "custom" || entry.customType !== STATUS_ENTRY) return transcript;
       const { phase = transcript.phase, output = "" } = (entry.data as Status | undefined) ?? {};
-      return { ...transcript, phase, output: lastLines(output) };
+      return { ...transcript, lastCall: undefined, phase, output: lastLines(output) };
     }
     default:
       return transcript;

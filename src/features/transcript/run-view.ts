@@ -22,6 +22,8 @@ export interface Line {
 export interface RunView extends Details {
   /** Such as "thinking", "done" or an error's code. */
   state: string;
+  /** Its latest tool call, unless it is busy with something else, such as a check or a queue. */
+  lastCall?: string;
   step?: string;
   isInWorktree?: boolean;
   /** The end of the output of the command that is running. */

@@ -38,7 +38,8 @@ export class Tracker {
 
   get view(): RunView {
     const { details, startedAt, endedAt, spending } = this.run;
-    const { live, context, speed, output } = this.#transcript;
+    const { live, context, speed, output, lastCall } = this.#transcript;
+    const isAtWork = !(endedAt || this.run.signal.aborted || this.run.waitReason || this.#isLoading);
     const { lines } = live ? withLine(this.#transcript, live.kind, live.text) : this.#transcript;
     return {
       ...this.#facts,
@@ -51,6 +52,7 @@ export class Tracker {
       endedAt,
       spending,
       state: this.#state(details),
+      lastCall: isAtWork ? lastCall : undefined,
     };
   }
 

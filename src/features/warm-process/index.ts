@@ -57,7 +57,7 @@ const feature: Feature = {
       minimum: 0,
       maximum: 1e6,
       default: 600,
-      description: "Seconds for which a booted child waits for the next call; `0` is off",
+      description: "Seconds for which a spare child process waits for the next call; `0` is off",
     }),
   },
   onSession: { load: async () => watchForCalls },

@@ -2,10 +2,11 @@
 
 import { existsSync } from "node:fs";
 import { show, showError } from "../../kernel/host/output.ts";
-import { realPath, repositoryOf } from "../../kernel/paths.ts";
+import { projectOf, realPath, repositoryOf } from "../../kernel/paths.ts";
 import type { Session } from "../../kernel/session/open.ts";
 import { oneLine, spelledOut } from "../../kernel/text/printable.ts";
 import type { Completion, SubcommandCode } from "../commands/index.ts";
+import { findRun } from "../records/names.ts";
 import { saveFate } from "../records/store.ts";
 import { type LandingAction, type LandingLine, parseLandingLine } from "./command-line.ts";
 import { applyWork } from "./landing/apply.ts";
@@ -14,9 +15,10 @@ import { withLandingLock } from "./landing/lock.ts";
 import type { LandingReport } from "./landing/report.ts";
 import { listLandings } from "./landing/store.ts";
 import { undoLanding } from "./landing/undo.ts";
+import { undoInPlace } from "./landing/undo-in-place.ts";
 import { removeWorktree } from "./remove.ts";
-import { diffsOf, idIn, landingsOf, waitingWorktree, worktreeOf } from "./run-work.ts";
-import { allWorktrees, damagedWorktrees, idleWorktrees, idOf, isInUse, type Worktree } from "./store.ts";
+import { changesInPlace, diffsOf, idIn, landingsOf, waitingWorktree, worktreeOf } from "./run-work.ts";
+import { allWorktrees, damagedWorktrees, idleWorktrees, idOf, isInUse, nameOfWork, type Worktree } from "./store.ts";
 import { inspect } from "./work.ts";
 
 /** The type of the message that tells the parent what has become of a run's work. */
@@ -26,6 +28,7 @@ export function commandFor(action: LandingAction): SubcommandCode {
   return {
     run: (session, text) => land(session, action, text),
     complete: ({ ctx }) => candidatesFor(action, ctx.cwd).map(asCompletion),
+    isComplete: ({ ctx }, text) => findRun(text, ctx) !== undefined,
   };
 }
 
@@ -34,20 +37,21 @@ export function waitingWork({ ctx }: Session): Completion[] {
 }
 
 function asCompletion(worktree: Worktree): Completion {
-  return [idOf(worktree), `${worktree.role}: ${worktree.task}`];
+  return [nameOfWork(worktree), worktree.task];
 }
 
 async function land(session: Session, action: LandingAction, args: string): Promise<void> {
   const { ctx } = session;
   const line = parseLandingLine(action, args);
-  const run = line.run ?? (await pick(session, action));
-  if (!run) return;
+  const typed = line.run ?? (await pick(session, action));
+  if (!typed) return;
+  const run = findRun(typed, ctx) ?? typed;
   if (action === "diff") return show(ctx, (ctx.hasUI ? spelledOut : String)(await diffOf(run, session)));
   if (action === "discard" && !line.isConfirmed) {
     const worktree = toDiscard(run, ctx.cwd);
     // Without a UI it cannot ask.
     if (!ctx.hasUI)
-      throw new Error(`This deletes the work for good. To go ahead, use /subagents discard ${idOf(worktree)} --yes.`);
+      throw new Error(`This deletes the work for good. To go ahead, use /subagents discard ${typed} --yes.`);
     const question = `Discard this work for good?\n${describeWork(worktree)}`;
     if ((await ctx.ui.select(question, ["No", "Yes"])) !== "Yes") return;
   }
@@ -57,7 +61,7 @@ async function land(session: Session, action: LandingAction, args: string): Prom
 
 /** Applies, undoes or discards a run's work, and tells the parent, without starting a turn. */
 export async function changeWork(
-  { pi, ctx, host }: Session,
+  { pi, ctx, host, runs }: Session,
   action: Exclude<LandingAction, "diff">,
   run: string,
   { paths = [], branch }: Partial<LandingLine> = {},
@@ -69,12 +73,18 @@ export async function changeWork(
     // Looked up only now, since another Pi may have dealt with it during the wait.
     if (action === "undo") return undoLatest(run, cwd);
     if (action === "discard") return discard(toDiscard(run, cwd));
-    const worktree = waitingWorktree(run, cwd);
+    const found = waitingWorktree(run, cwd);
+    // Each of its runs names it, and the reply uses the name that was typed.
+    const worktree = found.runs?.includes(run) ? { ...found, run } : found;
     const report = await (branch ? putOnBranch(worktree, branch) : applyWork(worktree, { paths, cwd }));
     if (!existsSync(worktree.path)) noteFate(worktree, branch ? `on branch ${branch}` : "applied");
     return report;
   };
-  const report = await (repository ? withLandingLock(repository, change) : change([]));
+  if (action === "undo" && runs.running.some(({ id }) => id === run)) {
+    throw new Error("That run is still going. Wait for it, or stop it.");
+  }
+  const isInPlace = action === "undo" && changesInPlace(run).length > 0;
+  const report = await (isInPlace ? undoInPlace(run) : repository ? withLandingLock(repository, change) : change([]));
   const content = `[The user ${oneLine(report.news, 500)}.]`;
   pi.sendMessage({ customType: NEWS_MESSAGE, content, display: false }, { triggerTurn: false });
   return report;
@@ -83,7 +93,9 @@ export async function changeWork(
 function undoLatest(run: string, cwd: string): Promise<LandingReport> {
   const landing = landingsOf(run, cwd).at(-1);
   if (!landing)
-    throw new Error("That run has no landing to undo. A landing is kept for as long as `keepRunsDays` says.");
+    throw new Error(
+      "That run has no changes to undo: it made none, they are undone already, or they are older than `keepRunsDays`.",
+    );
   return undoLanding(landing);
 }
 
@@ -134,15 +146,15 @@ export async function diffOf(run: string, { ctx: { cwd }, log }: Session): Promi
 }
 
 function describeWork(worktree: Worktree): string {
-  const { role = "", task = "", isApplied } = worktree;
-  return oneLine(`${idOf(worktree)} ${role}${isApplied ? " (applied)" : ""} ${task}`, 100);
+  const { task = "", isApplied } = worktree;
+  return oneLine(`${nameOfWork(worktree)}${isApplied ? " (applied)" : ""} ${task}`, 100);
 }
 
 /** The worktrees, present or landed, that this action can take. */
 function candidatesFor(action: LandingAction, cwd: string): Worktree[] {
-  const landed = listLandings(repositoryOf(realPath(cwd)), "landed").map(({ worktree }) => ({
+  const landed = listLandings(projectOf(cwd), "landed").map(({ worktree, inPlace }) => ({
     ...worktree,
-    isApplied: true,
+    isApplied: !inPlace,
   }));
   const all = [
     ...(action === "undo" ? [] : idleWorktrees(cwd)),
@@ -156,9 +168,9 @@ async function pick({ ctx }: Session, action: LandingAction): Promise<string | u
   const repository = repositoryOf(realPath(ctx.cwd));
   const busy = allWorktrees().find((one) => one.repository === repository && isInUse(idOf(one)));
   if (choices.length === 0 && busy && action !== "undo")
-    throw new Error(`Run ${busy.run ?? idOf(busy)} is still going. Wait for it, or stop it.`);
+    throw new Error(`${nameOfWork(busy)} is still going. Wait for it, or stop it.`);
   if (choices.length === 0)
-    throw new Error(`No work ${action === "undo" ? "has landed" : "is waiting"} in this repository.`);
+    throw new Error(`${action === "undo" ? "There is nothing to undo" : "No work is waiting"} in this project.`);
   if (!ctx.hasUI) throw new Error(`Use /subagents ${action} <run>, with one of:\n${choices.join("\n")}`);
   return (await ctx.ui.select(`Which run's work to ${action === "diff" ? "show" : action}?`, choices))?.split(" ")[0];
 }

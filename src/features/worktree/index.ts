@@ -92,10 +92,10 @@ const feature: Feature = {
     diff: { usage: "[run]", about: "shows a run's changes", load: () => landingCommand("diff") },
     apply: {
       usage: "[run] [path… | --branch name]",
-      about: "lands the work in its worktree",
+      about: "applies the work that waits in a worktree",
       load: () => landingCommand("apply"),
     },
-    undo: { usage: "[run]", about: "takes a landing back", load: () => landingCommand("undo") },
+    undo: { usage: "[run]", about: "takes back a run's changes to your files", load: () => landingCommand("undo") },
     discard: { usage: "[run]", about: "deletes waiting work", load: () => landingCommand("discard") },
   },
   flagValues: { in: { load: async () => (await import("./commands.ts")).waitingWork } },
@@ -106,11 +106,11 @@ const feature: Feature = {
   diffOfRun: { load: async () => (await import("./run-work.ts")).diffOfRun },
   onSession: {
     when: () => [statePath("landings"), ...worktreeHomes()].some(existsSync),
-    load: async () => (await import("./recovery.ts")).recoverLandings,
+    load: async () => (await import("./recovery.ts")).openProject,
   },
   stages: {
     prepare: {
-      when: ({ options }) => options?.in ?? options?.choices.cwd ?? options?.limits.cwd,
+      when: ({ options }) => options?.in ?? worktreeHomes().some(existsSync),
       load: async () => (await import("./joining.ts")).joinWaitingWork,
     },
     place: {

@@ -1,12 +1,12 @@
 /** Waiting and applied work, in the list of runs. */
 
-import { realPath, repositoryOf } from "../../kernel/paths.ts";
+import { projectOf } from "../../kernel/paths.ts";
 import type { Session } from "../../kernel/session/open.ts";
 import type { Row, RowProvider } from "../commands/row.ts";
 import { readFate } from "../records/store.ts";
 import { changeWork, diffOf } from "./commands.ts";
 import { listLandings } from "./landing/store.ts";
-import { idleWorktrees, idOf, isInUse, type Worktree } from "./store.ts";
+import { idleWorktrees, idOf, isInUse, nameOfWork, type Worktree } from "./store.ts";
 
 declare module "../commands/row.ts" {
   interface Row {
@@ -32,8 +32,9 @@ export const workRows: RowProvider = {
       key: "a",
       label: "apply",
       appliesTo: ({ worktree }) => worktree && stateOfWork(worktree) === "work waiting",
-      perform: async ({ worktree }, { session }) =>
-        worktree && (await changeWork(session, "apply", idOf(worktree))).text,
+      perform: async ({ id, worktree }, { session }) =>
+        worktree &&
+        (await changeWork(session, "apply", worktree.runs?.includes(idOf(worktree)) ? id : idOf(worktree))).text,
     },
     {
       key: "u",
@@ -56,26 +57,34 @@ export const workRows: RowProvider = {
 
 function withWork(rows: Row[], { ctx: { cwd } }: Session): Row[] {
   const waiting = idleWorktrees(cwd);
-  const landings = listLandings(repositoryOf(realPath(cwd)), "landed")
+  const records = listLandings(projectOf(cwd), "landed");
+  const editedInPlace = (id: string): Worktree | undefined =>
+    records.find(({ inPlace, worktree }) => inPlace && worktree.run === id)?.worktree;
+  const landings = records
+    .filter(({ inPlace }) => !inPlace)
     .map(({ worktree }) => worktree)
     .reverse();
   const landedBy = (id: string): Worktree | undefined => landings.find((one) => (one.run ?? idOf(one)) === id);
   // A run and its follow-ups share a worktree, which is shown with the latest.
   const ownerOf = (worktree: Worktree): Row | undefined =>
     rows.find(({ id, view }) => id === idOf(worktree) || view?.worktrees?.[0] === idOf(worktree));
-  const workOf = ({ id, view }: Row): string | undefined => {
-    if (!view?.worktrees) return undefined;
+  const workOf = (row: Row): string | undefined => {
+    const { id, view } = row;
+    if (!view?.worktrees) return view?.changed && readFate(id);
     const present = waiting.find((one) => view.worktrees?.includes(idOf(one)));
-    if (present) return stateOfWork(present);
-    return view.worktrees.some(isInUse) ? "work goes on" : (readFate(id) ?? (landedBy(id) && "applied"));
+    if (present) return ownerOf(present) === row ? stateOfWork(present) : undefined;
+    return view.worktrees.some(isInUse) ? "continued in a later run" : (readFate(id) ?? (landedBy(id) && "applied"));
   };
-  const rowOf = (id: string, { role = "worktree", task, path }: Worktree): Row => ({ id, role, task: task ?? path });
+  const rowOf = (id: string, worktree: Worktree): Row => {
+    const { role = "worktree", task = worktree.path } = worktree;
+    return { id, role, task, name: nameOfWork(worktree) };
+  };
 
   const ofRuns = rows.map((row) => ({
     ...row,
     work: workOf(row),
     worktree: waiting.find((one) => ownerOf(one) === row),
-    landed: landedBy(row.id),
+    landed: landedBy(row.id) ?? editedInPlace(row.id),
   }));
   const ofWork = waiting
     .filter((one) => !ofRuns.some(({ worktree }) => worktree === one))
@@ -93,7 +102,7 @@ function withWork(rows: Row[], { ctx: { cwd } }: Session): Row[] {
     .map(([id, landed]) => ({ ...rowOf(id, landed), work: "applied", landed }));
   const withHint = (row: Row): Row =>
     row.worktree && stateOfWork(row.worktree) === "work waiting"
-      ? { ...row, hint: `Work is waiting: /subagents apply ${idOf(row.worktree)}` }
+      ? { ...row, hint: `Work is waiting: /subagents apply ${nameOfWork(row.worktree)}` }
       : row;
   return [...ofRuns, ...ofWork, ...ofLandings].map(withHint);
 }

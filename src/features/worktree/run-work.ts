@@ -1,8 +1,10 @@
 /** Finds a run's work by its id: waiting in a worktree, landed, or done in the user's own tree. */
+
 import { existsSync, readFileSync } from "node:fs";
-import { diffFile, realPath, repositoryOf } from "../../kernel/paths.ts";
+import { diffFile, isWithin, realPath, repositoryOf } from "../../kernel/paths.ts";
+import { findRun, nameOfRun } from "../records/names.ts";
 import { type LandingRecord, listLandings, readLandedDiff } from "./landing/store.ts";
-import { allWorktrees, idleWorktrees, idOf, type Worktree } from "./store.ts";
+import { allWorktrees, idleWorktrees, idOf, nameOfWork, type Worktree } from "./store.ts";
 
 /** `name` is the id of a run or a worktree, or a worktree's path. */
 export function idIn(name: string): string {
@@ -17,9 +19,16 @@ function isOf(worktree: Worktree, id: string): boolean {
 /** The run's landings that can be undone, the oldest first. If it has none itself, those of its follow-ups and first run. */
 export function landingsOf(name: string, cwd: string): LandingRecord[] {
   const id = idIn(name);
-  const shared = listLandings(repositoryOf(realPath(cwd)), "landed").filter(({ worktree }) => isOf(worktree, id));
+  const shared = listLandings(repositoryOf(realPath(cwd)), "landed").filter(
+    ({ worktree, inPlace }) => !inPlace && isOf(worktree, id),
+  );
   const own = shared.filter(({ worktree }) => worktree.run === id);
   return own.length > 0 ? own : shared;
+}
+
+/** The records of what the run's children changed in the user's own files, the oldest first. */
+export function changesInPlace(name: string): LandingRecord[] {
+  return listLandings("all", "landed").filter(({ worktree, inPlace }) => inPlace && worktree.run === idIn(name));
 }
 
 export function worktreeOf(name: string, cwd: string): Worktree | undefined {
@@ -34,7 +43,7 @@ export function waitingWorktree(name: string, cwd: string): Worktree {
   const id = idIn(name);
   if (allWorktrees().some((one) => isOf(one, id))) throw noWork(id, cwd);
   if (landingsOf(id, cwd).length > 0)
-    throw new Error(`This work is applied already. To take it back, use /subagents undo ${id}.`);
+    throw new Error(`This work is applied already. To take it back, use /subagents undo ${nameOfRun(id)}.`);
   if (id && existsSync(diffFile(id)))
     throw new Error("That run's changes are already in your own tree, or on a branch.");
   throw noWork(id, cwd);
@@ -42,7 +51,9 @@ export function waitingWorktree(name: string, cwd: string): Worktree {
 
 /** The repository of a run that had a worktree, wherever that is. */
 export function repositoryOfRun(name: string): string {
-  const landed = listLandings("all", "landed", "writing", "written").map(({ worktree }) => worktree);
+  const landed = listLandings("all", "landed", "writing", "written")
+    .filter(({ inPlace }) => !inPlace)
+    .map(({ worktree }) => worktree);
   const found = [...allWorktrees(), ...landed].find((one) => isOf(one, idIn(name)));
   if (!found) throw new Error("No work of that run is waiting.");
   if (!existsSync(found.repository)) throw movedAway(found);
@@ -74,12 +85,14 @@ function noWork(id: string, cwd: string): Error {
     return new Error("That run is still going. Wait for it, or stop it.");
   if (other && !existsSync(other.repository)) return movedAway(other);
   if (other) return new Error(`That run's work is for ${other.repository}. Use Pi there.`);
-  const waiting = idleWorktrees(cwd).map(idOf).join(", ") || "none";
+  const waiting = idleWorktrees(cwd).map(nameOfWork).join(", ") || "none";
   return new Error(`No changes are kept for that run. The runs with work waiting are: ${waiting}.`);
 }
 
 /** What is waiting or, if nothing is, what is in place. */
 export function diffOfRun(name: string, cwd: string): { diff: string; folder?: string } {
-  const { worktree, waiting, inPlace } = diffsOf(name, cwd);
+  const current = allWorktrees().find(({ path }) => isWithin(realPath(cwd), path));
+  const project = current?.repository ?? cwd;
+  const { worktree, waiting, inPlace } = diffsOf(findRun(name, { cwd: project }) ?? name, project);
   return waiting ? { diff: waiting, folder: worktree?.path } : { diff: inPlace };
 }

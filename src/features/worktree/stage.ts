@@ -6,14 +6,15 @@ import { RunError } from "../../kernel/errors.ts";
 import type { Reports } from "../../kernel/extension-points.ts";
 import { localShell, shellSettings, withPrefix } from "../../kernel/process/shell.ts";
 import type { Workspace } from "../../kernel/protocol.ts";
-import { membersOf } from "../../kernel/roles/find.ts";
+import { agentsOf, membersOf } from "../../kernel/roles/find.ts";
 import type { Role } from "../../kernel/roles/role.ts";
 import type { Attempt } from "../../kernel/run/attempt.ts";
 import { failedAttempt, type Report, withNotes, withReports } from "../../kernel/run/attempt.ts";
 import { directoryOf, locate } from "../../kernel/run/directory.ts";
 import type { Scope, Stage, Task } from "../../kernel/run/scope.ts";
-import { FIRST_STEP, withConfig } from "../../kernel/run/scope.ts";
+import { FIRST_STEP, type Next, withConfig } from "../../kernel/run/scope.ts";
 import { oneLine } from "../../kernel/text/printable.ts";
+import { mayWrite } from "../changes/index.ts";
 import { changesOf, withChanges } from "../changes/report.ts";
 import { historyOf } from "../conversations/histories.ts";
 import { replacedToolsOf } from "../guards/parent-extensions.ts";
@@ -37,6 +38,7 @@ import { allWorktrees, findIdleWorktree, idOf, type Worktree } from "./store.ts"
 
 const REPLACED =
   "The user has taken or discarded your earlier changes. Your files are now a new copy of the user's, so read a file again before you rely on it.";
+const GONE = "[The work was applied or discarded while it was being read, so the answer may be incomplete.]";
 const SETUP_SKIPPED = "[`setup` did not run, since it would run what a sandboxed child has written.]";
 
 export const inWorktree: Stage = async (task, scope, next) => {
@@ -47,6 +49,9 @@ export const inWorktree: Stage = async (task, scope, next) => {
     throw new RunError("BAD_CALL", "a follow-up works where its run did. For another worktree, start a new run.");
   }
   const earlier = history.worktrees[step] ?? (joins ? { id: joins, hadWork: true } : undefined);
+  const isReader = !agentsOf(role, scope.setup.catalog).some((one) => mayWrite({ ...task, role: one }));
+  const visited = isReader && earlier && findIdleWorktree(earlier.id);
+  if (visited && !visited.isUnready && existsSync(visited.path)) return readIn(visited, task, scope, next);
   const owner = { run: scope.run.id, runs: history.runs, role: role.name, task: oneLine(text, 200) };
   const needs = needsOf(role, task.roleDirectory ?? cwd, task, scope);
   const waiting = earlier && (await reopen(earlier.id, owner, scope));
@@ -82,6 +87,14 @@ export const inWorktree: Stage = async (task, scope, next) => {
   );
   return withReports(closed, { checks: undefined, worktrees: isKept ? worktreeReport([idOf(worktree)]) : undefined });
 };
+
+/** A role that only reads leaves the work to its owner, so several can read at once, and the user can still apply it. */
+async function readIn(worktree: Worktree, task: Task, scope: Scope, next: Next): Promise<Attempt> {
+  scope.report({ type: "workspace" });
+  historyOf(scope).worktrees[task.step] = { id: idOf(worktree), hadWork: true };
+  const attempt = await next(withConfig({ ...task, worktree, workspace: workspaceOf(worktree) }, { worktree }));
+  return existsSync(worktree.path) ? attempt : withNotes(attempt, GONE);
+}
 
 function workspaceOf(worktree: Worktree): Workspace {
   return { path: worktree.path, repository: worktree.repository, alsoReads: [objectStoreOf(worktree)] };

@@ -6,7 +6,7 @@ import { load } from "../../kernel/concurrency.ts";
 import { isOlder, listFolder } from "../../kernel/files.ts";
 import { realPath, repositoryOf, statePath } from "../../kernel/paths.ts";
 import type { Retention, StoredFiles } from "../records/index.ts";
-import { DEFAULT_KEEP_DAYS } from "../records/store.ts";
+import { DEFAULT_KEEP_DAYS, readOwner } from "../records/store.ts";
 import { folderOf, listLandings } from "./landing/store.ts";
 import { allWorktrees, idleWorktrees, idOf } from "./store.ts";
 
@@ -18,7 +18,7 @@ export const storage: StoredFiles = {
   prune(retention) {
     const landings = expiredLandings(retention);
     for (const folder of landings) rmSync(folder, { recursive: true, force: true });
-    return { "old landings": landings.length };
+    return { "old undo records": landings.length };
   },
   async clean() {
     const { removed, kept } = await (await load(importClose)).pruneWorktrees();
@@ -46,6 +46,7 @@ function importClose(): Promise<typeof import("./close.ts")> {
 function expiredLandings({ cwd, keepDays = DEFAULT_KEEP_DAYS, endingSession }: Retention): string[] {
   const repository = repositoryOf(realPath(cwd));
   const finished = listLandings("all", "landed", "closed").filter((landing) => {
+    if (landing.inPlace) return !readOwner(landing.worktree.run ?? ""); // it goes with its run
     const days = landing.worktree.repository === repository ? keepDays : Math.max(keepDays, DEFAULT_KEEP_DAYS);
     return days > 0 ? isOlder(join(folderOf(landing), "diff"), days) : endingSession !== undefined;
   });

@@ -7,6 +7,7 @@ import { shared } from "../../kernel/concurrency.ts";
 import { isAlive, listFolder, readStored, writePrivate } from "../../kernel/files.ts";
 import { realPath, repositoryOf } from "../../kernel/paths.ts";
 import type { Details } from "../../kernel/run/details.ts";
+import { nameOfRun } from "../records/names.ts";
 import { worktreeHomes } from "./homes.ts";
 
 const Paths = Type.Array(Type.String());
@@ -76,6 +77,15 @@ export function idOf({ path }: Pick<Worktree, "path">): string {
   return basename(path);
 }
 
+/** What the user types to name it. */
+export function nameOfWork(worktree: Worktree): string {
+  const id = idOf(worktree);
+  const run = worktree.run ?? id;
+  // A step of a chain can have a worktree of its own, which only its id names.
+  const isAmbiguous = id !== run && !worktree.runs?.includes(id);
+  return isAmbiguous ? id : nameOfRun(run);
+}
+
 export function saveWorktree(worktree: Worktree): void {
   writePrivate(`${worktree.path}.json`, JSON.stringify(worktree));
 }
@@ -133,6 +143,8 @@ export function damagedWorktrees(): string[] {
 }
 
 /** For the card of a run. */
-export function waitingLines({ worktrees = [] }: Details): string[] {
-  return worktrees.filter(isWaiting).map((id) => `Work is waiting: /subagents diff, apply or discard ${id}`);
+export function waitingLines({ run, name = run, worktrees = [] }: Details): string[] {
+  // The steps of a chain can each have one.
+  const names = worktrees.filter(isWaiting).map((id) => (worktrees.length > 1 ? id : name));
+  return names.map((one) => `Work is waiting: /subagents diff, apply or discard ${one}`);
 }

@@ -6,7 +6,7 @@ import { normalizeName } from "../text/names.ts";
 import type { Diagnostic } from "./diagnostics.ts";
 import { discover, MAX_ENTRIES, type ParseCache } from "./discover.ts";
 import { type RoleFolder, roleFolders } from "./folders.ts";
-import { readOverrides, unusedOverrides, withOverrides } from "./overrides.ts";
+import { readOverrides, unusedOverrides, withInherited, withOverrides } from "./overrides.ts";
 import { brokenRole, type ParsedRole } from "./parse.ts";
 import { roleReaders } from "./reader.ts";
 import { limitToReplaced } from "./replacing.ts";
@@ -25,6 +25,8 @@ export interface Catalog {
 export function loadCatalog(environment: Environment, trustOf: (folder: string) => Trust, cache: ParseCache): Catalog {
   const entries = new Map<string, RoleEntry>();
   const diagnostics: Diagnostic[] = [];
+  /** Each role as its files have it, without the settings. */
+  const written = new Map<string, ParsedRole>();
   let count = 0;
   const folders = roleFolders(environment.cwd, environment.settings, trustOf, diagnostics);
   const overrides = readOverrides(environment.settings);
@@ -41,10 +43,9 @@ export function loadCatalog(environment: Environment, trustOf: (folder: string) 
       const replaced = new Set(found.roles.map(({ name }) => normalizeName(name)));
       for (const [key, entry] of entries) {
         if (!found.isTooLarge && !replaced.has(key)) continue;
-        entries.set(
-          key,
-          validateRole(brokenRole(place.path, message, undefined, entry.name), place, environment, entry),
-        );
+        const broken = brokenRole(place.path, message, undefined, entry.name);
+        written.set(key, broken);
+        entries.set(key, validateRole(broken, place, environment, entry));
       }
       continue;
     }
@@ -52,9 +53,11 @@ export function loadCatalog(environment: Environment, trustOf: (folder: string) 
     const roles = place.scope === "bundled" ? keepBundled(found.roles, environment.settings, diagnostics) : found.roles;
     for (const [key, [parsed, ...twins]] of Map.groupBy(roles, ({ name }) => normalizeName(name))) {
       if (!parsed) continue;
+      const whole = withInherited(parsed, written.get(key));
+      written.set(key, withTwins(whole, twins));
       entries.set(
         key,
-        validateRole(withTwins(withOverrides(parsed, overrides), twins), place, environment, entries.get(key)),
+        validateRole(withTwins(withOverrides(whole, overrides), twins), place, environment, entries.get(key)),
       );
     }
   }

@@ -1,4 +1,5 @@
-/** The setting `roles`, which replaces some keys of a role and leaves its file alone. */
+/** What replaces some keys of a role and leaves its file alone: the setting `roles`, and a role file without a prompt. */
+
 import { isRecord } from "../schema.ts";
 import type { Settings } from "../settings.ts";
 import { likelyTypoOf, normalizeName } from "../text/names.ts";
@@ -6,7 +7,7 @@ import { oneLine } from "../text/printable.ts";
 import { matchesWildcard } from "../text/wildcards.ts";
 import type { Diagnostic } from "./diagnostics.ts";
 import { type Layer, readLayer } from "./layer.ts";
-import { buildRole, type ParsedRole, slug } from "./parse.ts";
+import { brokenRole, buildRole, type ParsedRole, slug } from "./parse.ts";
 
 export interface Override {
   name: string;
@@ -39,7 +40,24 @@ export function withOverrides(parsed: ParsedRole, overrides: Override[]): Parsed
   const layers = overrides.filter((override) => appliesTo(override, parsed.name)).map(({ layer }) => layer);
   if (!parsed.source || layers.length === 0) return parsed;
   const role = buildRole({ ...parsed.source, layers: [...parsed.source.layers, ...layers] });
-  if (role.keys) role.keys.isModelChosen = layers.some(({ values }) => values.model);
+  if (role.keys) role.keys.isModelChosen = parsed.keys?.isModelChosen || layers.some(({ values }) => values.model);
+  return role;
+}
+
+/** A file with neither a prompt nor steps changes only its own keys in the role that it replaces. */
+export function withInherited(parsed: ParsedRole, replaced: ParsedRole | undefined): ParsedRole {
+  const { source, keys } = parsed;
+  if (!source || !replaced || keys?.body || keys?.members) return parsed;
+  if (!replaced.source)
+    return brokenRole(source.file, `it changes ${replaced.file}, which cannot be read.`, undefined, parsed.name);
+  const { body, layers, ownSkills } = replaced.source;
+  const role = buildRole({
+    ...source,
+    body,
+    layers: [...layers, ...source.layers],
+    ownSkills: source.ownSkills ?? ownSkills,
+  });
+  if (role.keys) role.keys.isModelChosen = Boolean(keys?.model) || replaced.keys?.isModelChosen;
   return role;
 }
 

@@ -1,5 +1,6 @@
 /** How far a folder's roles are trusted, and what a role may not do without trust. */
 
+import { isDeepStrictEqual } from "node:util";
 import { hasTrustRequiringProjectResources, ProjectTrustStore } from "@earendil-works/pi-coding-agent";
 import { agentPath, isWithin, realPath, repositoryOf, userPath } from "../paths.ts";
 import { userSettings } from "../settings.ts";
@@ -44,7 +45,8 @@ export function trustViolation(
 ): { key: string; what: string } | undefined {
   const isOutside = (path: string): boolean => !isWithin(realPath(userPath(path, cwd)), realPath(folder));
   for (const [key, { needsTrust }] of keyRules()) {
-    const what = Boolean(role[key]) && needsTrust?.(role[key] as never, isOutside);
+    const isInherited = isDeepStrictEqual(role[key], trustedEntry(replaced)?.role?.[key]);
+    const what = Boolean(role[key]) && !isInherited && needsTrust?.(role[key] as never, isOutside);
     if (what) return { key, what };
   }
   for (const [key, { whyWider }] of keyRules()) {
@@ -53,6 +55,10 @@ export function trustViolation(
     if (what) return { key, what };
   }
   return undefined;
+}
+
+function trustedEntry(entry: RoleEntry | undefined): RoleEntry | undefined {
+  return entry?.place.untrusted ? trustedEntry(entry.overrides) : entry;
 }
 
 /** An untrusted role in between, which may be broken, cannot lift a restriction. */

@@ -1,6 +1,7 @@
 /** Judges one parsed role by the folder that it comes from, and by the tools that the parent has. */
 
 import { messageOf } from "../errors.ts";
+import { isWithin, packagePath } from "../paths.ts";
 import type { Settings } from "../settings.ts";
 import type { Diagnostic } from "./diagnostics.ts";
 import type { RoleFolder } from "./folders.ts";
@@ -62,11 +63,13 @@ export function validateRole(
   for (const { severity, message, tool } of diagnostics) {
     report(severity, (tool && keyThatNames(tool)) ?? "tools", message);
   }
+  const hasBundledTools =
+    place.scope === "bundled" || isWithin(origins?.get("tools")?.file ?? file, packagePath("agents"));
   entry.role = keys.members
     ? { ...keys, tools: [], toolLimits }
-    : { ...keys, tools: place.scope === "bundled" ? withParentsShell(tools, toolLimits, environment) : tools };
+    : { ...keys, tools: hasBundledTools ? withParentsShell(tools, toolLimits, environment) : tools };
 
-  const lacking = (place.scope === "bundled" || place.untrusted) && toolParentLacks(entry.role, environment);
+  const lacking = (hasBundledTools || place.untrusted) && toolParentLacks(entry.role, environment);
   if (lacking) {
     const fix = place.untrusted ? HOW_TO_TRUST : `Enable it, or make the role your own with /subagents edit ${name}.`;
     report("error", "tools", `it needs \`${lacking}\`, which the parent lacks. ${fix}`);

@@ -1,8 +1,9 @@
 /** From the names in a role and the settings to exactly one model. Pi's own `--model` would take a near match. */
+
 import { type Api, getSupportedThinkingLevels, type Model } from "@earendil-works/pi-ai";
 import type { ModelRegistry } from "@earendil-works/pi-coding-agent";
 import { messageOf, RunError } from "../errors.ts";
-import { authHeaders, isNativeOllama, NATIVE_OLLAMA, pullHint } from "../native-ollama.ts";
+import { authHeaders, isNativeOllama, NATIVE_OLLAMA, OLLAMA, pullHint } from "../native-ollama.ts";
 import type { Role } from "../roles/role.ts";
 import { THINKING_LEVELS, type ThinkingLevel } from "../schema.ts";
 import type { Settings } from "../settings.ts";
@@ -27,6 +28,15 @@ export interface ModelSource {
 
 export function modelName({ provider, id }: Model<Api>): string {
   return `${provider}/${id}`;
+}
+
+/** The available models, as a user would type them. */
+export function modelNames(registry: ModelRegistry): string[] {
+  return registry.getAvailable().map((model) => typedName(model, registry));
+}
+
+function typedName(model: Model<Api>, registry: ModelRegistry): string {
+  return model.provider === NATIVE_OLLAMA && !registry.getProvider(OLLAMA) ? `${OLLAMA}/${model.id}` : modelName(model);
 }
 
 /** The names to try, in order. */
@@ -142,7 +152,7 @@ function match(name: string, source: ModelSource): Model<Api> | undefined {
 /** The id in `ollama-native/…` or, if the user has no provider called `ollama`, in `ollama/…`. */
 function nativeOllamaId(name: string, registry: ModelRegistry): string | undefined {
   const [, provider, id] = /^([^/]+)\/(.+)$/s.exec(name) ?? [];
-  return provider === NATIVE_OLLAMA || (provider === "ollama" && !registry.getProvider(provider)) ? id : undefined;
+  return provider === NATIVE_OLLAMA || (provider === OLLAMA && !registry.getProvider(provider)) ? id : undefined;
 }
 
 const refreshes = new WeakMap<ModelRegistry, Promise<unknown>>();
@@ -181,7 +191,9 @@ async function notFound(name: string, registry: ModelRegistry): Promise<RunError
   const nearest = likely.flatMap((near) => available.filter((model) => label(model) === near)).slice(0, 3);
   const mayBeOnOllama = id || !registry.getProvider(name.split("/")[0] ?? "") || name.startsWith("ollama/");
   const hints = [
-    nearest.length > 0 ? `The nearest are ${nearest.map(modelName).join(", ")}.` : "None is available.",
+    nearest.length > 0
+      ? `The nearest are ${nearest.map((model) => typedName(model, registry)).join(", ")}.`
+      : "None is available.",
     isCloudName(name) && !id
       ? ALIAS_HINT
       : host && !outage && mayBeOnOllama && pullHint(id ?? name.replace(/^ollama\//, "")),

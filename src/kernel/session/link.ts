@@ -17,8 +17,15 @@ export interface Link {
   prompt?: NormalizedBuildSystemPromptOptions;
   /** Set during a reload. */
   reload?: { runs: Run[]; over: Promise<void>; end(): void };
-  /** Set while a view of ours is open. A dialog would take its place. */
-  closePanel?(): void;
+  /** Call this before a run opens a dialog. If it returns a promise, the dialog must wait for that. */
+  beforeDialog?(request: DialogRequest): Promise<void> | undefined;
+}
+
+export interface DialogRequest {
+  run: Run;
+  /** The rest of a sentence that starts with the run's name, such as "asks to call bash". */
+  about: string;
+  signal: AbortSignal;
 }
 
 const links = shared("session-links", () => new WeakMap<object, Link>());
@@ -43,4 +50,9 @@ export function beginReload(link: Link, runs: Run[]): void {
     resolve();
   };
   link.reload = { runs, over, end };
+}
+
+/** The key of the mutex that keeps a session to one dialog at a time. */
+export function dialogLock({ sessionManager }: ExtensionContext): string {
+  return `dialog ${sessionManager.getSessionId()}`;
 }

@@ -5,7 +5,8 @@ import { features } from "../registry.ts";
 import { formatDiagnostic, summarizeDiagnostics } from "../roles/diagnostics.ts";
 import { listRoles } from "../roles/find.ts";
 import { isCloudName } from "../run/aliases.ts";
-import { candidates, isAvailable } from "../run/resolve-model.ts";
+import { candidates, isAvailable, modelNames } from "../run/resolve-model.ts";
+import { likelyTypoOf } from "../text/names.ts";
 import { listOf } from "../text/printable.ts";
 import type { Host } from "./host.ts";
 import type { Setup } from "./setups.ts";
@@ -41,9 +42,17 @@ function missingModels({ catalog, settings }: Setup, host: Host): string[] {
   const who = missing.length > 1 ? `${missing.length} roles name models` : `${missing[0]?.name} names a model`;
   const { model: parent } = host.parentModel();
   const line = `"aliases": { "*": ${JSON.stringify(parent ? `${parent.provider}/${parent.id}` : "inherit")} }`;
-  const fix =
-    settings.aliases?.["*"] || missing.every(({ isModelChosen }) => isModelChosen)
-      ? "/subagents doctor says why."
-      : `To use one of yours, add ${line} under "pi-subagent" in ${agentPath("settings.json")}.${models.every(isCloudName) ? "" : " /subagents doctor says more."}`;
+  // Any other name is more likely a typo, or a model that is not installed yet.
+  const needsAlias =
+    !settings.aliases?.["*"] && missing.some((role) => !role.isModelChosen && role.model?.some(isCloudName));
+  const installed = modelNames(host.models);
+  const withoutProvider = (name: string): string => name.replace(/^[^/]*\//, "");
+  const typo = models.length === 1 && likelyTypoOf(withoutProvider(models[0] ?? ""), installed.map(withoutProvider));
+  const meant = typo && installed.find((name) => withoutProvider(name) === typo);
+  const fix = needsAlias
+    ? `To use one of yours, add ${line} under "pi-subagent" in ${agentPath("settings.json")}.`
+    : meant
+      ? `Did you mean ${meant}?`
+      : "/subagents doctor says why.";
   return [`${who} that Pi doesn't have: ${listOf(models)}. ${fix}`];
 }

@@ -8,7 +8,7 @@ import { restoreFirstAttempt } from "../checkpoint.ts";
 import { importCommits } from "../commits.ts";
 import { removeWorktree } from "../remove.ts";
 import { workFromPatch } from "../saved-patch.ts";
-import { findIdleWorktree, idOf, saveWorktree, type Worktree } from "../store.ts";
+import { findIdleWorktree, idOf, nameOfWork, saveWorktree, type Worktree } from "../store.ts";
 import { inspect, moveStart, type Work } from "../work.ts";
 import { commitLanding } from "./journal.ts";
 import { findMoves } from "./moves.ts";
@@ -24,7 +24,7 @@ export interface Selection {
 
 /** Call it within `withLandingLock`. If it throws, the user's files are as they were. */
 export async function applyWork(worktree: Worktree, selection?: Selection): Promise<LandingReport> {
-  const id = idOf(worktree);
+  const id = nameOfWork(worktree);
   const work = await waitingWork(worktree);
   const allMoves = await findMoves(work.place, work.changes);
   const { selected, named } = select(work.changes, selection, worktree);
@@ -41,7 +41,7 @@ export async function applyWork(worktree: Worktree, selection?: Selection): Prom
   const isAllLanded = landing.length === work.changes.length;
   if (work.isFromPatch && !isAllLanded) {
     throw new Error(
-      `Nothing was applied. Only ${worktree.path}.patch can still be read, and it lands whole or not at all.`,
+      `Nothing was applied. Only ${worktree.path}.patch can still be read, and it can only be applied as a whole.`,
     );
   }
 
@@ -74,13 +74,13 @@ export async function applyWork(worktree: Worktree, selection?: Selection): Prom
     work.commits &&
       `The child's commits were applied as plain changes. To have them on a branch instead, undo this, then use /subagents apply ${id} --branch <name>.`,
     ...warnings,
-    `To take it back: /subagents undo ${worktree.run ?? id}`,
+    `To take it back: /subagents undo ${id}`,
   ];
   const markers = plan.conflicts.length > 0 ? `, with conflict markers in ${listOf(plan.conflicts)}` : "";
   const files = listOf(landing.map(({ path }) => path));
   return {
     text: lines.filter(Boolean).join("\n"),
-    news: `applied ${isAllLanded ? "the" : "part of the"} work of run ${worktree.run ?? id}: ${files}${markers}`,
+    news: `applied ${isAllLanded ? "the" : "part of the"} work of run ${worktree.run ?? idOf(worktree)}: ${files}${markers}`,
     isClean: plan.conflicts.length + plan.skipped.size === 0,
   };
 }

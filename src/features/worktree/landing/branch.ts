@@ -20,7 +20,7 @@ export async function putOnBranch(worktree: Worktree, branch: string): Promise<L
   const work = await readWork(worktree);
   const { base, head } = work.commits ?? worktree.commits ?? { base: worktree.base, head: worktree.base };
   if (work.changes.length === 0 && head === base) throw new Error(`No work is waiting in ${path}.`);
-  const useApply = `/subagents apply ${id} can still land its files.`;
+  const useApply = `/subagents apply ${id} can still apply its changes.`;
   if (work.isFromPatch)
     throw new Error(`Git can no longer read that worktree, so it cannot make a branch. ${useApply}`);
   await git(root, ["check-ref-format", "--branch", branch]);

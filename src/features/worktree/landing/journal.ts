@@ -1,5 +1,5 @@
 /** Puts a landing on record before it touches the user's files, so that the next Pi can finish it or roll it back. */
-import { randomBytes } from "node:crypto";
+
 import { messageOf } from "../../../kernel/errors.ts";
 import { listOf } from "../../../kernel/text/printable.ts";
 import {
@@ -7,6 +7,7 @@ import {
   forgetLanding,
   type Landing,
   type LandingRecord,
+  newLandingId,
   readLanding,
   saveLanding,
   setState,
@@ -22,8 +23,7 @@ export async function commitLanding(
   diff: Buffer,
   settle: Settle,
 ): Promise<string[]> {
-  const id = `${Date.now()}-${randomBytes(2).toString("hex")}`;
-  const landing: Landing = { version: 1, id, state: "saving", ...planned };
+  const landing: Landing = { version: 1, id: newLandingId(), state: "saving", ...planned };
   try {
     await saveLanding(landing, diff);
     await setState(landing, "writing");

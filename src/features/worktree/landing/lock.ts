@@ -1,6 +1,8 @@
 /** Only one Pi at a time lands or discards work in a repository, and it first mends what a killed one has left. */
+
 import { join } from "node:path";
 import { withLock } from "../../../kernel/lock.ts";
+import { repositoryOf, statePath } from "../../../kernel/paths.ts";
 import { git } from "../../git/git.ts";
 import { settleApplied } from "./apply.ts";
 import { recover } from "./journal.ts";
@@ -14,7 +16,8 @@ export async function withLandingLock<Result>(
   signal?: AbortSignal,
 ): Promise<Result> {
   // In .git, since two Pis with different folders of their own can work in one project.
-  const file = join(await git(repository, ["rev-parse", "--absolute-git-dir"]), "pi-subagent");
+  const folder = repositoryOf(repository) ? await git(repository, ["rev-parse", "--absolute-git-dir"]) : statePath();
+  const file = join(folder, "pi-subagent");
   const settle = (landing: Landing): Promise<void> => (landing.undoes ? settleUndone : settleApplied)(landing);
   const inTurn = async (): Promise<Result> => {
     const recovered: string[] = [];

@@ -3,6 +3,7 @@
  * The state is in the name, since a rename is atomic and works on a full disk.
  */
 
+import { randomBytes } from "node:crypto";
 import { readFileSync } from "node:fs";
 import fs from "node:fs/promises";
 import { basename, join } from "node:path";
@@ -41,11 +42,23 @@ const Stored = Type.Object({
   /** The same files as the child found them and left them. */
   work: SavedChanges,
   moves: Type.Optional(Type.Array(Move)),
+  /** Set if a child wrote these changes itself, without a worktree. `worktree` then only names the run and the project. */
+  inPlace: Type.Optional(
+    Type.Object({
+      /** The changed files that cannot be restored, each with the reason. */
+      unrecorded: Type.Record(Type.String(), Type.String()),
+      ranCommands: Type.Boolean(),
+    }),
+  ),
 });
 
 /** A landing on disk, without the contents of its files. */
 export type LandingRecord = Static<typeof Stored> & { state: LandingState };
 export type Landing = Omit<LandingRecord, "changes" | "work"> & { changes: Change[]; work: Change[] };
+
+export function newLandingId(): string {
+  return `${Date.now()}-${randomBytes(2).toString("hex")}`;
+}
 
 export function folderOf({ id, state }: Pick<Landing, "id" | "state">): string {
   return statePath("landings", `${basename(id)}.${state}`);

@@ -1,10 +1,11 @@
 /** Takes a landing back, by landing its reverse. The work then waits in a worktree again. */
+
 import { existsSync } from "node:fs";
 import { listOf } from "../../../kernel/text/printable.ts";
 import { reversed } from "../../changes/trees.ts";
 import { recreateWorktree } from "../create.ts";
 import { removeWorktree } from "../remove.ts";
-import { findIdleWorktree, idOf, isInUse, saveWorktree } from "../store.ts";
+import { findIdleWorktree, idOf, isInUse, nameOfWork, saveWorktree } from "../store.ts";
 import { moveStart } from "../work.ts";
 import { commitLanding } from "./journal.ts";
 import { planUndo } from "./plan.ts";
@@ -36,14 +37,20 @@ export async function undoLanding(record: LandingRecord): Promise<LandingReport>
   const lines = [
     `Undone: ${files}.`,
     ...describePlan(plan, "Left as it is"),
-    ...(isClean ? [] : [`Copies of your files from before the landing are in ${folderOf({ id, state: "closed" })}`]),
+    ...(isClean ? [] : [`Copies of your files from before it was applied are in ${folderOf({ id, state: "closed" })}`]),
     ...warnings,
-    `The work waits again: /subagents apply ${run}`,
+    `The work is waiting again: /subagents apply ${nameOfWork(worktree)}`,
   ];
   return { text: lines.join("\n"), news: `took back the work of run ${run}, which now waits again: ${files}`, isClean };
 }
 
-export async function settleUndone({ undoes, worktree: landed, work, isPartial }: Landing): Promise<void> {
+export async function settleUndone(undo: Landing): Promise<void> {
+  if (!undo.inPlace) await letWaitAgain(undo);
+  const undone = listLandings(undo.worktree.repository, "landed").find(({ id }) => id === undo.undoes);
+  if (undone) await setState(undone, "closed");
+}
+
+async function letWaitAgain({ worktree: landed, work, isPartial }: Landing): Promise<void> {
   const worktree = findIdleWorktree(idOf(landed));
   if (worktree && !worktree.isUnready && existsSync(worktree.path)) {
     worktree.isApplied = false;
@@ -56,6 +63,4 @@ export async function settleUndone({ undoes, worktree: landed, work, isPartial }
     if (worktree) await removeWorktree(worktree);
     await recreateWorktree(landed, work);
   }
-  const undone = listLandings(landed.repository, "landed").find(({ id }) => id === undoes);
-  if (undone) await setState(undone, "closed");
 }

@@ -1,0 +1,17 @@
+/** `@architect` in a task attaches that run's answer, so a result need not pass through the parent's context. */
+import type { Feature } from "../../kernel/feature.ts";
+
+const feature: Feature = {
+  name: "mentions",
+  needs: ["changes", "commands", "records", "transcript"],
+  attach: { load: async () => (await import("./answers.ts")).mentionedAnswers },
+  onSession: {
+    when: ({ ctx }) => ctx.mode === "tui",
+    load: async () => (await import("./completion.ts")).completeMentions,
+  },
+  stages: {
+    prepare: { when: ({ task }) => task.includes("@"), load: async () => (await import("./stage.ts")).withAnswers },
+  },
+};
+
+export default feature;

@@ -1,0 +1,76 @@
+/** The names of runs, such as `architect-2`: the role, and a number that counts its runs in the project. */
+import { existsSync } from "node:fs";
+import { projectOf } from "../../kernel/paths.ts";
+import { normalizeName } from "../../kernel/text/names.ts";
+import { listRunIds, RUN_ID, readOwner } from "./store.ts";
+
+export interface NamedRun {
+  id: string;
+  name: string;
+  role: string;
+  number: number;
+  session?: string;
+}
+
+/** Where a name is looked up. Pi's `ctx` is one. */
+export interface Lookup {
+  cwd: string;
+  sessionManager?: { getSessionId(): string };
+}
+
+/** The latest first. Those of a project that no longer exists are included, since it may have moved here. */
+export function namedRuns(cwd: string): NamedRun[] {
+  const here = projectOf(cwd);
+  const runs = listRunIds().flatMap((id) => {
+    const { name = "", project = "", session, startedAt = 0 } = readOwner(id) ?? {};
+    const [, role, number] = /^(.+)-(\d+)$/.exec(name) ?? [];
+    if (!role || (project !== here && existsSync(project))) return [];
+    return { id, name, role, number: Number(number), session, startedAt, isHere: project === here };
+  });
+  return runs.sort((a, b) => Number(b.isHere) - Number(a.isHere) || b.startedAt - a.startedAt || b.number - a.number);
+}
+
+export function nextName(role: string, cwd: string): string {
+  const earlier = namedRuns(cwd).filter((run) => normalizeName(run.role) === normalizeName(role));
+  return `${role}-${Math.max(0, ...earlier.map(({ number }) => number)) + 1}`;
+}
+
+/** The id of the run that `typed` names: by its id, by its name or, for the session's latest, by its role. A leading `@` is optional. */
+export function findRun(typed: string, { cwd, sessionManager }: Lookup, runs = namedRuns(cwd)): string | undefined {
+  const word = typed.trim().replace(/^@/, "").toLowerCase();
+  if (RUN_ID.test(word)) return word;
+  const own = runs.filter(({ session }) => session === sessionManager?.getSessionId());
+  const latest = own.find(({ role }) => normalizeName(role) === normalizeName(word));
+  // Two Pis that start a run at the same moment can choose the same name.
+  return (latest ?? [...own, ...runs].find(({ name }) => name.toLowerCase() === word))?.id;
+}
+
+/** What to call a run when the user is to type it. A run of an earlier release has only its id. */
+export function nameOfRun(id: string): string {
+  return readOwner(id)?.name ?? id;
+}
+
+export interface Reference {
+  id: string;
+  /** It was written with an `@`. */
+  isMention: boolean;
+  word: string;
+}
+
+/** The project's runs that a text refers to. A role's name counts only with an `@`, and nothing within code does. */
+export function referencesIn(text: string, lookup: Lookup): Reference[] {
+  const runs = namedRuns(lookup.cwd);
+  return wordsIn(text).flatMap((word) => {
+    const isMention = word.startsWith("@");
+    const id = isMention || /-\d+$|^[0-9a-f]{8}$/.test(word) ? findRun(word, lookup, runs) : undefined;
+    const isHere = id && (runs.some((run) => run.id === id) || readOwner(id)?.cwd === lookup.cwd);
+    return isHere ? { id, isMention, word } : [];
+  });
+}
+
+/** The words that stand alone, without the punctuation around them. */
+export function wordsIn(text: string): string[] {
+  const prose = text.replace(/```.*?(```|$)|`[^`\n]*[@\s][^`\n]*`/gs, " ");
+  const words = prose.split(/\s+/).filter((word) => word.length < 100);
+  return [...new Set(words.map((word) => word.replace(/^[("'`]+|(['’]s)?[.,;:!?)"'`]*$/g, "")))];
+}
