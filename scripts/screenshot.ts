@@ -25,7 +25,8 @@ function restyled(style: Style, codes: string): Style {
 }
 
 function toSvg(lines: string[]): string {
-  const shapes: string[] = [];
+  const backgrounds: string[] = [];
+  const texts: string[] = [];
   let style = PLAIN;
   for (const [row, line] of lines.entries()) {
     let column = 0;
@@ -39,11 +40,11 @@ function toSvg(lines: string[]): string {
         (text.length * CELL.width).toFixed(1),
       ];
       if (style.background && text)
-        shapes.push(`<rect x="${x}" y="${y}" width="${width}" height="19" fill="${style.background}"/>`);
+        backgrounds.push(`<rect x="${x}" y="${y}" width="${width}" height="19" fill="${style.background}"/>`);
       const escaped = text.replace(/[&<>]/g, (character) => `&#${character.charCodeAt(0)};`);
       const weight = style.isBold ? ' font-weight="bold"' : "";
       if (text.trim())
-        shapes.push(
+        texts.push(
           `<text x="${x}" y="${y + 14}" textLength="${width}" fill="${style.color}"${weight}>${escaped}</text>`,
         );
       column += text.length;
@@ -52,7 +53,7 @@ function toSvg(lines: string[]): string {
   const size = `width="${Math.ceil(COLUMNS * CELL.width)}" height="${lines.length * CELL.height}"`;
   const font = 'font-family="Menlo, Consolas, DejaVu Sans Mono, monospace" font-size="14" xml:space="preserve"';
   const head = `<svg xmlns="http://www.w3.org/2000/svg" ${size} ${font}><title>Four roles pass their results on in Pi</title>`;
-  return [head, `<rect ${size} fill="#18181e"/>`, ...shapes, "</svg>\n"].join("\n");
+  return [head, `<rect ${size} fill="#18181e"/>`, ...backgrounds, ...texts, "</svg>\n"].join("\n");
 }
 
 const cleanUps: (() => unknown)[] = [];

@@ -32,10 +32,10 @@ test("undo takes a landing back, keeps later edits, and the work waits again; th
   assert.match(await pi.command(`/subagents apply ${id}`), /applied already/);
   assert.match(
     await pi.command(`/subagents undo ${id}`),
-    /^Undone: a\.txt, new\/deep\/b, old\/gone\.\nThe work waits again/,
+    /^Undone: a\.txt, new\/deep\/b, old\/gone\.\nThe work is waiting again/,
   );
   assert.deepEqual(treeOf(world.cwd), before);
-  assert.match(await pi.command(`/subagents undo ${id}`), /no landing to undo/);
+  assert.match(await pi.command(`/subagents undo ${id}`), /no changes to undo/);
   assert.match(await pi.command("/subagents"), /Work is waiting/);
 
   await pi.command(`/subagents apply ${id}`);

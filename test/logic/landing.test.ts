@@ -147,7 +147,7 @@ test("a reviewer reads a worktree's diff, a branch from its merge base, the log 
   assert.deepEqual(branch.match(/^diff .*/gm), ["diff --git a/ours b/ours"]);
   assert.match(clean, /HEAD~1/);
   assert.match(`${log}\n${blame}`, /test: work\n.*test: work\n.*\(test .*\) x$/);
-  assert.ok(unknown.endsWith(`waiting are: ${id}.`));
+  assert.match(unknown, /waiting are: apart-1\.$/);
 });
 
 test("a conversation with torn lines keeps every whole entry, in one line of descent", async (t) => {

@@ -40,6 +40,9 @@ test("what a child was sent can be read; there is help; a saved role's unknown m
   const sent = whatWasSent(details.run, []).map(({ text }) => text);
   assert.ok(sent.includes(world.server.requests[0].system));
   assert.match(sent.join("\n"), /Tools\n.*code_search: Find.*Task\nneedle.*Initial search results\na\.ts:1 - needle/s);
-  assert.match(await pi.command("/subagents help"), /^\/subagents undo \[run\]: takes a landing back$/m);
+  assert.match(
+    await pi.command("/subagents help"),
+    /^\/subagents undo \[run\]: takes back a run's changes to your files$/m,
+  );
   assert.match(await pi.command("/subagents edit mine"), /cannot run on mock\/deap: .*nearest are mock\/deep/);
 });

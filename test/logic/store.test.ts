@@ -33,7 +33,7 @@ test("all that a run leaves is in one private folder, and is shown after a resta
     "run.json 600",
   ]);
   assert.deepEqual([readdirSync(world.path(STATE)), world.read(`${folder}/answer.md`)], [["runs"], answer]);
-  assert.match(await (await openParent(world)).command("/subagents"), /\n\w{8} +sme +mock\/parent +done/);
+  assert.match(await (await openParent(world)).command("/subagents"), /\n\w{8} +sme-1 +mock\/parent +done/);
 });
 
 test("one setting governs runs and landings; waiting work, other projects' runs and strangers stay", async (t) => {

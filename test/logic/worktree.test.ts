@@ -114,7 +114,7 @@ test("roles that list edit or write take turns in one repository, and cwd moves 
   const pi = await openParent(world);
   const results = pi.delegate(...asks, world.ask("lost"));
   await eventually(async () =>
-    assert.match(await pi.command("/subagents"), /another child is writing.*away .* done .*scout .* done /s),
+    assert.match(await pi.command("/subagents"), /another child is writing.*away-1 .* done .*scout-1 .* done /s),
   );
   assert.deepEqual(world.server.seen(asks[1].task), []);
   held.open("ok");

@@ -88,7 +88,7 @@ test("/sub completes and does not block; the panel shows a transcript, sends, st
   held.open("A long answer.");
   await terminal.sees(/✓ notes/);
   terminal.press("r");
-  await terminal.sees(/notes starts afresh/);
+  await terminal.sees(/notes starts a new conversation/);
   terminal.press("Escape");
   await terminal.sees(/runs +tokens in.*\n 1 .* notes on mock/);
   terminal.press("Escape");

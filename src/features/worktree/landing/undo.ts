@@ -41,7 +41,11 @@ export async function undoLanding(record: LandingRecord): Promise<LandingReport>
     ...warnings,
     `The work is waiting again: /subagents apply ${nameOfWork(worktree)}`,
   ];
-  return { text: lines.join("\n"), news: `took back the work of run ${run}, which now waits again: ${files}`, isClean };
+  return {
+    text: lines.join("\n"),
+    news: `took back the work of run ${run}, which is waiting again: ${files}`,
+    isClean,
+  };
 }
 
 export async function settleUndone(undo: Landing): Promise<void> {
