@@ -107,5 +107,7 @@ export function windowsNode() {
   });
   if (!existsSync(join(TOOLS, "wine", "system.reg"))) run("wine", "wineboot", "-i");
   run("wine", "winecfg", "-v", "win10");
+  // Wine saves that setting when its server ends. A test has a temporary folder, and so a server, of its own.
+  run("wineserver", "--wait");
   return join(prefix, "node.exe");
 }
