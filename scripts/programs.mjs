@@ -1,7 +1,8 @@
 // Finds the programs that development needs, and installs the missing ones from conda-forge into .tools/.
 // Plain JavaScript, because it runs before there is a Node that is new enough.
 import { spawnSync } from "node:child_process";
-import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { fileURLToPath } from "node:url";
 
@@ -90,7 +91,7 @@ export function pythonWith(...packages) {
   return python;
 }
 
-/** The path of Windows' own Node, which is installed from conda-forge. It also sets up a Wine prefix in .tools/ for it. */
+/** The path of Windows' own Node, which is installed from conda-forge. It also sets up a temporary Wine prefix for it. */
 export function windowsNode() {
   if (!works("wine")) throw new Error("Install Wine. On Debian, the packages are wine and wine64.");
   const prefix = join(TOOLS, "node-windows");
@@ -100,12 +101,15 @@ export function windowsNode() {
   const channel = ["--platform", "win-64", "--override-channels", "-c", "conda-forge"];
   if (!existsSync(join(prefix, "node.exe")))
     run("micromamba", "create", "--yes", "--quiet", "--prefix", prefix, ...channel, PROGRAMS.node.spec);
+  // It has a link to the root folder, which Biome would follow if it were in the checkout.
+  const winePrefix = mkdtempSync(join(tmpdir(), "wine-prefix-"));
+  process.on("exit", () => rmSync(winePrefix, { recursive: true, force: true, maxRetries: 3 }));
   Object.assign(process.env, {
-    WINEPREFIX: join(TOOLS, "wine"),
+    WINEPREFIX: winePrefix,
     WINEDEBUG: "-all",
     WINEDLLOVERRIDES: "mscoree=;mshtml=",
   });
-  if (!existsSync(join(TOOLS, "wine", "system.reg"))) run("wine", "wineboot", "-i");
+  run("wine", "wineboot", "-i");
   run("wine", "winecfg", "-v", "win10");
   // Wine saves that setting when its server ends. A test has a temporary folder, and so a server, of its own.
   run("wineserver", "--wait");
