@@ -52,6 +52,18 @@ test("a word that no file has puts the hits in doubt only if nothing specific ma
   );
 });
 
+test("a question that spells out a definition's name is not in doubt, though a small project lacks its other words", async (t) => {
+  const search = open(folderWith(t, { "a.js": "function daysBetween(dates) {}", "b.py": "def send_email(to): pass" }));
+  for (const [task, isInDoubt] of [
+    ["Where do we count the days between two dates?", false],
+    ["What sends emails to angry customers overnight?", false],
+    ["Where do we count the Kafka messages of two days?", true],
+    ["Where does send_invoice count the days between two dates?", true],
+  ]) {
+    assert.equal(Boolean((await search(task)).doubt), isInDoubt, task);
+  }
+});
+
 test("doubtful files are searched", async (t) => {
   const image = Buffer.from(varied("noise", 1000)).toString("base64");
   for (const [name, content] of [

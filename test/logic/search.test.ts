@@ -124,6 +124,15 @@ test("hits that lack a third of the query's main words are put in doubt, and are
   assert.doesNotMatch(trusted, /Kafka/);
 });
 
+test("a grounded role is told that nothing matched, which does not count as having seen code", async (t) => {
+  const options = { files: { "a.ts": "const one = 1;" }, task: "Where is Kafka?", tools: ["code_search", "read"] };
+  const { requests } = await runChild(t, ["It is in b.ts:1", "Not found."], { ...options, grounded: true });
+  const [, call, leads] = requests[0];
+  assert.deepEqual(call.content[0].arguments, { query: "Kafka" });
+  assert.match(leads.text, /^No searched file has these words: Kafka\.\nIf your task is to find them.*"Not found"\.$/);
+  assert.match(requests[1].at(-1).text, /You have not seen any file yet/);
+});
+
 test("leads come as a search after the task, stay the same on every turn, and follow the window", async (t) => {
   const body = Array.from(
     { length: 9 },

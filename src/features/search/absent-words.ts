@@ -3,7 +3,7 @@ import { listOf } from "../../kernel/text/printable.ts";
 import { isIdentifier, type Query } from "./query.ts";
 import type { Hit } from "./rank.ts";
 import { countIn, type IndexedFile, idOf } from "./term-index.ts";
-import { wholeTermOf } from "./words.ts";
+import { termsOf, termsOfToken, wholeTermOf } from "./words.ts";
 
 /** Fewer than this are usually the asker's own way of putting it. */
 const LEAST_SHARE_ABSENT = 1 / 3;
@@ -29,6 +29,12 @@ function isInLanguageOfCode({ headline }: Query): boolean {
   return isKeywords || ENGLISH.test(headline);
 }
 
+/** Whether the headline spells out a name of several words, as "the days between two dates" does `daysBetween`. */
+function isSpelledOut(name: string, { headline }: Query): boolean {
+  const parts = termsOfToken(name).slice(0, -1);
+  return parts.length > 1 && ` ${termsOf(headline).join(" ")} `.includes(` ${parts.join(" ")} `);
+}
+
 /** Undefined if most of the main words match, or anything specific does: an identifier, or the name of a definition. */
 export function whyInDoubt(files: IndexedFile[], query: Query, hits: Hit[]): string | undefined {
   const { present, absent } = mainWords(files, query);
@@ -39,7 +45,8 @@ export function whyInDoubt(files: IndexedFile[], query: Query, hits: Hit[]): str
   // A name that the headline asks for and no file has outweighs any other word that matches.
   const isSpecific = (word: string): boolean =>
     (isIdentifier(word) && isInAny(files, word)) || (present.includes(word) && isDefined(word));
-  if (absent.some(isIdentifier) || !query.words.some(isSpecific))
+  const isDescribed = hits.some((hit) => hit.definitions.some(({ name }) => isSpelledOut(name, query)));
+  if (absent.some(isIdentifier) || !(isDescribed || query.words.some(isSpecific)))
     return `No searched file has these words: ${listOf(absent, 12)}.`;
   return undefined;
 }

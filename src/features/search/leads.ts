@@ -15,13 +15,14 @@ import type { Found } from "./search.ts";
 import { CODE_SEARCH } from "./tool.ts";
 
 type Message = ContextEvent["messages"][number];
-type Leads = { content: string; query: string } & Pick<Child, "askedUses">;
+type Leads = { content: string; query: string; isEmpty?: boolean } & Pick<Child, "askedUses">;
 
 const RANKING_ADVICE = "Keep this order unless the code shows a better one. Search or read on if they are not enough.";
 const USES_ADVICE = "If your task asks for its uses or callers, copy every line of that list, and add no code.";
-/** It has to suit a role that plans or builds too, for which new words are no reason to stop. */
+/** These two have to suit a role that plans or builds too, for which new words are no reason to stop. */
 const NOT_FOUND_ADVICE =
   'If your task is to find them, and the code above is about something else, answer only "Not found" and name these words.';
+const NO_MATCH_ADVICE = 'If your task is to find them, search with other words, or answer "Not found".';
 /** The end of a role's body, from the line on which it says how to answer. */
 const ANSWER_FORMAT = /^Answer\b.*/ms;
 const MAX_FORMAT_LENGTH = 600;
@@ -58,8 +59,13 @@ async function findLeads(child: Child, ctx: ExtensionContext): Promise<Leads | u
   const subject = !child.isFollowUp ? task : `${task}\n${conversationOf(child, ctx).tasks.slice(0, MAX_EARLIER_TASKS)}`;
   try {
     const found = await search(subject.trim(), searchOptions(child, ctx));
+    const query = found.words.join(" ");
+    // A small model that is told nothing invents a file.
+    if (!found.text && found.doubt && role.grounded) {
+      return { content: `${`${found.doubt} ${found.unsearched}`.trim()}\n${NO_MATCH_ADVICE}`, query, isEmpty: true };
+    }
     const content = leadsText(found, child.answerFormat ? "" : answerFormatOf(role.body));
-    return { content, query: found.words.join(" "), askedUses: found.areUsesAsked ? found.uses : undefined };
+    return { content, query, askedUses: found.areUsesAsked ? found.uses : undefined };
   } catch (error) {
     // The model learns that this search is of no use here, and what to use instead.
     return { content: messageOf(error), query: task };
@@ -73,7 +79,7 @@ export function startWithLeads(pi: ExtensionAPI, child: Child): void {
     const leads = event.messageType === "user" ? await findLeads(child, ctx) : undefined;
     child.askedUses = leads?.askedUses;
     if (!leads?.content) return undefined;
-    const details = { query: clip(leads.query, MAX_QUERY_LENGTH) };
+    const details = { query: clip(leads.query, MAX_QUERY_LENGTH), isEmpty: leads.isEmpty };
     return { message: { customType: LEADS_ENTRY, content: leads.content, display: true, details } };
   });
 
@@ -86,5 +92,6 @@ export function startWithLeads(pi: ExtensionAPI, child: Child): void {
 function asSearch(message: Message, model: Model<Api>): Message[] {
   if (message.role !== "custom" || message.customType !== LEADS_ENTRY) return [message];
   const reply = assistantMessage(model, [], message.timestamp);
-  return withCallAndResult(reply, CODE_SEARCH, message.details as { query: string }, contentText(message.content));
+  const { query } = message.details as { query: string };
+  return withCallAndResult(reply, CODE_SEARCH, { query }, contentText(message.content));
 }

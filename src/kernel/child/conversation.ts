@@ -41,7 +41,7 @@ export function conversationOf(child: Child, ctx: ExtensionContext): Conversatio
         : [],
     );
   const leads = entries.flatMap((entry) =>
-    entry.type === "custom_message" && entry.customType === LEADS_ENTRY ? entry : [],
+    entry.type === "custom_message" && entry.customType === LEADS_ENTRY && !Object(entry.details).isEmpty ? entry : [],
   );
   const inherited = child.inheritedMessages?.(ctx) ?? [];
   const parentsResults = inherited.flatMap((one) => (one.role === "toolResult" && !one.isError ? one : []));
