@@ -29,10 +29,10 @@ test("a card shows what the child does at a fixed height, then its answer or its
   await eventually(() => assert.notEqual(clock(terminal.screen()), clock(queued)));
   const thinking = varied("考える", 200);
   reading.open({ thinking, afterThinking, streamMs: 2500, ...call("read", { path: "src/漢字.ts" }) });
-  await terminal.sees(/tok\/s\n thinking\n ~ .*考える/);
+  await terminal.sees(/tok\/s\n thinking\n → code_search .*\n ~ .*考える/);
   afterThinking.open();
   assert.equal(
-    height(await terminal.sees(/context.*\n waiting for the model to read the result\n.*\n → read src\/漢字\.ts/)),
+    height(await terminal.sees(/context.*\n waiting for the model to read the result\n.*\n.*\n → read src\/漢字\.ts/)),
     height(queued),
   );
   terminal.resize(40);
