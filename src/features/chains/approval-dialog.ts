@@ -3,8 +3,7 @@
 import { mutex } from "../../kernel/concurrency.ts";
 import { isDisposed } from "../../kernel/host/disposal.ts";
 import type { Run } from "../../kernel/run/run.ts";
-import type { Link } from "../../kernel/session/link.ts";
-import { dialogLock } from "../../kernel/session/link.ts";
+import { dialogLock, type Link } from "../../kernel/session/link.ts";
 import { printable } from "../../kernel/text/printable.ts";
 
 export type Approval = "go" | "stop" | { correction: string };

@@ -2,34 +2,30 @@
 import type { AutocompleteItem, AutocompleteProvider } from "@earendil-works/pi-tui";
 import type { Session } from "../../kernel/session/open.ts";
 import { oneLine } from "../../kernel/text/printable.ts";
-import { findRun, type NamedRun, namedRuns } from "../records/names.ts";
+import { findRun, type Lookup, type NamedRun, namedRuns } from "../records/names.ts";
 import { readRecord } from "../records/store.ts";
 
 const MAX_OFFERED = 5;
 
-export function completeMentions({ ctx }: Session): void {
-  ctx.ui.addAutocompleteProvider((files) =>
-    withRuns(files, { cwd: ctx.cwd, session: ctx.sessionManager.getSessionId() }),
-  );
+export function completeMentions({ ctx, host: { sessionManager } }: Session): void {
+  const lookup = { cwd: ctx.cwd, sessionManager };
+  ctx.ui.addAutocompleteProvider((files) => withRuns(files, lookup));
 }
 
-function withRuns(
-  files: AutocompleteProvider,
-  { cwd, session }: { cwd: string; session: string },
-): AutocompleteProvider {
+function withRuns(files: AutocompleteProvider, lookup: Required<Lookup>): AutocompleteProvider {
   return {
     triggerCharacters: files.triggerCharacters,
     applyCompletion: files.applyCompletion.bind(files),
     shouldTriggerFileCompletion: files.shouldTriggerFileCompletion?.bind(files),
     async getSuggestions(lines, line, column, options) {
       const [prefix] = /(?<=^|[\s(])@[^\s"]*$/.exec(lines[line]?.slice(0, column) ?? "") ?? [];
-      const runs = prefix ? namedRuns(cwd) : [];
-      const lookup = { cwd, sessionManager: { getSessionId: () => session } };
+      if (!prefix) return files.getSuggestions(lines, line, column, options);
+      const runs = namedRuns(lookup.cwd);
       // While a list is open, Enter would choose a file from it, and not send the line.
-      if (prefix && !options.force && findRun(prefix, lookup, runs)) return null;
+      if (!options.force && findRun(prefix, lookup, runs)) return null;
       const others = await files.getSuggestions(lines, line, column, options);
-      const items = prefix ? offers(prefix, runs, session) : [];
-      return prefix && items.length > 0 ? { prefix, items: [...items, ...(others?.items ?? [])] } : others;
+      const items = offers(prefix, runs, lookup.sessionManager.getSessionId());
+      return items.length > 0 ? { prefix, items: [...items, ...(others?.items ?? [])] } : others;
     },
   };
 }

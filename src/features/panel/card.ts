@@ -189,11 +189,7 @@ function resultCard(
   } else if (body) {
     const shown = body.replace(/^Changed: .*$/m, "").trim();
     const start = new Markdown(shown.slice(0, 4000), 0, 0, getMarkdownTheme());
-    card.addChild(
-      lines((width) => {
-        return folded(start.render(width).filter((line) => printable(line).trim()));
-      }),
-    );
+    card.addChild(lines((width) => folded(start.render(width).filter((line) => printable(line).trim()))));
   }
   card.addChild(
     lines((width) => workLines(details, expanded ? "" : body, width, extras).map((line) => theme.fg("warning", line))),

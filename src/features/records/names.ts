@@ -36,9 +36,10 @@ export function nextName(role: string, cwd: string): string {
 }
 
 /** The id of the run that `typed` names: by its id, by its name or, for the session's latest, by its role. A leading `@` is optional. */
-export function findRun(typed: string, { cwd, sessionManager }: Lookup, runs = namedRuns(cwd)): string | undefined {
+export function findRun(typed: string, { cwd, sessionManager }: Lookup, known?: NamedRun[]): string | undefined {
   const word = typed.trim().replace(/^@/, "").toLowerCase();
   if (RUN_ID.test(word)) return word;
+  const runs = known ?? namedRuns(cwd);
   const own = runs.filter(({ session }) => session === sessionManager?.getSessionId());
   const latest = own.find(({ role }) => normalizeName(role) === normalizeName(word));
   // Two Pis that start a run at the same moment can choose the same name.
@@ -59,12 +60,13 @@ export interface Reference {
 
 /** The project's runs that a text refers to. A role's name counts only with an `@`, and nothing within code does. */
 export function referencesIn(text: string, lookup: Lookup): Reference[] {
+  const words = wordsIn(text).filter((word) => /^@|-\d+$/.test(word) || RUN_ID.test(word));
+  if (words.length === 0) return [];
   const runs = namedRuns(lookup.cwd);
-  return wordsIn(text).flatMap((word) => {
-    const isMention = word.startsWith("@");
-    const id = isMention || /-\d+$|^[0-9a-f]{8}$/.test(word) ? findRun(word, lookup, runs) : undefined;
+  return words.flatMap((word) => {
+    const id = findRun(word, lookup, runs);
     const isHere = id && (runs.some((run) => run.id === id) || readOwner(id)?.cwd === lookup.cwd);
-    return isHere ? { id, isMention, word } : [];
+    return isHere ? { id, isMention: word.startsWith("@"), word } : [];
   });
 }
 

@@ -29,10 +29,15 @@ function isInLanguageOfCode({ headline }: Query): boolean {
   return isKeywords || ENGLISH.test(headline);
 }
 
-/** Whether the headline spells out a name of several words, as "the days between two dates" does `daysBetween`. */
-function isSpelledOut(name: string, { headline }: Query): boolean {
-  const parts = termsOfToken(name).slice(0, -1);
-  return parts.length > 1 && ` ${termsOf(headline).join(" ")} `.includes(` ${parts.join(" ")} `);
+/** Whether the headline spells out a definition's name of several words, as "the days between two dates" does `daysBetween`. */
+function spellsOutName({ headline }: Query, hits: Hit[]): boolean {
+  const terms = ` ${termsOf(headline).join(" ")} `;
+  return hits
+    .flatMap((hit) => hit.definitions)
+    .some(({ name }) => {
+      const parts = termsOfToken(name).slice(0, -1);
+      return parts.length > 1 && terms.includes(` ${parts.join(" ")} `);
+    });
 }
 
 /** Undefined if most of the main words match, or anything specific does: an identifier, or the name of a definition. */
@@ -45,10 +50,14 @@ export function whyInDoubt(files: IndexedFile[], query: Query, hits: Hit[]): str
   // A name that the headline asks for and no file has outweighs any other word that matches.
   const isSpecific = (word: string): boolean =>
     (isIdentifier(word) && isInAny(files, word)) || (present.includes(word) && isDefined(word));
-  const isDescribed = hits.some((hit) => hit.definitions.some(({ name }) => isSpelledOut(name, query)));
-  if (absent.some(isIdentifier) || !(isDescribed || query.words.some(isSpecific)))
+  if (absent.some(isIdentifier) || !(query.words.some(isSpecific) || spellsOutName(query, hits)))
     return `No searched file has these words: ${listOf(absent, 12)}.`;
   return undefined;
+}
+
+/** A word that no searched file has may be in a file that was not searched. */
+export function withUnsearched(doubt: string, unsearched: string): string {
+  return `${doubt} ${unsearched}`.trim();
 }
 
 export function describeUnsearched(paths: string[]): string {

@@ -9,6 +9,7 @@ import { messageOf } from "../../kernel/errors.ts";
 import { LEADS_ENTRY } from "../../kernel/protocol.ts";
 import { clip } from "../../kernel/text/printable.ts";
 import { estimateTokens } from "../../kernel/text/tokens.ts";
+import { withUnsearched } from "./absent-words.ts";
 import { addLeftOutUses } from "./citations/left-out-uses.ts";
 import { searchOptions } from "./options.ts";
 import type { Found } from "./search.ts";
@@ -44,7 +45,7 @@ function leadsText({ text, places, uses, areUsesAsked, doubt, unsearched }: Foun
   if (uses && areUsesAsked) return `${uses.text}\n${USES_ADVICE}`;
   const bestAgain = ["The likeliest, in order:", ...places.slice(0, PLACES_REPEATED)].join("\n- ");
   const ending = doubt
-    ? [RANKING_ADVICE, format, `${doubt} ${unsearched}`.trim(), NOT_FOUND_ADVICE]
+    ? [RANKING_ADVICE, format, withUnsearched(doubt, unsearched), NOT_FOUND_ADVICE]
     : uses
       ? [uses.text, format, USES_ADVICE]
       : [bestAgain, RANKING_ADVICE, format];
@@ -62,7 +63,7 @@ async function findLeads(child: Child, ctx: ExtensionContext): Promise<Leads | u
     const query = found.words.join(" ");
     // A small model that is told nothing invents a file.
     if (!found.text && found.doubt && role.grounded) {
-      return { content: `${`${found.doubt} ${found.unsearched}`.trim()}\n${NO_MATCH_ADVICE}`, query, isEmpty: true };
+      return { content: `${withUnsearched(found.doubt, found.unsearched)}\n${NO_MATCH_ADVICE}`, query, isEmpty: true };
     }
     const content = leadsText(found, child.answerFormat ? "" : answerFormatOf(role.body));
     return { content, query, askedUses: found.areUsesAsked ? found.uses : undefined };

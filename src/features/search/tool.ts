@@ -2,6 +2,7 @@
 import { defineTool } from "@earendil-works/pi-coding-agent";
 import { Type } from "typebox";
 import type { CreateTool } from "../../kernel/child/child.ts";
+import { withUnsearched } from "./absent-words.ts";
 import { searchOptions } from "./options.ts";
 import { searchIn } from "./search.ts";
 
@@ -20,7 +21,7 @@ export const createTool: CreateTool = (child) => {
     async execute(_id, { query }, signal, _onUpdate, ctx) {
       const found = await search(query, { ...searchOptions(child, ctx), signal });
       const doubt = found.text ? found.doubt : "No searched file has any of these words. Try others.";
-      const text = [found.text, found.uses?.text, doubt && `${doubt} ${found.unsearched}`.trim()]
+      const text = [found.text, found.uses?.text, doubt && withUnsearched(doubt, found.unsearched)]
         .filter(Boolean)
         .join("\n\n");
       return { content: [{ type: "text", text }], details: undefined };

@@ -44,8 +44,9 @@ export class Recorder {
   }
 
   async beforeWrite(file: string): Promise<void> {
-    if (!isWithin(realPath(file), this.#root)) return;
-    const path = relativePath(this.#root, realPath(file));
+    const real = realPath(file);
+    if (!isWithin(real, this.#root)) return;
+    const path = relativePath(this.#root, real);
     const isOthers = this.#wasChangedByOthers(path);
     if (this.#copies.has(path)) return void (isOthers && this.#shared.add(path));
     const stats = statsOf(this.#root, path);

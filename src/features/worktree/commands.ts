@@ -17,7 +17,7 @@ import { listLandings } from "./landing/store.ts";
 import { undoLanding } from "./landing/undo.ts";
 import { undoInPlace } from "./landing/undo-in-place.ts";
 import { removeWorktree } from "./remove.ts";
-import { changesInPlace, diffsOf, idIn, landingsOf, waitingWorktree, worktreeOf } from "./run-work.ts";
+import { changesInPlace, diffsOf, idIn, landingsOf, STILL_GOING, waitingWorktree, worktreeOf } from "./run-work.ts";
 import { allWorktrees, damagedWorktrees, idleWorktrees, idOf, isInUse, nameOfWork, type Worktree } from "./store.ts";
 import { inspect } from "./work.ts";
 
@@ -81,7 +81,7 @@ export async function changeWork(
     return report;
   };
   if (action === "undo" && runs.running.some(({ id }) => id === run)) {
-    throw new Error("That run is still going. Wait for it, or stop it.");
+    throw new Error(STILL_GOING);
   }
   const isInPlace = action === "undo" && changesInPlace(run).length > 0;
   const report = await (isInPlace ? undoInPlace(run) : repository ? withLandingLock(repository, change) : change([]));

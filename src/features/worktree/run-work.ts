@@ -6,6 +6,8 @@ import { findRun, nameOfRun } from "../records/names.ts";
 import { type LandingRecord, listLandings, readLandedDiff } from "./landing/store.ts";
 import { allWorktrees, idleWorktrees, idOf, nameOfWork, type Worktree } from "./store.ts";
 
+export const STILL_GOING = "That run is still going. Wait for it, or stop it.";
+
 /** `name` is the id of a run or a worktree, or a worktree's path. */
 export function idIn(name: string): string {
   return /([0-9a-f]{8})(\.patch)?\W*$/.exec(name)?.[1] ?? "";
@@ -81,8 +83,7 @@ export function diffsOf(name: string, cwd: string): { worktree?: Worktree; waiti
 function noWork(id: string, cwd: string): Error {
   const idle = idleWorktrees();
   const other = allWorktrees().find((one) => isOf(one, id));
-  if (other && !idle.some(({ path }) => path === other.path))
-    return new Error("That run is still going. Wait for it, or stop it.");
+  if (other && !idle.some(({ path }) => path === other.path)) return new Error(STILL_GOING);
   if (other && !existsSync(other.repository)) return movedAway(other);
   if (other) return new Error(`That run's work is for ${other.repository}. Use Pi there.`);
   const waiting = idleWorktrees(cwd).map(nameOfWork).join(", ") || "none";
