@@ -12,7 +12,7 @@ async function openPanel(terminal) {
   await terminal.sees(/Subagents \d/);
 }
 
-const hasPanes = (terminal, count) => eventually(() => assert.equal(terminal.panes(), count));
+const hasPanes = (terminal, count) => eventually(() => assert.equal(terminal.panes(), count, terminal.screen()));
 
 test("a pane shows the run live and sends what is typed; closing it stops nothing, and it ends with the run or with Pi", async (t) => {
   const world = await createWorld(t, {

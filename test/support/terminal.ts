@@ -5,6 +5,11 @@ import { join } from "node:path";
 import { PI } from "./pi.ts";
 import { eventually } from "./world.ts";
 
+/** Escape in the Kitty keyboard protocol. A busy Pi would read the plain byte and the next key together, as Alt+key. */
+const ESCAPE = "\x1b[27u";
+/** The context figure in Pi's footer, which is drawn last. A screen without it is half drawn, as after a resize. */
+const FOOTER = /%\/[\d.]+[kM]/;
+
 export async function openTerminal(world, { columns = 100, rows = 40, args = [], model = "parent" } = {}) {
   const config = world.write("~/tmux.conf", "set -g extended-keys on\nset -g remain-on-exit on\n");
   const options = { env: world.env, cwd: world.cwd, encoding: "utf8" };
@@ -23,8 +28,13 @@ export async function openTerminal(world, { columns = 100, rows = 40, args = [],
         assert.ok(pattern.test(screen), `${pattern} is not on the screen:\n${screen}`);
         return screen;
       }, ms),
-    loses: (pattern) => eventually(() => assert.doesNotMatch(terminal.screen(), pattern)),
-    press: (...keys) => tmux("send-keys", ...keys),
+    loses: (pattern) =>
+      eventually(() => {
+        const screen = terminal.screen();
+        assert.match(screen, FOOTER);
+        assert.doesNotMatch(screen, pattern);
+      }),
+    press: (...keys) => tmux("send-keys", ...keys.map((key) => (key === "Escape" ? ESCAPE : key))),
     type: (text) => tmux("send-keys", "-l", text),
     /** The space closes any list of completions, which would take the Enter. */
     enter: (text) => terminal.type(`${text} `) + terminal.press("Enter"),
