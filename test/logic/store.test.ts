@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
-import { existsSync, readdirSync, readFileSync, statSync, utimesSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, rmSync, statSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { findRun } from "../../src/features/records/names.ts";
 import { prune } from "../../src/features/records/prune.ts";
 import { storage } from "../../src/features/worktree/storage.ts";
 import { textOf, varied } from "../support/model-server.ts";
@@ -108,4 +109,18 @@ test("the records, answers, diffs and follow-ups of commit 1d430a6 open whole", 
   assert.match(await goOn("apart", "17851b3d"), /Changed nine\..*Added y\./s);
   assert.match(await goOn("pair", "e476f440"), /First step\..*Asked\./s);
   assert.equal(prune({ cwd: world.cwd, keepDays: 4 }, [storage])["old runs"], 2); // they have kept their age
+});
+
+test("a name is found once another Pi has given it, and no longer once that run is removed", async (t) => {
+  const world = await createWorld(t);
+  await openParent(world);
+  const folder = `${STATE}/runs/0000000a`;
+  const owner = { version: 1, cwd: world.cwd, project: world.cwd, keepDays: 7, startedAt: 1 };
+  const find = () => findRun("scout-1", { cwd: world.cwd });
+  world.write(`${folder}/run.json`, owner);
+  assert.equal(find(), undefined);
+  world.write(`${folder}/run.json`, { ...owner, name: "scout-1" });
+  assert.equal(find(), "0000000a");
+  rmSync(world.path(folder), { recursive: true });
+  assert.equal(find(), undefined);
 });

@@ -1,8 +1,9 @@
 /** The names of runs, such as `architect-2`: the role, and a number that counts its runs in the project. */
 import { existsSync } from "node:fs";
+import { basename } from "node:path";
 import { projectOf } from "../../kernel/paths.ts";
 import { normalizeName } from "../../kernel/text/names.ts";
-import { listRunIds, RUN_ID, readOwner } from "./store.ts";
+import { listRunFolders, type Owner, RUN_ID, readOwner } from "./store.ts";
 
 export interface NamedRun {
   id: string;
@@ -18,14 +19,23 @@ export interface Lookup {
   sessionManager?: { getSessionId(): string };
 }
 
+/** By the run's folder. A run that has a name keeps it, and names are looked up at each key typed after an `@`. */
+const namedOwners = new Map<string, Owner>();
+
+function cachedOwner(folder: string): Owner | undefined {
+  const owner = namedOwners.get(folder) ?? readOwner(basename(folder));
+  if (owner?.name) namedOwners.set(folder, owner);
+  return owner;
+}
+
 /** The latest first. Those of a project that no longer exists are included, since it may have moved here. */
 export function namedRuns(cwd: string): NamedRun[] {
   const here = projectOf(cwd);
-  const runs = listRunIds().flatMap((id) => {
-    const { name = "", project = "", session, startedAt = 0 } = readOwner(id) ?? {};
+  const runs = listRunFolders().flatMap((folder) => {
+    const { name = "", project = "", session, startedAt = 0 } = cachedOwner(folder) ?? {};
     const [, role, number] = /^(.+)-(\d+)$/.exec(name) ?? [];
     if (!role || (project !== here && existsSync(project))) return [];
-    return { id, name, role, number: Number(number), session, startedAt, isHere: project === here };
+    return { id: basename(folder), name, role, number: Number(number), session, startedAt, isHere: project === here };
   });
   return runs.sort((a, b) => Number(b.isHere) - Number(a.isHere) || b.startedAt - a.startedAt || b.number - a.number);
 }

@@ -44,8 +44,12 @@ export const StoredRecord = Type.Object({
   }),
 });
 
+export function listRunFolders(): string[] {
+  return listFolder(statePath("runs"), RUN_ID);
+}
+
 export function listRunIds(): string[] {
-  return listFolder(statePath("runs"), RUN_ID).map((folder) => basename(folder));
+  return listRunFolders().map((folder) => basename(folder));
 }
 
 export function saveOwner(run: string, owner: Omit<Owner, "version">): void {
