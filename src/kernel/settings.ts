@@ -63,7 +63,7 @@ export function settingsSchema(): TObject {
     { callOptions: ofCalls },
     ...features().map(({ settings }) => settings),
   );
-  return Type.Partial(Type.Object(all as TProperties));
+  return Type.Object(all as TProperties, { required: [] }); // `Type.Partial` would copy every schema at each prompt
 }
 
 /** A value, with the settings.json that holds it. */
