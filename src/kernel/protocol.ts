@@ -19,8 +19,6 @@ export const ERROR_ENTRY = "pi-subagent-fault";
 export const MESSAGE_ENTRY = "pi-subagent-message";
 /** What a feature of the child tells the model. */
 export const REMINDER_ENTRY = "pi-subagent";
-/** Search results that the child is given before its first turn. With `details.isEmpty`, they only say that nothing matched. */
-export const LEADS_ENTRY = "pi-subagent-leads";
 
 /** The child's `Answer`, or nothing if an earlier one no longer stands. */
 export const ANSWER_ENTRY = "pi-subagent-answer";

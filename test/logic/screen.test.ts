@@ -39,7 +39,10 @@ test("what a child was sent can be read; there is help; a saved role's unknown m
   const [{ details }] = await pi.delegate({ agent: "scout", task: `needle ${world.server.script("a.ts:1")}` });
   const sent = whatWasSent(details.run, []).map(({ text }) => text);
   assert.ok(sent.includes(world.server.requests[0].system));
-  assert.match(sent.join("\n"), /Tools\n.*code_search: Find.*Task\nneedle.*Initial search results\na\.ts:1 - needle/s);
+  assert.match(
+    sent.join("\n"),
+    /Tools\n.*code_search: Find.*Task\nneedle.*Initial results of code_search\na\.ts:1 - needle/s,
+  );
   assert.match(
     await pi.command("/subagents help"),
     /^\/subagents undo \[run\]: takes back a run's changes to your files$/m,

@@ -2,8 +2,7 @@
 
 import { contentText, type ToolCall, type ToolResultMessage } from "@earendil-works/pi-ai";
 import type { ContextEditEntryDraft, ExtensionContext, TurnEndEvent } from "@earendil-works/pi-coding-agent";
-import { LEADS_ENTRY } from "../../kernel/protocol.ts";
-import { accessOf, isReadOnly } from "../../kernel/roles/tool-table.ts";
+import { accessOf, isReadOnly, toolOfEntry } from "../../kernel/roles/tool-table.ts";
 import { estimateTokens, headWithin } from "../../kernel/text/tokens.ts";
 import { onlyShowsText } from "../logs/viewers.ts";
 
@@ -61,7 +60,7 @@ function resultsIn({ contextEntries, contextMessages }: TurnEndEvent["context"])
     .flatMap((one) => (one.role === "assistant" ? one.content : []))
     .filter((block) => block.type === "toolCall");
   return contextEntries.flatMap(({ sourceEntry: { id: entry }, messages: [message] }): Result[] => {
-    if (message?.role === "custom" && message.customType === LEADS_ENTRY)
+    if (message?.role === "custom" && toolOfEntry(message.customType))
       return [{ entry, text: contentText(message.content) }];
     if (message?.role !== "toolResult") return [];
     return [

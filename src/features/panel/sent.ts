@@ -5,8 +5,8 @@ import { contentText, getCurrentSystemPrompt, getCurrentTools, type Message } fr
 import { parseSessionEntries } from "@earendil-works/pi-coding-agent";
 import { listFolder } from "../../kernel/files.ts";
 import { runFile } from "../../kernel/paths.ts";
-import { LEADS_ENTRY } from "../../kernel/protocol.ts";
 import { features } from "../../kernel/registry.ts";
+import { toolOfEntry } from "../../kernel/roles/tool-table.ts";
 import { findHistory } from "../conversations/histories.ts";
 import type { Line } from "../transcript/run-view.ts";
 
@@ -37,8 +37,10 @@ function startOf(file: string): Line[] {
   const later = entries.flatMap((entry): Line[] => {
     if (entry.type === "message" && entry.message.role === "user")
       return section("Task", contentText(entry.message.content));
-    if (entry.type === "custom_message" && entry.customType === LEADS_ENTRY)
-      return section("Initial search results", contentText(entry.content));
+    if (entry.type === "custom_message") {
+      const tool = toolOfEntry(entry.customType);
+      return tool ? section(`Initial results of ${tool}`, contentText(entry.content)) : [];
+    }
     if (entry.type !== "custom") return [];
     return features()
       .flatMap(({ describeEntry }) => describeEntry?.(entry) ?? [])

@@ -6,14 +6,13 @@ import { isDisposed } from "../../kernel/host/disposal.ts";
 import type { Run } from "../../kernel/run/run.ts";
 import type { Stage } from "../../kernel/run/scope.ts";
 import type { Session } from "../../kernel/session/open.ts";
-import { followUp } from "../commands/deliver.ts";
+import { followUp, SENT } from "../commands/deliver.ts";
 import { figures, runRow, TICK_MS } from "../commands/format.ts";
 import { transcriptRows } from "../panel/transcript.ts";
 import { openPane } from "./link.ts";
 
 const HINTS = {
   going: "enter sends this to the child · ↑↓ scroll · ctrl+c closes the pane, and the run continues",
-  sent: "Sent. The child reads it before its next turn.",
   ended: "The run has ended. enter sends this as a follow-up · ctrl+c closes the pane",
 };
 
@@ -57,7 +56,7 @@ export async function showInPane(first: Run, session: Session, takesFocus: boole
       theme.fg("dim", figures(view)),
       ...Array.from({ length: height }, (_, index) => all[scroll.scrollTop + index] ?? ""),
       ...input.render(size.columns),
-      theme.fg("dim", view.endedAt ? HINTS.ended : isWaiting ? HINTS.sent : HINTS.going),
+      theme.fg("dim", view.endedAt ? HINTS.ended : isWaiting ? SENT : HINTS.going),
     ];
     const screen = rows
       .map((row, index) => `\x1b[${index + 1};1H\x1b[2K${truncateToWidth(row, size.columns, "…")}`)

@@ -2,6 +2,7 @@
 
 import { Type } from "typebox";
 import type { Feature } from "../../kernel/feature.ts";
+import { LEADS_ENTRY } from "./entry.ts";
 import type { Search } from "./search.ts";
 import type { UseList } from "./uses.ts";
 
@@ -38,6 +39,7 @@ const feature: Feature = {
     {
       name: "code_search",
       access: "search",
+      resultEntry: LEADS_ENTRY,
       givesWay: (role) => !role.grounded && role.leads === undefined,
       load: async () => (await import("./tool.ts")).createTool,
     },

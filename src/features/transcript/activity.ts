@@ -2,7 +2,8 @@
 
 import { type AssistantMessage, contentText } from "@earendil-works/pi-ai";
 import type { ChildEvent } from "../../kernel/process/event-reader.ts";
-import { LEADS_ENTRY, STATUS_ENTRY, type Status } from "../../kernel/protocol.ts";
+import { STATUS_ENTRY, type Status } from "../../kernel/protocol.ts";
+import { toolOfEntry } from "../../kernel/roles/tool-table.ts";
 import { clip, oneLine, printable } from "../../kernel/text/printable.ts";
 import { isBusy } from "../../kernel/text/server-errors.ts";
 import { estimateTokens } from "../../kernel/text/tokens.ts";
@@ -52,12 +53,14 @@ export function observe(transcript: Transcript, event: ChildEvent, now: number):
       const update = event.assistantMessageEvent;
       return "delta" in update ? stream(transcript, update.type, update.delta, now) : transcript;
     }
-    case "message_end":
-      if (event.message.role === "custom" && event.message.customType === LEADS_ENTRY) {
-        const searched = withLine(transcript, "call", describeCall("code_search", Object(event.message.details)));
-        return withLine(searched, "result", contentText(event.message.content));
-      }
-      return event.message.role === "assistant" ? finish(transcript, event.message, now) : transcript;
+    case "message_end": {
+      const { message } = event;
+      if (message.role === "assistant") return finish(transcript, message, now);
+      const tool = message.role === "custom" && toolOfEntry(message.customType);
+      if (!tool) return transcript;
+      const called = withLine(transcript, "call", describeCall(tool, Object(message.details)));
+      return withLine(called, "result", contentText(message.content));
+    }
     case "tool_execution_start": {
       const lastCall = describeCall(event.toolName, event.args);
       const called = withLine(transcript, "call", lastCall);

@@ -2,7 +2,7 @@
 
 import { type AssistantMessage, contentText, type ToolResultMessage } from "@earendil-works/pi-ai";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { LEADS_ENTRY } from "../protocol.ts";
+import { toolOfEntry } from "../roles/tool-table.ts";
 import type { Child } from "./child.ts";
 
 /** A fence, a diff, or a line that is indented or ends like code. */
@@ -14,7 +14,7 @@ export interface Conversation {
   calls: AssistantMessage[];
   results: ToolResultMessage[];
   tasks: string;
-  /** The leads, the results of calls that worked, and the paths of those calls. An error only repeats a mistake. */
+  /** The results of calls that worked, whether the model or code made them, and their paths. An error only repeats a mistake. */
   found: string;
   /** Everything that the model did not write itself. */
   shown: string;
@@ -40,14 +40,15 @@ export function conversationOf(child: Child, ctx: ExtensionContext): Conversatio
         ? [block.arguments.path]
         : [],
     );
-  const leads = entries.flatMap((entry) =>
-    entry.type === "custom_message" && entry.customType === LEADS_ENTRY && !Object(entry.details).isEmpty ? entry : [],
+  const byCode = entries.flatMap((entry) =>
+    entry.type === "custom_message" && toolOfEntry(entry.customType) && !Object(entry.details).isEmpty ? entry : [],
   );
   const inherited = child.inheritedMessages?.(ctx) ?? [];
   const parentsResults = inherited.flatMap((one) => (one.role === "toolResult" && !one.isError ? one : []));
-  const found = [...[...parentsResults, ...leads, ...worked].map(({ content }) => contentText(content)), ...paths].join(
-    "\n",
-  );
+  const found = [
+    ...[...parentsResults, ...byCode, ...worked].map(({ content }) => contentText(content)),
+    ...paths,
+  ].join("\n");
 
   const shown = entries.flatMap((entry) => {
     if (entry.type === "custom_message") return contentText(entry.content);

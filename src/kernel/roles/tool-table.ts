@@ -15,6 +15,11 @@ export interface ToolSpec {
   givesWay?(role: Role): boolean;
   /** Replaces the child's system prompt. */
   preamble?: string;
+  /**
+   * The type of the custom message that holds this tool's result when code calls it before the model's first turn.
+   * Its `details` are the call's arguments, with `isEmpty` if the tool found nothing.
+   */
+  resultEntry?: string;
 }
 
 export const TOOL = "subagent";
@@ -44,6 +49,11 @@ export function knownTools(): string[] {
 /** Undefined for another extension's tool. */
 export function accessOf(tool: string): Access | undefined {
   return [...PI_TOOLS, ...addedTools()].find(({ name }) => name === tool)?.access;
+}
+
+/** The tool whose result a custom message of this type holds, if any. */
+export function toolOfEntry(customType: string): string | undefined {
+  return addedTools().find(({ resultEntry }) => resultEntry === customType)?.name;
 }
 
 export function isReadOnly(tool: string): boolean {
